@@ -1,0 +1,35 @@
+# Language level, warnings and output folders for every target of the project.
+if(SCOPETAB_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+set(warnings -Wall -Wextra -Wshadow -Wformat=2 -Wundef)
+if(SCOPETAB_WERROR)
+  list(APPEND warnings -Werror)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>")
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+
+if(SCOPETAB_SANITIZE)
+  set(sanitize -fsanitize=${SCOPETAB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
+  add_link_options(-fsanitize=${SCOPETAB_SANITIZE})
+endif()
+
+# Adds each named folder that has a CMakeLists.txt, and each such folder directly inside it.
+function(scopetab_add_folders)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB lists CONFIGURE_DEPENDS ${folder}/CMakeLists.txt ${folder}/*/CMakeLists.txt)
+    foreach(list IN LISTS lists)
+      get_filename_component(directory ${list} DIRECTORY)
+      add_subdirectory(${directory})
+    endforeach()
+  endforeach()
+endfunction()

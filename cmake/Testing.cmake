@@ -1,0 +1,38 @@
+# What the folders under tests/, examples/ and bench/ declare their contents with.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+# A cmocka test from test_NAME.c and any further sources. It sees the project's internals.
+function(scopetab_unit_test name)
+  add_executable(test_${name} test_${name}.c ${ARGN})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${CMOCKA_INCLUDE_DIR})
+  target_compile_definitions(test_${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(test_${name} PRIVATE scopetab_tool ${CMOCKA_LIBRARY})
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600 SKIP_RETURN_CODE 77)
+endfunction()
+
+# A program built as a user would build it, against the shared library, as build/programs/NAME.
+function(scopetab_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE scopetab Threads::Threads)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+endfunction()
+
+# A command-line test: the unittest file test_NAME.py, which imports tests/support/harness.py.
+function(scopetab_cli_test name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set(environment SCOPETAB_TEST_BUILD=${PROJECT_BINARY_DIR}
+                  SCOPETAB_TEST_SANITIZE=${SCOPETAB_SANITIZE}
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support)
+  set_tests_properties(${name} PROPERTIES
+    LABELS cli TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+endfunction()
+
+# The target bench-NAME, which `make bench` runs: scopetab_bench(NAME COMMAND ... DEPENDS ...).
+add_custom_target(bench)
+function(scopetab_bench name)
+  add_custom_target(bench-${name} ${ARGN} USES_TERMINAL VERBATIM)
+  add_dependencies(bench bench-${name})
+endfunction()

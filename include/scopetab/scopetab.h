@@ -1,0 +1,204 @@
+/* scopetab: mark scopes, and control the session that records them. See docs/recording.md.
+ *
+ * Every function may be called from any thread. Those that record are also safe in a signal
+ * handler, keep errno, and do nothing when no session records. Names are copied.
+ *
+ * With SCTAB_DISABLE defined, the headers compile to nothing and the library need not be linked. */
+#ifndef SCOPETAB_SCOPETAB_H
+#define SCOPETAB_SCOPETAB_H
+
+/* clang-format off */
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define SCTAB_VERSION_MAJOR 1
+#define SCTAB_VERSION_MINOR 0
+#define SCTAB_VERSION_PATCH 0
+
+/* Names that end in an underscore serve these headers only. */
+#define SCTAB_INLINE_ static inline __attribute__((unused, no_instrument_function))
+#ifdef SCTAB_DISABLE
+#define SCTAB_API_ SCTAB_INLINE_
+#define SCTAB_OFF_(...)                                                                            \
+    { __VA_ARGS__; }
+#else
+#if defined(__has_attribute) && !defined(__CUDACC__)
+#if __has_attribute(noplt)
+#define SCTAB_API_ __attribute__((visibility("default"), noplt))
+#endif
+#endif
+#ifndef SCTAB_API_
+#define SCTAB_API_ __attribute__((visibility("default")))
+#endif
+#define SCTAB_OFF_(...) ;
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The library's version, such as "1.0.0". */
+SCTAB_API_ const char *sctab_version(void) SCTAB_OFF_(return "")
+
+/* Functions that can fail give -1 or NULL. This says why, until the thread's next failure. */
+SCTAB_API_ const char *sctab_error(void) SCTAB_OFF_(return "scopetab is compiled out")
+
+/* ---- Scopes ---- */
+
+/* Begins a scope that the same thread's next unpaired sctab_end ends. */
+SCTAB_API_ void sctab_begin(const char *name) SCTAB_OFF_((void)name)
+SCTAB_API_ void sctab_end(void) SCTAB_OFF_()
+
+/* What the macros are made of. A site remembers one name, which saves reading it again: it starts
+ * zeroed and is always passed with the same text. It may be NULL. A token of 0 ends nothing. */
+typedef struct sctab_site {
+    uint64_t opaque;
+} sctab_site;
+typedef uint64_t sctab_token;
+
+SCTAB_API_ sctab_token sctab_scope_begin(sctab_site *site, const char *name)
+    SCTAB_OFF_((void)site; (void)name; return 0)
+SCTAB_API_ void sctab_scope_end(sctab_token token) SCTAB_OFF_((void)token)
+
+/* SCTAB_SCOPE(name) lasts to the end of its block, however that is left: by return, goto or an
+ * exception. The name is any string, and is evaluated only while recording; a literal is fastest.
+ * SCTAB_FUNCTION() is a scope named after the function. */
+#ifdef SCTAB_DISABLE
+#define SCTAB_SCOPE(name) (void)sizeof(name)
+#define SCTAB_FUNCTION() (void)0
+#define SCTAB_RECORDING() 0
+#else
+#define SCTAB_SCOPE(name) SCTAB_SCOPE_NAMED_(name)
+#define SCTAB_FUNCTION() SCTAB_SCOPE_(__COUNTER__, SCTAB_FUNCTION_NAME_, 1)
+/* True while a session records. It costs one load. */
+#define SCTAB_RECORDING() (__atomic_load_n(&sctab_recording_, __ATOMIC_RELAXED) != 0)
+
+extern __attribute__((visibility("default"))) int sctab_recording_;
+
+SCTAB_INLINE_ void sctab_scope_leave_(const sctab_token *token) {
+    if (*token)
+        sctab_scope_end(*token);
+}
+
+#ifdef __cplusplus
+#define SCTAB_FUNCTION_NAME_ __PRETTY_FUNCTION__
+#else
+#define SCTAB_FUNCTION_NAME_ __func__
+#endif
+/* After inlining, a parameter can be constant too, yet differ between callers: hence the quote. */
+#define SCTAB_SCOPE_NAMED_(name)                                                                   \
+    SCTAB_SCOPE_(__COUNTER__, name, (#name)[0] == '"' && __builtin_constant_p(name))
+#define SCTAB_SCOPE_(number, name, fixed) SCTAB_SCOPE_AT_(number, name, fixed)
+#define SCTAB_SCOPE_AT_(number, name, fixed)                                                       \
+    static sctab_site sctab_site_##number##_;                                                      \
+    const sctab_token sctab_token_##number##_                                                      \
+        __attribute__((cleanup(sctab_scope_leave_), unused)) =                                     \
+            SCTAB_RECORDING() ? sctab_scope_begin((fixed) ? &sctab_site_##number##_ : NULL, name)  \
+                              : 0
+#endif
+
+/* ---- Spans, marks, threads and memory ---- */
+
+/* A span that may end on any thread. It has a row of its own and takes no time from scopes. */
+typedef struct sctab_async {
+    uint64_t opaque[2];
+} sctab_async;
+
+SCTAB_API_ sctab_async sctab_async_begin(const char *name)
+    SCTAB_OFF_(sctab_async none = {{0, 0}}; (void)name; return none)
+SCTAB_API_ void sctab_async_end(sctab_async span) SCTAB_OFF_((void)span)
+
+/* An instant: a row with calls and no time. */
+SCTAB_API_ void sctab_mark(const char *name) SCTAB_OFF_((void)name)
+/* Ends a step and begins the next. Step 0 begins with the session. */
+SCTAB_API_ void sctab_step(void) SCTAB_OFF_()
+/* Names the calling thread, for this session and later ones. The first 63 bytes are kept. */
+SCTAB_API_ void sctab_thread_name(const char *name) SCTAB_OFF_((void)name)
+
+typedef enum sctab_space { SCTAB_HOST = 0, SCTAB_DEVICE = 1 } sctab_space;
+
+/* Report an allocation or a free. It belongs to the calling thread's innermost scope. */
+SCTAB_API_ void sctab_allocated(sctab_space space, size_t size_bytes)
+    SCTAB_OFF_((void)space; (void)size_bytes)
+SCTAB_API_ void sctab_freed(sctab_space space, size_t size_bytes)
+    SCTAB_OFF_((void)space; (void)size_bytes)
+
+/* ---- Sessions ---- */
+
+enum {
+    SCTAB_TIMELINE = 1,      /* also keep each event */
+    SCTAB_CUDA = 2,          /* time CUDA work, through CUPTI */
+    SCTAB_NO_STATISTICS = 4, /* keep no min, max, deviation or percentiles */
+    SCTAB_NO_MEMORY = 8      /* ignore allocations and frees */
+};
+
+/* Start from SCTAB_OPTIONS_INIT. Zero and NULL mean the default. Strings are copied. */
+typedef struct sctab_options {
+    uint32_t size;      /* sizeof(sctab_options) */
+    uint32_t flags;     /* any of the above */
+    const char *output; /* a .sctab file, written at stop or exit and recoverable after a crash */
+    uint32_t max_paths; /* call paths, over all threads */
+    uint32_t max_names;
+    uint32_t max_depth;
+    uint32_t max_threads; /* threads that keep a tree of their own after they exit */
+    uint64_t max_timeline_bytes;
+    const char *counters;        /* GPU counters and presets, with commas; implies SCTAB_CUDA */
+    const char *counter_kernels; /* measure only kernels whose names match */
+    uint64_t counter_launches;   /* measure at most this many launches */
+} sctab_options;
+
+#define SCTAB_OPTIONS_INIT                                                                         \
+    { sizeof(sctab_options), 0, NULL, 0, 0, 0, 0, 0, NULL, NULL, 0 }
+
+/* A process has one session at a time. Each of these gives 0, or -1. `options` may be NULL. */
+SCTAB_API_ int sctab_start(const sctab_options *options) SCTAB_OFF_((void)options; return 0)
+/* Ends the session and writes its output. Its figures stay until the next start. */
+SCTAB_API_ int sctab_stop(void) SCTAB_OFF_(return 0)
+/* While paused, no scope begins; those already open still end. */
+SCTAB_API_ int sctab_pause(void) SCTAB_OFF_(return 0)
+SCTAB_API_ int sctab_resume(void) SCTAB_OFF_(return 0)
+/* Forgets everything so far, open scopes included, and goes on. */
+SCTAB_API_ int sctab_reset(void) SCTAB_OFF_(return 0)
+
+/* ---- Profiles ---- */
+
+/* Figures that no longer change. One thread at a time may use a profile or a table. */
+typedef struct sctab_profile sctab_profile;
+
+/* The running session so far, or the last one that stopped. Other threads go on recording. */
+SCTAB_API_ sctab_profile *sctab_snapshot(void) SCTAB_OFF_(return NULL)
+SCTAB_API_ sctab_profile *sctab_load(const char *path) SCTAB_OFF_((void)path; return NULL)
+SCTAB_API_ void sctab_profile_free(sctab_profile *profile) SCTAB_OFF_((void)profile)
+
+/* Below, a NULL profile means a snapshot taken now. `options` is NULL or the options of
+ * `scopetab report`, as in "--view tree --limit 10"; quotes keep spaces. */
+SCTAB_API_ int sctab_save(const sctab_profile *profile, const char *path)
+    SCTAB_OFF_((void)profile; (void)path; return 0)
+SCTAB_API_ int sctab_print(const sctab_profile *profile, FILE *out, const char *options)
+    SCTAB_OFF_((void)profile; (void)out; (void)options; return 0)
+
+/* The rows that `--format json` gives, with the same field names. A table needs no profile. */
+typedef struct sctab_table sctab_table;
+
+/* As a row number: the fields of "totals". */
+#define SCTAB_TOTALS SIZE_MAX
+
+SCTAB_API_ sctab_table *sctab_query(const sctab_profile *profile, const char *options)
+    SCTAB_OFF_((void)profile; (void)options; return NULL)
+SCTAB_API_ size_t sctab_table_rows(const sctab_table *table) SCTAB_OFF_((void)table; return 0)
+/* For a row or field that is absent these give NULL or 0, and sctab_error says so. */
+SCTAB_API_ const char *sctab_table_text(const sctab_table *table, size_t row, const char *field)
+    SCTAB_OFF_((void)table; (void)row; (void)field; return NULL)
+SCTAB_API_ int64_t sctab_table_integer(const sctab_table *table, size_t row, const char *field)
+    SCTAB_OFF_((void)table; (void)row; (void)field; return 0)
+SCTAB_API_ double sctab_table_real(const sctab_table *table, size_t row, const char *field)
+    SCTAB_OFF_((void)table; (void)row; (void)field; return 0)
+SCTAB_API_ void sctab_table_free(sctab_table *table) SCTAB_OFF_((void)table)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

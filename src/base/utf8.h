@@ -1,0 +1,17 @@
+/* Decoding and mending UTF-8. */
+#ifndef BASE_UTF8_H
+#define BASE_UTF8_H
+
+#include "base/util.h"
+
+/* Bytes in the character that starts `text`, or 0 if no valid one does. `length` is at least 1. */
+size_t utf8_decode(const char *text, size_t length, uint32_t *code_point);
+
+/* True if the text is UTF-8 and holds no zero byte. */
+bool utf8_is_clean(const char *text, size_t length);
+
+/* Copies the text with U+FFFD for each byte that is zero or not UTF-8, and gives the new length.
+ * `out` has room for 3 * length bytes, and is not terminated. */
+size_t utf8_mend(const char *text, size_t length, char *out);
+
+#endif

@@ -1,0 +1,50 @@
+/* Messages on standard error. */
+#include "cli/cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/utf8.h"
+
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
+    char text[4096], line[4 * sizeof text];
+    vsnprintf(text, sizeof text, format, arguments);
+    size_t length = strlen(text), used = 0;
+    for (size_t at = 0; at < length;) {
+        uint32_t code;
+        size_t size = utf8_decode(text + at, length - at, &code);
+        if (!size || code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+            used += (size_t)sprintf(line + used, "\\x%02x", (unsigned char)text[at++]);
+        } else {
+            memcpy(line + used, text + at, size);
+            used += size;
+            at += size;
+        }
+    }
+    fprintf(stderr, "scopetab: %.*s\n", (int)used, line);
+}
+
+void cli_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+int cli_fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    return EXIT_FAILED;
+}
+
+int cli_usage(const char *command, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try 'scopetab %s%s--help'.\n", command, *command ? " " : "");
+    return EXIT_USAGE;
+}

@@ -1,0 +1,23 @@
+/* Reading profiles and Chrome traces, in any mix, into the one model. */
+#ifndef IMPORT_IMPORT_H
+#define IMPORT_IMPORT_H
+
+#include "model/profile.h"
+
+typedef struct ImportOptions {
+    bool events;            /* fill the timeline */
+    bool pytorch_rules;     /* fold as --compat pytorch; a .sctab file keeps its stored figures */
+    bool progress;          /* show long reads on standard error, if that is a terminal */
+    unsigned python_frames; /* group by this many enclosing Python frames; 0 for none */
+    /* If set, an unreadable file is passed to this and left out. Otherwise it fails the import. */
+    void (*skipped)(void *context, const Error *error);
+    void *context;
+} ImportOptions;
+
+/* One trace or .sctab file, known by its content. "-" is standard input. Messages name the file. */
+Profile *import_file(const char *path, const ImportOptions *options, Error *error);
+
+/* Files, and the profiles and traces in folders, read in parallel and merged in the order given. */
+Profile *import_paths(char *const *paths, size_t count, const ImportOptions *options, Error *error);
+
+#endif

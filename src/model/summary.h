@@ -1,0 +1,21 @@
+/* Each thread's figures by name, under the default rules. They outlive a merge that pools the
+ * threads' trees, so views by thread, process or rank can always be built from them. */
+#ifndef MODEL_SUMMARY_H
+#define MODEL_SUMMARY_H
+
+#include "model/profile.h"
+
+typedef struct NameFigures {
+    NameId name; /* "[unattributed]" is not a name here: such work is under NAME_EMPTY */
+    uint64_t calls;
+    int64_t self_ns, total_ns, self_device_ns, device_total_ns;
+} NameFigures;
+
+/* Gives false to stop the walk. `figures` holds each name once, and lasts only for the call. */
+typedef bool SummaryVisitor(void *context, uint32_t thread, const NameFigures *figures,
+                            size_t count);
+
+/* Visits every thread in order. False if the visitor stopped it or memory ran out. */
+bool profile_each_summary(const Profile *profile, SummaryVisitor *visit, void *context);
+
+#endif
