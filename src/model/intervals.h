@@ -1,0 +1,35 @@
+/* Sets of instants, as sorted intervals that neither touch nor overlap. */
+#ifndef MODEL_INTERVALS_H
+#define MODEL_INTERVALS_H
+
+#include "model/profile.h"
+
+typedef VEC(Interval) Intervals;
+
+/* Saturates, as times from a file can lie more than 2^63 apart. */
+static inline int64_t interval_ns(Interval interval) {
+    if (interval.end_ns <= interval.start_ns)
+        return 0;
+    return (int64_t)min_u64((uint64_t)interval.end_ns - (uint64_t)interval.start_ns, INT64_MAX);
+}
+
+static inline Interval interval_clip(Interval interval, Interval limits) {
+    return (Interval){max_i64(interval.start_ns, limits.start_ns),
+                      min_i64(interval.end_ns, limits.end_ns)};
+}
+
+/* Makes a set of any list of intervals. */
+void intervals_unite(Intervals *list);
+int64_t intervals_ns(const Intervals *set);
+/* The position of the first interval that ends after the instant, or the count. */
+size_t intervals_find(const Intervals *set, int64_t time_ns);
+bool intervals_hold(const Intervals *set, int64_t time_ns);
+
+/* These append to an empty set, which the caller frees. False when memory runs out. */
+bool intervals_intersect(Intervals *out, const Intervals *a, const Intervals *b);
+/* What lies between the intervals. */
+bool intervals_gaps(Intervals *out, const Intervals *set);
+/* When the profile was being recorded. */
+bool intervals_of_sessions(Intervals *out, const Profile *profile);
+
+#endif

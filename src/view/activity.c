@@ -1,0 +1,137 @@
+/* Each device's busy intervals, and the steps with their outliers. */
+#include "view/activity.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+
+/* RCCL names most of its kernels as NCCL does. Either may carry a return type or a namespace. */
+static bool name_is_communication(const char *name) {
+    static const char *const marks[] = {"ncclKernel", "ncclDevKernel", "ncclSymk",
+                                        "ncclSymDev", "rcclGeneric",   "mscclKernel"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(name, marks[i]))
+            return true;
+    return strncmp(name, "nccl", 4) == 0 || strncmp(name, "rccl", 4) == 0;
+}
+
+static WorkClass work_class(const Profile *profile, const Node *node) {
+    if (node->key.kind != NODE_KERNEL)
+        return WORK_COPY;
+    return name_is_communication(profile_text(profile, node->key.name)) ? WORK_COMMUNICATION
+                                                                        : WORK_COMPUTE;
+}
+
+static DeviceActivity *device_find(Devices *devices, Index *index, uint32_t process,
+                                   uint32_t device) {
+    uint64_t hash = hash_numbers(process, device);
+    INDEX_EACH (at, index, hash)
+        if (at < devices->count && devices->items[at].process == process &&
+            devices->items[at].device == device)
+            return &devices->items[at];
+    if (!index_add(index, hash, (uint32_t)devices->count) ||
+        !vec_push(devices, (DeviceActivity){.process = process, .device = device}))
+        return NULL;
+    return &devices->items[devices->count - 1];
+}
+
+static int device_compare(const void *left, const void *right, void *context) {
+    const DeviceActivity *a = left, *b = right;
+    const Process *processes = context;
+    if (processes[a->process].rank != processes[b->process].rank)
+        return COMPARE(processes[a->process].rank, processes[b->process].rank);
+    return a->process != b->process ? COMPARE(a->process, b->process)
+                                    : COMPARE(a->device, b->device);
+}
+
+bool devices_build(Devices *devices, const Profile *profile) {
+    Index index = {0};
+    /* Kernel names are long, so each node's is searched once. 0 is "not yet". */
+    uint8_t *classes = calloc(profile->nodes.count + 1, 1);
+    bool ok = classes;
+    for (size_t i = 0; ok && i < profile->timeline.work.count; i++) {
+        const WorkEvent *work = &profile->timeline.work.items[i];
+        const Node *node = &profile->nodes.items[work->node];
+        if (!classes[work->node])
+            classes[work->node] = (uint8_t)(work_class(profile, node) + 1);
+        Interval time = {work->start_ns, work->start_ns + work->duration_ns};
+        uint32_t process = profile->threads.items[node->thread].process;
+        DeviceActivity *device = device_find(devices, &index, process, node->key.device);
+        ok = device && vec_push(&device->busy, time) &&
+             vec_push(&device->by_class[classes[work->node] - 1], time);
+    }
+    free(classes);
+    index_free(&index);
+    VEC_EACH (device, devices) {
+        intervals_unite(&device->busy);
+        for (int i = 0; i < WORK_CLASSES; i++)
+            intervals_unite(&device->by_class[i]);
+    }
+    if (devices->count)
+        qsort_r(devices->items, devices->count, sizeof *devices->items, device_compare,
+                profile->processes.items);
+    return ok;
+}
+
+void devices_free(Devices *devices) {
+    VEC_EACH (device, devices) {
+        vec_free(&device->busy);
+        for (int i = 0; i < WORK_CLASSES; i++)
+            vec_free(&device->by_class[i]);
+    }
+    vec_free(devices);
+}
+
+static int step_compare(const void *left, const void *right) {
+    const StepEvent *a = &((const StepTime *)left)->event, *b = &((const StepTime *)right)->event;
+    if (a->process != b->process)
+        return COMPARE(a->process, b->process);
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
+                                      : COMPARE(a->number, b->number);
+}
+
+static int time_compare(const void *a, const void *b) {
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static int64_t median_ns(int64_t *times_ns, size_t count) {
+    qsort(times_ns, count, sizeof *times_ns, time_compare);
+    int64_t low_ns = times_ns[(count - 1) / 2];
+    return low_ns + (times_ns[count / 2] - low_ns) / 2;
+}
+
+/* The median and the median distance from it are not moved by the outliers themselves. 5.2 such
+ * distances are 3.5 standard deviations of a normal distribution. The floor of a tenth keeps very
+ * even steps from making an outlier of every wobble. */
+static void steps_mark(StepTime *steps, size_t count, int64_t *scratch_ns) {
+    for (size_t i = 0; i < count; i++)
+        scratch_ns[i] = steps[i].event.duration_ns;
+    int64_t middle_ns = median_ns(scratch_ns, count);
+    for (size_t i = 0; i < count; i++)
+        scratch_ns[i] = llabs(steps[i].event.duration_ns - middle_ns);
+    double usual_ns = 5.2 * (double)median_ns(scratch_ns, count);
+    for (size_t i = 0; i < count; i++) {
+        int64_t distance_ns = llabs(steps[i].event.duration_ns - middle_ns);
+        steps[i].median_ns = middle_ns;
+        if (count > 2 && (double)distance_ns > usual_ns && distance_ns > middle_ns / 10)
+            steps[i].outlier = COMPARE(steps[i].event.duration_ns, middle_ns);
+    }
+}
+
+bool steps_build(StepTimes *steps, const Profile *profile) {
+    VEC_EACH (event, &profile->timeline.steps)
+        if (!vec_push(steps, (StepTime){.event = *event}))
+            return false;
+    vec_sort(steps, step_compare);
+    int64_t *scratch_ns = malloc((steps->count + 1) * sizeof *scratch_ns);
+    if (!scratch_ns)
+        return false;
+    for (size_t first = 0, end = 0; first < steps->count; first = end) {
+        while (end < steps->count &&
+               steps->items[end].event.process == steps->items[first].event.process)
+            end++;
+        steps_mark(steps->items + first, end - first, scratch_ns);
+    }
+    free(scratch_ns);
+    return true;
+}

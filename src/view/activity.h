@@ -1,0 +1,34 @@
+/* What a timeline says about devices and steps. Without events both lists are empty. */
+#ifndef VIEW_ACTIVITY_H
+#define VIEW_ACTIVITY_H
+
+#include "model/intervals.h"
+
+typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_CLASSES } WorkClass;
+
+/* One device, as one process used it. */
+typedef struct DeviceActivity {
+    uint32_t process, device;
+    Intervals busy; /* the union of its work; never empty */
+    Intervals by_class[WORK_CLASSES];
+} DeviceActivity;
+
+typedef VEC(DeviceActivity) Devices;
+
+/* Fills an empty list, ordered by rank, process and device. False when memory runs out. */
+bool devices_build(Devices *devices, const Profile *profile);
+void devices_free(Devices *devices);
+
+typedef struct StepTime {
+    StepEvent event;
+    int64_t median_ns; /* of its process's steps */
+    int outlier;       /* 1 if far slower than those, -1 if far faster, else 0 */
+} StepTime;
+
+typedef VEC(StepTime) StepTimes;
+
+/* Fills an empty list, ordered by process and start, which the caller frees with vec_free. False
+ * when memory runs out. */
+bool steps_build(StepTimes *steps, const Profile *profile);
+
+#endif
