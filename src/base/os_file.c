@@ -1,4 +1,4 @@
-/* Atomic output: write a temporary file beside the target, sync it, rename it. */
+/* Whole files. Output is atomic: write a temporary file beside the target, sync it, rename it. */
 #include "base/os_file.h"
 
 #include <errno.h>
@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/vec.h"
 
 static int temporary_create(OutputFile *output) {
     const char *slash = strrchr(output->path, '/');
@@ -109,4 +111,27 @@ bool output_check(const char *path, Error *error) {
         error_format_errno(error, "cannot write %s", path);
     output_discard(&output);
     return ok;
+}
+
+char *file_read(const char *path, size_t *size_bytes, Error *error) {
+    VEC(char) text = {0};
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok =
+        fd >= 0 && fstat(fd, &status) == 0 && vec_reserve(&text, (size_t)status.st_size + 4096);
+    for (ssize_t got = 1; ok && got;) {
+        got = read(fd, text.items + text.count, text.capacity - text.count);
+        text.count += got > 0 ? (size_t)got : 0;
+        ok = (got >= 0 || errno == EINTR) && vec_reserve(&text, text.count + 1024);
+    }
+    if (ok) {
+        text.items[text.count] = 0;
+        *size_bytes = text.count;
+    } else {
+        error_format_errno(error, "cannot read %s", path);
+        vec_free(&text);
+    }
+    if (fd >= 0)
+        close(fd);
+    return text.items;
 }

@@ -1,4 +1,4 @@
-/* Platform layer: files that are replaced whole or not at all. */
+/* Platform layer: files that are read whole, and replaced whole or not at all. */
 #ifndef BASE_OS_FILE_H
 #define BASE_OS_FILE_H
 
@@ -20,5 +20,8 @@ void output_discard(OutputFile *output);
 
 /* Tries, without changing the file, whether `path` could be written now. */
 bool output_check(const char *path, Error *error);
+
+/* All of a file, followed by a zero byte. The caller frees it. */
+char *file_read(const char *path, size_t *size_bytes, Error *error);
 
 #endif

@@ -26,10 +26,7 @@ void profile_free(Profile *profile) {
     vec_free(&profile->threads);
     vec_free(&profile->nodes);
     vec_free(&profile->warnings);
-    vec_free(&profile->timeline.spans);
-    vec_free(&profile->timeline.work);
-    vec_free(&profile->timeline.memory);
-    vec_free(&profile->timeline.steps);
+    timeline_free(&profile->timeline);
     index_free(&profile->node_index);
     free(profile);
 }

@@ -3,6 +3,7 @@
 #ifndef MODEL_SUMMARY_H
 #define MODEL_SUMMARY_H
 
+#include "base/bytes.h"
 #include "model/profile.h"
 
 typedef struct NameFigures {
@@ -17,5 +18,9 @@ typedef bool SummaryVisitor(void *context, uint32_t thread, const NameFigures *f
 
 /* Visits every thread in order. False if the visitor stopped it or memory ran out. */
 bool profile_each_summary(const Profile *profile, SummaryVisitor *visit, void *context);
+
+/* Thread.summary is a run of these records. Reading checks that the name is below `name_count`. */
+void summary_put(ByteWriter *writer, const NameFigures *figures);
+NameFigures summary_get(ByteReader *reader, size_t name_count);
 
 #endif

@@ -49,4 +49,17 @@ typedef struct Timeline {
     VEC(StepEvent) steps;
 } Timeline;
 
+static inline size_t timeline_events(const Timeline *timeline) {
+    return timeline->spans.count + timeline->work.count + timeline->memory.count +
+           timeline->steps.count;
+}
+
+static inline void timeline_free(Timeline *timeline) {
+    vec_free(&timeline->spans);
+    vec_free(&timeline->work);
+    vec_free(&timeline->memory);
+    vec_free(&timeline->steps);
+    timeline->kept = false;
+}
+
 #endif
