@@ -1,0 +1,13 @@
+/* C++ symbols made readable by the C++ runtime's own demangler. Any thread may call these. */
+#ifndef BASE_DEMANGLE_H
+#define BASE_DEMANGLE_H
+
+/* The readable name, which the caller frees. NULL if the symbol is not a mangled one, if the
+ * machine has no C++ runtime, or if memory runs out. It opens the runtime if need be. */
+char *demangle(const char *symbol);
+
+/* Adopts a runtime that the process has already loaded, and opens none. Once that has worked,
+ * demangle never takes the loader's lock. */
+void demangle_prepare(void);
+
+#endif

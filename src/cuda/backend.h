@@ -1,0 +1,16 @@
+/* What cuda.c drives: cupti/ in a build with the toolkit's headers, absent/ in one without. The
+ * caller makes one call at a time, and flushes and stops only what started. */
+#ifndef CUDA_BACKEND_H
+#define CUDA_BACKEND_H
+
+#include <scopetab/scopetab.h>
+
+#include "base/error.h"
+
+/* A failure leaves nothing attached. */
+bool backend_start(const sctab_options *options, Error *error);
+void backend_flush(void);
+void backend_stop(void);
+void backend_forked(void);
+
+#endif

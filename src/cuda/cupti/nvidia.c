@@ -1,0 +1,37 @@
+/* Binds the driver and CUPTI, and refuses versions whose records we cannot read. */
+#include "cuda/cupti/nvidia.h"
+
+/* CUPTI counted its versions up to 28 in CUDA 12, and spells out CUDA's from 13 on. The headers of
+ * CUDA 12.0 still give 18, the number of 11.8, whose records are the same. */
+enum { CUPTI_12_FIRST = 18, CUPTI_12_LAST = 99, CUPTI_13_FIRST = 130000, CUPTI_13_LAST = 139999 };
+
+bool nvidia_open_driver(Nvidia *nvidia, Error *error) {
+    static const char *const names[] = {DRIVER_CALLS(LIBRARY_NAME)};
+    nvidia->driver_library = library_open_driver(&nvidia->driver_version, error);
+    return nvidia->driver_library &&
+           library_bind(nvidia->driver_library, names, COUNT_OF(names), &nvidia->driver, error);
+}
+
+bool nvidia_open_cupti(Nvidia *nvidia, Error *error) {
+    static const char *const names[] = {CUPTI_CALLS(LIBRARY_NAME)};
+    nvidia->cupti_library = library_open_cupti(nvidia->driver_version, error);
+    if (!nvidia->cupti_library ||
+        !library_bind(nvidia->cupti_library, names, COUNT_OF(names), &nvidia->cupti, error) ||
+        !CUPTI_TRY(nvidia, error, cuptiGetVersion, &nvidia->cupti_version))
+        return false;
+    uint32_t version = nvidia->cupti_version;
+    if ((version >= CUPTI_12_FIRST && version <= CUPTI_12_LAST) ||
+        (version >= CUPTI_13_FIRST && version <= CUPTI_13_LAST))
+        return true;
+    return error_set(error, "%s has the unknown version %u; use the CUPTI of CUDA 12 or 13",
+                     os_library_path(nvidia->cupti_library), version);
+}
+
+bool nvidia_check(const Nvidia *nvidia, const char *call, CUptiResult result, Error *error) {
+    if (result == CUPTI_SUCCESS)
+        return true;
+    const char *name = NULL;
+    if (nvidia->cupti.cuptiGetResultString(result, &name) != CUPTI_SUCCESS || !name)
+        name = "an unknown error";
+    return error_set(error, "%s gave %s (%d)", call, name, (int)result);
+}
