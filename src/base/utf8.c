@@ -24,6 +24,13 @@ size_t utf8_decode(const char *text, size_t length, uint32_t *code_point) {
     return size;
 }
 
+size_t utf8_count(const char *text) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += (*text & 0xC0) != 0x80;
+    return count;
+}
+
 static size_t clean_prefix(const char *text, size_t length) {
     size_t at = 0, size;
     uint32_t code_point;

@@ -7,6 +7,9 @@
 /* Bytes in the character that starts `text`, or 0 if no valid one does. `length` is at least 1. */
 size_t utf8_decode(const char *text, size_t length, uint32_t *code_point);
 
+/* The characters in a valid text. */
+size_t utf8_count(const char *text);
+
 /* True if the text is UTF-8 and holds no zero byte. */
 bool utf8_is_clean(const char *text, size_t length);
 

@@ -3,6 +3,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+#include "base/decimal.h"
 
 void table_add_column(Table *table, Column column) {
     table->failed |= !vec_push(&table->columns, column);
@@ -44,6 +47,56 @@ void table_add_note(Table *table, const char *format, ...) {
     const char *note = table_format(table, format, arguments);
     va_end(arguments);
     table->failed |= !vec_push(&table->notes, note);
+}
+
+size_t table_find_column(const Table *table, const char *key) {
+    for (size_t at = 0; at < table->columns.count; at++)
+        if (strcmp(table->columns.items[at].key, key) == 0)
+            return at;
+    return SIZE_MAX;
+}
+
+static void own_text(Table *table, const char **text) {
+    const char *copy = arena_text(&table->arena, *text, strlen(*text));
+    table->failed |= !copy;
+    *text = copy ? copy : "";
+}
+
+void table_own_text(Table *table) {
+    for (size_t at = 0; at < table->columns.count; at++) {
+        own_text(table, &table->columns.items[at].key);
+        if (table->columns.items[at].type != COLUMN_TEXT)
+            continue;
+        VEC_EACH (row, &table->rows)
+            if ((*row)->cells[at].present)
+                own_text(table, &(*row)->cells[at].text);
+    }
+    VEC_EACH (total, &table->totals) {
+        own_text(table, &total->column.key);
+        if (total->column.type == COLUMN_TEXT && total->cell.present)
+            own_text(table, &total->cell.text);
+    }
+    VEC_EACH (warning, &table->warnings) {
+        own_text(table, &warning->code);
+        own_text(table, &warning->message);
+    }
+}
+
+int64_t cell_as_integer(ColumnType type, Cell cell) {
+    if (type != COLUMN_REAL && type != COLUMN_PERCENT)
+        return cell.whole > 0 ? (int64_t)divide_rounded(cell.integer, cell.whole) : cell.integer;
+    double real = cell_as_real(type, cell);
+    if (real > -9e18 && real < 9e18)
+        return (int64_t)(real + (real < 0 ? -0.5 : 0.5));
+    return real < 0 ? INT64_MIN : INT64_MAX;
+}
+
+double cell_as_real(ColumnType type, Cell cell) {
+    if (type == COLUMN_REAL)
+        return cell.real;
+    if (type == COLUMN_PERCENT)
+        return cell.whole ? 100.0 * (double)cell.integer / (double)cell.whole : 0;
+    return (double)cell.integer / (double)max_i64(cell.whole, 1);
 }
 
 void table_free(Table *table) {

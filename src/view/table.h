@@ -11,7 +11,7 @@ typedef enum ColumnType {
     COLUMN_TEXT,    /* text */
     COLUMN_FLAG,    /* integer: 0 or 1 */
     COLUMN_COUNT,   /* integer */
-    COLUMN_TIME,    /* integer: nanoseconds */
+    COLUMN_TIME,    /* integer: nanoseconds; divided by `whole` unless that is 0 */
     COLUMN_BYTES,   /* integer */
     COLUMN_PERCENT, /* integer, as a share of `whole`; 0% if that is 0 */
     COLUMN_REAL,    /* real */
@@ -20,6 +20,7 @@ typedef enum ColumnType {
 enum {
     COLUMN_DATA_ONLY = 1, /* left out of the formats for people: table and Markdown */
     COLUMN_SIGNED = 2,    /* a change: those formats show its plus sign */
+    COLUMN_MINOR = 4,     /* among the first to go when a terminal is too narrow */
 };
 
 typedef struct Column {
@@ -40,8 +41,10 @@ typedef struct Cell {
 } Cell;
 
 typedef struct Row {
-    uint32_t depth; /* indents the first column */
-    Cell cells[];   /* one for each column */
+    uint32_t depth;  /* indents the first column */
+    const char *tag; /* shown to people after the first column, such as " (open)"; or NULL */
+    const struct Timing *timing; /* of single calls, if ReportOptions.keep_timings; or NULL */
+    Cell cells[];                /* one for each column */
 } Row;
 
 typedef struct Total {
@@ -63,6 +66,12 @@ typedef struct Table {
     VEC(TableWarning) warnings; /* what was dropped, repaired or capped */
     uint64_t hidden_rows;       /* by --limit */
     Arena arena;                /* rows, and any text that the view makes */
+    /* PyTorch's layout depends on all rows, hidden ones too. Lengths are in characters. */
+    struct {
+        size_t longest_name, longest_shapes;
+        bool has_device_memory;
+    } pytorch;
+    bool misused; /* building failed because an option does not suit these columns */
     bool failed;
 } Table;
 
@@ -74,6 +83,10 @@ void table_add_total(Table *table, Column column, Cell cell);
 void table_add_note(Table *table, const char *format, ...) PRINTF_LIKE(2);
 /* Text that lasts as long as the table; empty when memory runs out. */
 const char *table_text(Table *table, const char *format, ...) PRINTF_LIKE(2);
+/* The position of the column with this key, or SIZE_MAX. */
+size_t table_find_column(const Table *table, const char *key);
+/* Copies the text of cells and warnings, so that the table outlives the profile. */
+void table_own_text(Table *table);
 void table_free(Table *table);
 
 static inline Cell cell_integer(int64_t integer) {
@@ -84,6 +97,11 @@ static inline Cell cell_percent(int64_t part, int64_t whole) {
     return (Cell){.integer = part, .whole = whole, .present = true};
 }
 
+/* For a time column: a total over a number of calls, rounded only when it is printed. */
+static inline Cell cell_average(int64_t total_ns, uint64_t calls) {
+    return cell_percent(calls ? total_ns : 0, (int64_t)min_u64(calls, INT64_MAX));
+}
+
 static inline Cell cell_real(double real) {
     return (Cell){.real = real, .present = true};
 }
@@ -91,5 +109,9 @@ static inline Cell cell_real(double real) {
 static inline Cell cell_text(const char *text) {
     return (Cell){.text = text, .present = true};
 }
+
+/* A cell that is not text, as a number: percentages from 0 to 100, times in whole nanoseconds. */
+int64_t cell_as_integer(ColumnType type, Cell cell);
+double cell_as_real(ColumnType type, Cell cell);
 
 #endif

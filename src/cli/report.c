@@ -1,0 +1,90 @@
+/* scopetab report: reads profiles and traces, and prints or saves them as one. */
+#include <signal.h>
+
+#include "base/os_file.h"
+#include "cli/arguments.h"
+#include "cli/cli.h"
+#include "cli/show.h"
+#include "import/import.h"
+
+enum { OPTION_STRICT = 256, OPTION_TIMELINE };
+
+typedef struct Request {
+    Destination destination;
+    bool timeline;
+} Request;
+
+static bool take(void *context, int code, const char *value, Error *error) {
+    (void)error;
+    Request *request = context;
+    if (code == 'o')
+        request->destination.path = value;
+    request->destination.strict |= code == OPTION_STRICT;
+    request->timeline |= code == OPTION_TIMELINE;
+    return true;
+}
+
+static const CommandOption own_options[] = {
+    {"output", 'o', "FILE",
+     "Write to FILE, in the format of its extension unless --format is given;\n"
+     "FILE.sctab saves the profile itself"},
+    {"timeline", OPTION_TIMELINE, NULL, "Keep every event in the saved profile"},
+    {"strict", OPTION_STRICT, NULL, "Exit 1 if there is any warning"},
+    {NULL, 0, NULL, NULL},
+};
+
+static const CommandLine command_line = {
+    .command = "report",
+    .usage =
+        "Usage: scopetab report [OPTION...] FILE|DIR...\n\n"
+        "Prints one table from .sctab profiles and Chrome or PyTorch traces, plain or gzipped.\n"
+        "A DIR stands for those in it, and - for standard input.\n",
+    .epilogue = "Examples:\n"
+                "  scopetab report trace.json.gz --sort self_cuda --limit 10\n"
+                "  scopetab report app.sctab --view tree --min-share 1% --columns stats\n"
+                "  scopetab report app.sctab --view callers --name parse\n"
+                "  scopetab report trace.json -o trace.sctab\n",
+    .own = own_options,
+    .take = take,
+};
+
+static int save(const Profile *profile, const ReportOptions *options, Destination destination) {
+    Report report = {.options = options, .profile = profile};
+    Error error;
+    int status = report_narrow(&report, &error) ? show_saved(report.profile, destination)
+                                                : cli_fail("%s", error.message);
+    report_free(&report);
+    return status;
+}
+
+int command_report(int argc, char **argv) {
+    Request request = {0};
+    ReportOptions options = {0};
+    Error error;
+    int status, first = arguments_read(&command_line, argc, argv, &request, &options, &status);
+    if (first < 0)
+        return status;
+    const char *path = request.destination.path;
+    bool saving = path_has_extension(path, ".sctab");
+    if (first == argc)
+        return cli_usage("report", "no file to report on");
+    if (saving && (options.format || options.pytorch))
+        return cli_usage("report", "a .sctab file holds the profile under the default rules, and "
+                                   "takes no --format or --compat");
+    format_follow_path(&options, path);
+    if (!report_resolve(&options, &error))
+        return cli_usage("report", "%s", error.message);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    ImportOptions import = {.events = (saving && request.timeline) || report_uses_events(&options),
+                            .pytorch_rules = options.pytorch,
+                            .progress = true};
+    Profile *profile = output_check(path, &error)
+                           ? import_paths(argv + first, (size_t)(argc - first), &import, &error)
+                           : NULL;
+    if (!profile)
+        return cli_fail("%s", error.message);
+    status = (saving ? save : show_profile)(profile, &options, request.destination);
+    profile_free(profile);
+    return status;
+}

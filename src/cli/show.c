@@ -1,0 +1,79 @@
+/* Output files, closed pipes, warnings and --strict. */
+#include "cli/show.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/os_file.h"
+#include "cli/cli.h"
+#include "model/sctab.h"
+
+static int show_warnings(const Table *table, bool strict) {
+    VEC_EACH (warning, &table->warnings)
+        cli_say("warning: %" PRIu64 " x %s [%s]", warning->count, warning->message, warning->code);
+    if (strict && table->warnings.count)
+        return cli_fail("failing because of --strict");
+    return EXIT_DONE;
+}
+
+/* A reader that has seen enough is no failure. */
+static int write_failure(const Error *error) {
+    return errno == EPIPE ? EXIT_DONE : cli_fail("%s", error->message);
+}
+
+int show_report(const Report *report, Destination destination) {
+    Error error;
+    OutputFile output = {0};
+    if (!destination.stream && !output_open(&output, destination.path, &error))
+        return cli_fail("%s", error.message);
+    FILE *out = destination.stream ? destination.stream : output.stream;
+    if (!report_write(report, out, &error)) {
+        output_discard(&output);
+        return cli_fail("%s", error.message);
+    }
+    bool written = output.stream ? output_commit(&output, &error)
+                                 : (fflush(out) == 0 && !ferror(out)) ||
+                                       error_errno(&error, "cannot write the report");
+    if (!written && write_failure(&error) != EXIT_DONE)
+        return EXIT_FAILED;
+    return show_warnings(&report->table, destination.strict);
+}
+
+int show_profile(const Profile *profile, const ReportOptions *options, Destination destination) {
+    Report report;
+    Error error;
+    int status;
+    if (report_build(&report, profile, options, &error))
+        status = show_report(&report, destination);
+    else if (report.table.misused)
+        status = cli_usage("report", "%s", error.message);
+    else
+        status = cli_fail("%s", error.message);
+    report_free(&report);
+    return status;
+}
+
+int show_saved(const Profile *profile, Destination destination) {
+    Error error;
+    errno = 0;
+    if (!profile_save(profile, destination.path, &error) && write_failure(&error) != EXIT_DONE)
+        return EXIT_FAILED;
+    Table table = {0};
+    table_add_warnings(&table, profile);
+    int status =
+        table.failed ? cli_fail("out of memory") : show_warnings(&table, destination.strict);
+    table_free(&table);
+    return status;
+}
+
+bool path_has_extension(const char *path, const char *extension) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcmp(dot, extension) == 0;
+}
+
+void format_follow_path(ReportOptions *options, const char *path) {
+    for (const Format *format = formats; format->name && !options->format; format++)
+        if (format->extension && path_has_extension(path, format->extension))
+            options->format = format->name;
+}

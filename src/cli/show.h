@@ -1,0 +1,28 @@
+/* Printing reports and warnings from a command. Each function gives the exit status. */
+#ifndef CLI_SHOW_H
+#define CLI_SHOW_H
+
+#include "write/report.h"
+
+/* Where a report goes. With neither a stream nor a path, to standard output. */
+typedef struct Destination {
+    FILE *stream;
+    const char *path; /* replaced whole or not at all */
+    bool strict;      /* any warning is a failure, after the report is written */
+} Destination;
+
+/* Writes a built report, then its warnings on standard error. A closed pipe is no failure. */
+int show_report(const Report *report, Destination destination);
+
+/* Builds the report first. The options are resolved. */
+int show_profile(const Profile *profile, const ReportOptions *options, Destination destination);
+
+/* Writes a .sctab file to destination.path, and the profile's warnings on standard error. */
+int show_saved(const Profile *profile, Destination destination);
+
+/* Without --format, an output's extension names the format. Call it before report_resolve. */
+void format_follow_path(ReportOptions *options, const char *path);
+
+bool path_has_extension(const char *path, const char *extension);
+
+#endif

@@ -1,0 +1,22 @@
+/* --filter, --sort and --limit. */
+#ifndef VIEW_ARRANGE_H
+#define VIEW_ARRANGE_H
+
+#include "view/options.h"
+#include "view/table.h"
+
+/* Applies all three to a finished, flat table. The filter looks at the first text column. Rows keep
+ * their order without --sort, and where they tie. */
+bool table_arrange(Table *table, const ReportOptions *options, Error *error);
+
+/* Whether a word of --sort means this column. */
+bool sort_means(const char *word, const Column *column);
+
+/* The position of the column that the word means. Otherwise SIZE_MAX, with the choices in the error
+ * and table->misused set. */
+size_t sort_column(Table *table, const char *word, Error *error);
+
+/* A number that orders cells as their values do, absent ones lowest. */
+int64_t sort_value(ColumnType type, Cell cell);
+
+#endif

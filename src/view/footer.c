@@ -1,0 +1,112 @@
+/* Totals, and the sentences that keep a table from misleading. */
+#include "view/footer.h"
+
+#include "base/decimal.h"
+
+/* A row is distorted when the recorder is a tenth of its self time and 1% of the session's. */
+static bool is_distorted(const Tally *tally, const Entry *entry) {
+    return entry->overhead_ns > 0 && entry->key.kind < ENTRY_THREAD &&
+           entry->overhead_ns >= entry->self_ns / 10 && entry->overhead_ns >= tally->cpu_ns / 100;
+}
+
+void remarks_notice(Remarks *remarks, const Tally *tally, const Entry *shown) {
+    remarks->open_rows += shown->open_calls > 0;
+    remarks->timed_rows += shown->detail && shown->detail->timing.count;
+    if (shown->key.kind == ENTRY_ASYNC && !remarks->async_rows++)
+        remarks->first_async = shown;
+    if (is_distorted(tally, shown) &&
+        (!remarks->distorted_rows++ || shown->overhead_ns > remarks->most_distorted->overhead_ns))
+        remarks->most_distorted = shown;
+}
+
+static void add_total(Table *table, const char *key, const char *heading, ColumnType type,
+                      int64_t value, bool shown) {
+    table_add_total(table, (Column){key, heading, type, shown ? 0 : COLUMN_DATA_ONLY},
+                    cell_integer(value));
+}
+
+/* Processes share no memory, so their levels add up; their peaks may not have coincided. */
+static MemoryLevel memory_level(const Profile *profile, MemorySpace space) {
+    MemoryLevel sum = {0};
+    VEC_EACH (process, &profile->processes) {
+        sum.current_bytes = add_i64(sum.current_bytes, process->memory[space].current_bytes);
+        sum.peak_bytes = add_i64(sum.peak_bytes, process->memory[space].peak_bytes);
+    }
+    return sum;
+}
+
+void footer_add_totals(Table *table, const Tally *tally) {
+    bool device = tally->device_ns || tally->only_work || (tally->options.columns & COLUMNS_CUDA);
+    add_total(table, "self_cpu_ns", "Self CPU time total", COLUMN_TIME, tally->cpu_ns, true);
+    add_total(table, "self_device_ns", "Self CUDA time total", COLUMN_TIME, tally->device_ns,
+              device);
+    add_total(table, "unattributed_device_ns", "Unattributed CUDA time", COLUMN_TIME,
+              tally->unattributed_ns, tally->unattributed_ns != 0);
+    add_total(table, "wall_ns", "Wall time", COLUMN_TIME, tally->wall_ns, true);
+    if (!tally->profile->has_memory)
+        return;
+    MemoryLevel host = memory_level(tally->profile, MEMORY_HOST);
+    MemoryLevel gpu = memory_level(tally->profile, MEMORY_DEVICE);
+    bool has_gpu = gpu.current_bytes || gpu.peak_bytes;
+    add_total(table, "cpu_mem_bytes", "CPU memory in use", COLUMN_BYTES, host.current_bytes, true);
+    add_total(table, "cpu_peak_bytes", "CPU memory peak", COLUMN_BYTES, host.peak_bytes, true);
+    add_total(table, "device_mem_bytes", "CUDA memory in use", COLUMN_BYTES, gpu.current_bytes,
+              has_gpu);
+    add_total(table, "device_peak_bytes", "CUDA memory peak", COLUMN_BYTES, gpu.peak_bytes,
+              has_gpu);
+}
+
+static void note_missing_figures(Table *table, const Tally *tally, const Remarks *remarks) {
+    const ReportOptions *options = &tally->options;
+    bool statistics = (options->columns & COLUMNS_STATISTICS) || options->percentile_count;
+    bool memory = options->columns & COLUMNS_MEMORY;
+    if (!tally->device_ns && (tally->only_work || (options->columns & COLUMNS_CUDA)))
+        table_add_note(table, "There is no CUDA time: no kernel, copy or memset was timed.");
+    if (tally->summarised && (statistics || memory || options->recursion_sum || options->by_shape))
+        table_add_note(table, "A merge this large keeps only calls and times for each thread, "
+                              "under the default rules.");
+    else if (statistics && table->rows.count && !remarks->timed_rows)
+        table_add_note(table, "These rows have no statistics: none were recorded for them.");
+    if (memory && !tally->profile->has_memory)
+        table_add_note(table, "No allocation or free was recorded.");
+    if (!memory && tally->profile->has_memory && !tally->only_work && !tally->summarised)
+        table_add_note(table, "--columns memory shows each row's memory.");
+    if (tally->by_stack && names_count(&tally->stacks) == 1)
+        table_add_note(table, "There are no Python frames: profile with with_stack=True.");
+    if (options->python_frames && !tally->by_stack)
+        table_add_note(table, "Only the ops and kernels views group by Python frames.");
+}
+
+static void note_distortion(Table *table, const Tally *tally, const Remarks *remarks) {
+    const Entry *worst = remarks->most_distorted;
+    int64_t self_ns = max_i64(worst->self_ns, worst->overhead_ns);
+    size_t others = remarks->distorted_rows - 1;
+    table_add_note(table,
+                   "Recording cost is about %d%% of the Self CPU of '%.200s'%s: its scopes "
+                   "are very short.",
+                   (int)divide_rounded((Int128)worst->overhead_ns * 100, self_ns),
+                   tally_name(tally, worst),
+                   others ? table_text(table, ", and 10%% or more in %zu other row%s", others,
+                                       others > 1 ? "s" : "")
+                          : "");
+}
+
+void footer_add(Table *table, const Tally *tally, const Remarks *remarks) {
+    footer_add_totals(table, tally);
+    if (remarks->left_out)
+        table_add_note(table, "Rows left out by --filter, --min-share or --depth: %zu.",
+                       remarks->left_out);
+    if (tally->options.percent_of_wall)
+        table_add_note(table, "CPU percentages are of wall time.");
+    note_missing_figures(table, tally, remarks);
+    if (remarks->open_rows)
+        table_add_note(table, "Rows marked (open) have calls that had not ended; these count up "
+                              "to the last moment known.");
+    if (remarks->async_rows)
+        table_add_note(table, "Async spans, such as '%.200s', have a total but no self time.",
+                       tally_name(tally, remarks->first_async));
+    if (remarks->distorted_rows)
+        note_distortion(table, tally, remarks);
+    if (tally->profile->counters_replayed)
+        table_add_note(table, "Kernels were replayed to read counters, which distorts times.");
+}

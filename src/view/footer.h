@@ -1,0 +1,20 @@
+/* The totals and notes under the views that are built on a tally. */
+#ifndef VIEW_FOOTER_H
+#define VIEW_FOOTER_H
+
+#include "view/tally.h"
+
+/* What the shown rows give reason to say. */
+typedef struct Remarks {
+    size_t left_out; /* by --filter, --min-share or --depth */
+    size_t open_rows, async_rows, timed_rows, distorted_rows;
+    const Entry *most_distorted, *first_async;
+} Remarks;
+
+void remarks_notice(Remarks *remarks, const Tally *tally, const Entry *shown);
+
+/* The totals alone: CPU, device and wall time, and memory. */
+void footer_add_totals(Table *table, const Tally *tally);
+void footer_add(Table *table, const Tally *tally, const Remarks *remarks);
+
+#endif

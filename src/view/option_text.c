@@ -1,0 +1,46 @@
+/* Report options given as one string, split as a shell would split words and quotes. */
+#include <string.h>
+
+#include "view/options.h"
+
+static const char spaces[] = " \t\r\n";
+
+/* Ends the next word in place and moves past it. *word is NULL at the end of the text. */
+static bool next_word(char **text, char **word, Error *error) {
+    char *from = *text + strspn(*text, spaces), *to = from, quote = 0;
+    *word = *from ? from : NULL;
+    for (; *from && (quote || !strchr(spaces, *from)); from++) {
+        if (quote ? *from == quote : *from == '"' || *from == '\'')
+            quote = quote ? 0 : *from;
+        else
+            *to++ = *from;
+    }
+    *text = from + (*from != 0);
+    *to = 0;
+    return !quote || error_set(error, "a quote is not closed in the options");
+}
+
+bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error *error) {
+    char *word, *rest = arena_text(arena, text, text ? strlen(text) : 0);
+    if (!rest)
+        return error_memory(error);
+    while (next_word(&rest, &word, error)) {
+        if (!word)
+            return true;
+        char *value = strchr(word, '=');
+        if (value)
+            *value++ = 0;
+        const Option *option = report_options;
+        while (option->name && (strncmp(word, "--", 2) != 0 || strcmp(word + 2, option->name) != 0))
+            option++;
+        if (!option->name)
+            return error_set(error, "unknown option '%s'", word);
+        if (!value && !next_word(&rest, &value, error))
+            return false;
+        if (!value)
+            return error_set(error, "%s needs a value: %s", word, option->argument);
+        if (!option_apply(option, options, value, error))
+            return false;
+    }
+    return false;
+}

@@ -1,0 +1,80 @@
+/* The options of a report. One table serves the commands and the option strings of the C API. */
+#ifndef VIEW_OPTIONS_H
+#define VIEW_OPTIONS_H
+
+#include <stdio.h>
+
+#include "base/arena.h"
+
+typedef enum TimeUnit { UNIT_AUTO, UNIT_NS, UNIT_US, UNIT_MS, UNIT_S, UNIT_TABLE } TimeUnit;
+
+/* Sets of optional columns. */
+enum {
+    COLUMNS_CUDA = 1 << 0,
+    COLUMNS_MEMORY = 1 << 1,
+    COLUMNS_MIN = 1 << 2,
+    COLUMNS_MAX = 1 << 3,
+    COLUMNS_MEAN = 1 << 4,
+    COLUMNS_STDDEV = 1 << 5,
+    COLUMNS_STATISTICS = COLUMNS_MIN | COLUMNS_MAX | COLUMNS_MEAN | COLUMNS_STDDEV,
+};
+
+#define PERCENTILES_MAX 16
+
+/* Zeroed, these are the defaults. Texts belong to whoever set them. */
+typedef struct ReportOptions {
+    const char *view, *format; /* report_resolve checks them and fills in the defaults */
+    const char *sort;          /* NULL for the view's own order */
+    const char *filter;        /* a pattern of base/pattern.h, or NULL */
+    const char *thread;        /* likewise, or a thread id */
+    const char *name;          /* whose callers or callees */
+    uint64_t limit;            /* 0 for every row */
+    bool limit_given;          /* otherwise report_resolve takes the format's default */
+    uint64_t depth;            /* levels of a tree; 0 for all */
+    uint32_t min_share;        /* in millionths */
+    unsigned columns;
+    uint32_t percentiles[PERCENTILES_MAX]; /* in millionths */
+    size_t percentile_count;
+    bool by_shape;
+    unsigned python_frames;
+    bool pytorch;
+    bool percent_of_wall;
+    bool recursion_sum;
+    bool weigh_device; /* --weight device */
+    TimeUnit time_unit;
+    uint64_t width;   /* in cells; 0 for any */
+    bool width_given; /* otherwise a terminal's own counts */
+    /* No option sets these. */
+    bool warnings_in_footer; /* for a caller that does not print them itself */
+    bool keep_timings;       /* fill Row.timing */
+    bool work_in_tree;       /* the tree has device work as leaves, under its owners */
+} ReportOptions;
+
+typedef struct Option {
+    const char *name;     /* without the dashes */
+    const char *argument; /* its placeholder in the help; every option takes one */
+    const char *help;     /* lines of at most 72 cells */
+    /* False for a bad value, with what was expected in the error. */
+    bool (*set)(ReportOptions *options, const char *value, Error *error);
+} Option;
+
+/* Ends with an entry whose name is NULL. */
+extern const Option report_options[];
+
+/* The value must outlive the options. The message names the option and the value. */
+bool option_apply(const Option *option, ReportOptions *options, const char *value, Error *error);
+
+/* Applies a text such as "--view tree --filter 'a b'", which may be NULL. Its words go to `arena`.
+ */
+bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error *error);
+
+/* Adds the columns of one word of --columns, such as "memory" or "p99.9". */
+bool options_add_columns(ReportOptions *options, const char *word, Error *error);
+
+/* For `set` functions: the value's position among choices such as "cpu|device", or -1. */
+int option_choice(const char *value, const char *choices, Error *error);
+
+/* One entry of --help, such as ("-o FILE", "Write to FILE"). */
+void help_print_entry(FILE *out, const char *term, const char *help);
+
+#endif

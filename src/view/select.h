@@ -1,0 +1,14 @@
+/* Naming threads and processes, and --thread. */
+#ifndef VIEW_SELECT_H
+#define VIEW_SELECT_H
+
+#include "model/profile.h"
+
+/* Such as "worker (tid 12, rank 3)" and "python (pid 10, rank 3)". NULL when memory runs out. */
+const char *thread_label(const Profile *profile, uint32_t thread, Arena *arena);
+const char *process_label(const Profile *profile, uint32_t process, Arena *arena);
+
+/* A copy with only the threads that have this id, or whose label fits this pattern. */
+Profile *threads_select(const Profile *profile, const char *pattern, Error *error);
+
+#endif

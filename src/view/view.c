@@ -1,0 +1,47 @@
+/* Finding a view and running it. */
+#include "view/view.h"
+
+#include <string.h>
+
+#include "view/arrange.h"
+
+const View views[] = {
+#define VIEW(name, flags, summary) {#name, summary, flags, view_##name},
+#include "view/views.def" // NOLINT(readability-duplicate-include)
+#undef VIEW
+    {NULL, NULL, 0, NULL},
+};
+
+const View *view_find(const char *name, Error *error) {
+    for (const View *view = views; view->name; view++)
+        if (!name || strcmp(name, view->name) == 0)
+            return view;
+    error_format(error, "unknown view '%.100s'; the views are", name);
+    for (const View *view = views; view->name; view++)
+        error_format(error, "%s%s %s", error->message, view == views ? "" : ",", view->name);
+    return NULL;
+}
+
+void table_add_warnings(Table *table, const Profile *profile) {
+    VEC_EACH (warning, &profile->warnings)
+        table->failed |=
+            !vec_push(&table->warnings,
+                      (TableWarning){profile_text(profile, warning->code),
+                                     profile_text(profile, warning->message), warning->count});
+}
+
+bool view_build(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
+    const View *view = view_find(options->view, error);
+    if (!view)
+        return false;
+    if ((view->flags & VIEW_NEEDS_EVENTS) && !profile->timeline.kept)
+        return error_set(error,
+                         "the %s view needs events, and this profile has none: record it with "
+                         "--timeline",
+                         view->name);
+    table->view = view->name;
+    table_add_warnings(table, profile);
+    bool ok = view->build(profile, options, table, error) &&
+              ((view->flags & VIEW_ARRANGES) || table_arrange(table, options, error));
+    return table->failed ? error_memory(error) : ok;
+}

@@ -1,0 +1,107 @@
+/* Units and rounding. Everything but COLUMN_REAL is rounded once, half up, from integers. */
+#include "write/cell.h"
+
+#include <string.h>
+
+static NumberText average_text(int64_t total_ns, int64_t calls, TimeUnit unit) {
+    static const struct {
+        const char *suffix;
+        int64_t size_ns;
+    } units[] = {[UNIT_NS] = {"ns", 1},
+                 [UNIT_US] = {"us", 1000},
+                 [UNIT_MS] = {"ms", 1000000},
+                 [UNIT_S] = {"s", 1000000000}};
+    if (unit == UNIT_AUTO || unit == UNIT_TABLE) {
+        int64_t time_ns = total_ns / calls;
+        unit = total_ns ? UNIT_NS : UNIT_US;
+        while (unit < UNIT_S && time_ns / units[unit + 1].size_ns != 0)
+            unit++;
+    }
+    return decimal_fixed(
+        divide_rounded((Int128)total_ns * 1000, (Int128)calls * units[unit].size_ns), 3,
+        units[unit].suffix);
+}
+
+NumberText time_text(int64_t time_ns, TimeUnit unit) {
+    return average_text(time_ns, 1, unit);
+}
+
+NumberText bytes_text(int64_t size_bytes) {
+    static const char *const suffixes[] = {" B", " KiB", " MiB", " GiB", " TiB"};
+    size_t step = 0;
+    int64_t unit_bytes = 1;
+    for (; step + 1 < COUNT_OF(suffixes) && size_bytes / (unit_bytes * 1024) != 0; step++)
+        unit_bytes *= 1024;
+    if (!step)
+        return decimal_fixed(size_bytes, 0, suffixes[0]);
+    return decimal_fixed(divide_rounded((Int128)size_bytes * 100, unit_bytes), 2, suffixes[step]);
+}
+
+TimeUnit table_time_unit(const Table *table, TimeUnit asked) {
+    if (asked != UNIT_TABLE)
+        return asked;
+    int64_t largest_ns = 0;
+    for (size_t at = 0; at < table->columns.count; at++) {
+        const Column *column = &table->columns.items[at];
+        if (column->type != COLUMN_TIME || (column->flags & COLUMN_DATA_ONLY))
+            continue;
+        VEC_EACH (row, &table->rows)
+            largest_ns = max_i64(largest_ns, cell_as_integer(COLUMN_TIME, (*row)->cells[at]));
+    }
+    return largest_ns >= 1000000000 ? UNIT_MS : largest_ns >= 1000000 ? UNIT_US : UNIT_NS;
+}
+
+static NumberText percent_text(Cell cell, const char *suffix) {
+    return decimal_fixed(cell.whole ? divide_rounded((Int128)cell.integer * 10000, cell.whole) : 0,
+                         2, suffix);
+}
+
+static bool is_whole(double real) {
+    return real > -1e18 && real < 1e18 && real == (double)(int64_t)real;
+}
+
+static NumberText real_for_people(double real) {
+    if (is_whole(real))
+        return decimal_fixed((int64_t)real, 0, "");
+    return real > -0.01 && real < 0.01 ? decimal_real(real, 'g', 3) : decimal_real(real, 'f', 3);
+}
+
+static NumberText unsigned_text(ColumnType type, Cell cell, TimeUnit unit) {
+    switch (type) {
+    case COLUMN_FLAG:
+        return cell.integer ? (NumberText){"yes"} : (NumberText){"no"};
+    case COLUMN_TIME:
+        return average_text(cell.integer, max_i64(cell.whole, 1), unit);
+    case COLUMN_BYTES:
+        return bytes_text(cell.integer);
+    case COLUMN_PERCENT:
+        return percent_text(cell, "%");
+    case COLUMN_REAL:
+        return real_for_people(cell.real);
+    default:
+        return decimal_fixed(cell.integer, 0, "");
+    }
+}
+
+NumberText cell_for_people(const Column *column, Cell cell, TimeUnit unit) {
+    if (!cell.present)
+        return (NumberText){"-"};
+    NumberText number = unsigned_text(column->type, cell, unit);
+    if ((column->flags & COLUMN_SIGNED) && cell_as_real(column->type, cell) > 0) {
+        memmove(number.text + 1, number.text, sizeof number.text - 1);
+        number.text[0] = '+';
+    }
+    return number;
+}
+
+NumberText cell_for_programs(ColumnType type, Cell cell) {
+    if (!cell.present || (type == COLUMN_REAL && !__builtin_isfinite(cell.real)))
+        return (NumberText){""};
+    if (type == COLUMN_FLAG)
+        return cell.integer ? (NumberText){"true"} : (NumberText){"false"};
+    if (type == COLUMN_PERCENT)
+        return percent_text(cell, "");
+    if (type == COLUMN_REAL && !is_whole(cell.real))
+        return decimal_real(cell.real, 'g', 15);
+    return decimal_fixed(cell_as_integer(type, cell), 0, "");
+}

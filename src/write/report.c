@@ -1,0 +1,87 @@
+/* The steps of every report: narrow the profile, build the view, write the format. */
+#include "write/report.h"
+
+#include <string.h>
+
+#include "view/select.h"
+
+const Format formats[] = {
+#define FORMAT(name, extension, flags, summary) {#name, extension, summary, flags, write_##name},
+#include "write/formats.def" // NOLINT(readability-duplicate-include)
+#undef FORMAT
+    {NULL, NULL, NULL, 0, NULL},
+};
+
+const Format *format_find(const char *name, Error *error) {
+    for (const Format *format = formats; format->name; format++)
+        if (!name || strcmp(name, format->name) == 0)
+            return format;
+    error_format(error, "unknown format '%.100s'; the formats are", name);
+    for (const Format *format = formats; format->name; format++)
+        error_format(error, "%s%s %s", error->message, format == formats ? "" : ",", format->name);
+    return NULL;
+}
+
+bool report_resolve(ReportOptions *options, Error *error) {
+    const View *view = view_find(options->view, error);
+    const Format *format = view ? format_find(options->format, error) : NULL;
+    if (!format)
+        return false;
+    if ((view->flags & VIEW_NEEDS_NAME) && !options->name)
+        return error_set(error, "the %s view needs --name NAME", view->name);
+    if (!(view->flags & VIEW_NEEDS_NAME) && options->name)
+        return error_set(error, "--name is for the callers and callees views; --filter picks rows");
+    options->view = view->name;
+    options->format = format->name;
+    if (!options->limit_given && (format->flags & FORMAT_FOR_PEOPLE))
+        options->limit = options->pytorch ? 100 : 50;
+    return true;
+}
+
+bool report_uses_events(const ReportOptions *options) {
+    Error unused;
+    return (view_find(options->view, &unused)->flags & VIEW_NEEDS_EVENTS) ||
+           (format_find(options->format, &unused)->flags & FORMAT_USES_EVENTS);
+}
+
+/* Makes a step's result the report's profile. NULL, from a step that failed, gives false. */
+static bool adopt(Report *report, Profile *narrowed) {
+    profile_free(report->narrowed);
+    report->profile = report->narrowed = narrowed;
+    return narrowed != NULL;
+}
+
+bool report_narrow(Report *report, Error *error) {
+    const ReportOptions *options = report->options;
+    return !options->thread ||
+           adopt(report, threads_select(report->profile, options->thread, error));
+}
+
+bool report_build(Report *report, const Profile *profile, const ReportOptions *options,
+                  Error *error) {
+    *report = (Report){.options = options, .profile = profile};
+    const Format *format = format_find(options->format, error);
+    if (!format || !report_narrow(report, error))
+        return false;
+    if (!(format->flags & FORMAT_NO_ROWS))
+        return view_build(report->profile, options, &report->table, error);
+    table_add_warnings(&report->table, report->profile);
+    return !report->table.failed || error_memory(error);
+}
+
+bool report_write(const Report *report, FILE *out, Error *error) {
+    const Format *format = format_find(report->options->format, error);
+    if (!format)
+        return false;
+    if (report->table.failed)
+        return error_memory(error);
+    if ((format->flags & FORMAT_NO_ROWS) && !report->profile)
+        return error_set(error, "the %s format is for profiles, not for this table", format->name);
+    return format->write(report, out, error);
+}
+
+void report_free(Report *report) {
+    table_free(&report->table);
+    profile_free(report->narrowed);
+    *report = (Report){0};
+}

@@ -1,0 +1,55 @@
+/* From a profile and options to a stream, and the registry of formats. */
+#ifndef WRITE_REPORT_H
+#define WRITE_REPORT_H
+
+#include "view/view.h"
+
+/* To write a table that no view made, fill in `options` and `table`, and leave the rest zero. */
+typedef struct Report {
+    const ReportOptions *options; /* resolved */
+    const Profile *profile;       /* as the options narrowed it; or NULL */
+    Table table;                  /* with FORMAT_NO_ROWS, only its warnings */
+    Profile *narrowed;            /* owned */
+} Report;
+
+/* The caller checks the stream for write errors. A writer stops early once there is one. */
+typedef bool Writer(const Report *report, FILE *out, Error *error);
+
+enum {
+    FORMAT_NO_ROWS = 1,     /* it writes the profile, not a view */
+    FORMAT_USES_EVENTS = 2, /* it uses a timeline where there is one */
+    FORMAT_FOR_PEOPLE = 4,  /* it shows 50 rows by default */
+};
+
+typedef struct Format {
+    const char *name, *extension, *summary;
+    unsigned flags;
+    Writer *write;
+} Format;
+
+#define FORMAT(name, extension, flags, summary) Writer write_##name;
+#include "write/formats.def" // NOLINT(readability-duplicate-include)
+#undef FORMAT
+
+/* Ends with an entry whose name is NULL. */
+extern const Format formats[];
+
+/* NULL is the default format. For an unknown name the error lists the formats. */
+const Format *format_find(const char *name, Error *error);
+
+/* Checks the view and the format, and fills in the defaults. A failure is wrong usage. */
+bool report_resolve(ReportOptions *options, Error *error);
+/* Whether reading a file for these resolved options should keep its events. */
+bool report_uses_events(const ReportOptions *options);
+
+/* Applies the options that change report->profile, so that they hold for every view and format.
+ * report_build does this first. */
+bool report_narrow(Report *report, Error *error);
+
+/* The profile and the options must outlive the report. Free it also after a failure. */
+bool report_build(Report *report, const Profile *profile, const ReportOptions *options,
+                  Error *error);
+bool report_write(const Report *report, FILE *out, Error *error);
+void report_free(Report *report);
+
+#endif

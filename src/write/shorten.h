@@ -1,0 +1,18 @@
+/* Measuring texts in display cells, and shortening them so that different ones stay different. */
+#ifndef WRITE_SHORTEN_H
+#define WRITE_SHORTEN_H
+
+#include "base/arena.h"
+
+/* The text holds no control characters. */
+size_t text_cells(const char *text);
+
+typedef struct Label {
+    const char *text;
+    size_t room_cells; /* at least 8 */
+} Label;
+
+/* Replaces each text that is wider than its room. False when memory runs out. */
+bool labels_shorten(Label *labels, size_t count, Arena *arena);
+
+#endif

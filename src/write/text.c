@@ -1,0 +1,69 @@
+/* The text table. */
+#include <string.h>
+
+#include "base/os_terminal.h"
+#include "write/cell.h"
+#include "write/escape.h"
+#include "write/layout.h"
+#include "write/prose.h"
+#include "write/pytorch.h"
+#include "write/shorten.h"
+
+/* Spaces are owed until something follows them, so that no line ends in one. */
+static void put_aligned(FILE *out, const Slot *slot, const char *text, size_t *owed) {
+    size_t padding = slot->width - min_u64(text_cells(text), slot->width);
+    *owed += slot->texts ? 0 : padding;
+    if (*text) {
+        fprintf(out, "%*s%s", (int)*owed, "", text);
+        *owed = 0;
+    }
+    *owed += (slot->texts ? padding : 0) + GAP_CELLS;
+}
+
+static void put_headings(FILE *out, const Layout *layout) {
+    for (int line = !layout->stacked; line < 2; line++) {
+        for (size_t at = 0, owed = 0; at < layout->count; at++)
+            put_aligned(out, &layout->slots[at], layout->slots[at].heading[line], &owed);
+        fputc('\n', out);
+    }
+    for (size_t at = 0; at < layout->count; at++) {
+        fputs(at ? "  " : "", out);
+        for (size_t cell = 0; cell < layout->slots[at].width; cell++)
+            fputc('-', out);
+    }
+    fputc('\n', out);
+}
+
+static void put_row(FILE *out, const Layout *layout, const Table *table, size_t row) {
+    for (size_t at = 0, owed = 0; at < layout->count; at++) {
+        const Slot *slot = &layout->slots[at];
+        Cell cell = table->rows.items[row]->cells[slot->position];
+        if (slot->texts)
+            put_aligned(out, slot, slot->texts[row], &owed);
+        else
+            put_aligned(out, slot, cell_for_people(slot->column, cell, layout->unit).text, &owed);
+    }
+    fputc('\n', out);
+}
+
+bool write_table(const Report *report, FILE *out, Error *error) {
+    const ReportOptions *options = report->options;
+    const Table *table = &report->table;
+    if (options->pytorch && strcmp(table->view, "ops") == 0)
+        return write_pytorch_table(report, out, error);
+    Layout layout;
+    bool ok = layout_build(&layout, table, options->time_unit,
+                           options->width_given ? options->width : terminal_width(out));
+    if (ok) {
+        put_headings(out, &layout);
+        for (size_t row = 0; row < table->rows.count && !ferror(out); row++)
+            put_row(out, &layout, table, row);
+        put_footer(out, table,
+                   &(ProseStyle){"", put_visible, layout.unit, options->warnings_in_footer});
+        if (layout.dropped_count)
+            fprintf(out, "%zu more column%s did not fit; --width 0 shows all.\n",
+                    layout.dropped_count, layout.dropped_count > 1 ? "s" : "");
+    }
+    arena_free(&layout.arena);
+    return ok || error_memory(error);
+}
