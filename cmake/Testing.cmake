@@ -3,21 +3,17 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
+add_custom_target(unit_tests)
+
 # A cmocka test from test_NAME.c and any further sources. It sees the project's internals.
 function(scopetab_unit_test name)
   add_executable(test_${name} test_${name}.c ${ARGN})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${CMOCKA_INCLUDE_DIR})
   target_compile_definitions(test_${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_${name} PRIVATE scopetab_tool ${CMOCKA_LIBRARY})
+  add_dependencies(unit_tests test_${name})
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600 SKIP_RETURN_CODE 77)
-endfunction()
-
-# A program built as a user would build it, against the shared library, as build/programs/NAME.
-function(scopetab_program name)
-  add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE scopetab Threads::Threads)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 endfunction()
 
 # A command-line test: the unittest file test_NAME.py, which imports tests/support/harness.py.
