@@ -1,5 +1,4 @@
 /* scopetab merge: adds profiles and traces into one .sctab file. */
-#include <signal.h>
 #include <string.h>
 
 #include "base/os_file.h"
@@ -66,8 +65,6 @@ int command_merge(int argc, char **argv) {
         return cli_usage("merge", "no file to merge");
     if (strcmp(path, "-") == 0 && terminal_width(stdout))
         return cli_usage("merge", "a .sctab file is binary, and standard output is a terminal");
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     Profile *profile =
         output_check(path, &error)
             ? import_paths(argv + first, (size_t)(argc - first), &merge.import, &error)

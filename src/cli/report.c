@@ -1,6 +1,4 @@
 /* scopetab report: reads profiles and traces, and prints or saves them as one. */
-#include <signal.h>
-
 #include "base/os_file.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
@@ -74,8 +72,6 @@ int command_report(int argc, char **argv) {
     format_follow_path(&options, path);
     if (!report_resolve(&options, &error))
         return cli_usage("report", "%s", error.message);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     ImportOptions import = {.events = (saving && request.timeline) || report_uses_events(&options),
                             .pytorch_rules = options.pytorch,
                             .progress = true};

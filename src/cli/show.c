@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/os_file.h"
+#include "base/os_quiet.h"
 #include "cli/cli.h"
 #include "model/sctab.h"
 
@@ -22,7 +23,7 @@ static int write_failure(const Error *error) {
     return errno == EPIPE ? EXIT_DONE : cli_fail("%s", error->message);
 }
 
-int show_report(const Report *report, Destination destination) {
+static int write_report(const Report *report, Destination destination) {
     Error error;
     OutputFile output = {0};
     if (!destination.stream && !output_open(&output, destination.path, &error))
@@ -35,9 +36,16 @@ int show_report(const Report *report, Destination destination) {
     bool written = output.stream ? output_commit(&output, &error)
                                  : (fflush(out) == 0 && !ferror(out)) ||
                                        error_errno(&error, "cannot write the report");
-    if (!written && write_failure(&error) != EXIT_DONE)
-        return EXIT_FAILED;
-    return show_warnings(&report->table, destination.strict);
+    return written ? EXIT_DONE : write_failure(&error);
+}
+
+int show_report(const Report *report, Destination destination) {
+    QuietWrites quiet = quiet_writes_begin();
+    int status = write_report(report, destination);
+    if (status == EXIT_DONE)
+        status = show_warnings(&report->table, destination.strict);
+    quiet_writes_end(&quiet);
+    return status;
 }
 
 int show_profile(const Profile *profile, const ReportOptions *options, Destination destination) {
@@ -56,8 +64,11 @@ int show_profile(const Profile *profile, const ReportOptions *options, Destinati
 
 int show_saved(const Profile *profile, Destination destination) {
     Error error;
+    QuietWrites quiet = quiet_writes_begin();
     errno = 0;
-    if (!profile_save(profile, destination.path, &error) && write_failure(&error) != EXIT_DONE)
+    bool saved = profile_save(profile, destination.path, &error);
+    quiet_writes_end(&quiet);
+    if (!saved && write_failure(&error) != EXIT_DONE)
         return EXIT_FAILED;
     Table table = {0};
     table_add_warnings(&table, profile);

@@ -67,12 +67,7 @@ static bool figures_add(Summariser *self, NameFigures part) {
         *position = (uint32_t)self->figures.count + 1;
         return vec_push(&self->figures, part);
     }
-    NameFigures *sum = &self->figures.items[*position - 1];
-    sum->calls += part.calls;
-    sum->self_ns = add_i64(sum->self_ns, part.self_ns);
-    sum->total_ns = add_i64(sum->total_ns, part.total_ns);
-    sum->self_device_ns = add_i64(sum->self_device_ns, part.self_device_ns);
-    sum->device_total_ns = add_i64(sum->device_total_ns, part.device_total_ns);
+    name_figures_add(&self->figures.items[*position - 1], &part);
     return true;
 }
 

@@ -12,6 +12,14 @@ typedef struct NameFigures {
     int64_t self_ns, total_ns, self_device_ns, device_total_ns;
 } NameFigures;
 
+static inline void name_figures_add(NameFigures *sum, const NameFigures *part) {
+    sum->calls += part->calls;
+    sum->self_ns = add_i64(sum->self_ns, part->self_ns);
+    sum->total_ns = add_i64(sum->total_ns, part->total_ns);
+    sum->self_device_ns = add_i64(sum->self_device_ns, part->self_device_ns);
+    sum->device_total_ns = add_i64(sum->device_total_ns, part->device_total_ns);
+}
+
 /* Gives false to stop the walk. `figures` holds each name once, and lasts only for the call. */
 typedef bool SummaryVisitor(void *context, uint32_t thread, const NameFigures *figures,
                             size_t count);

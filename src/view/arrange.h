@@ -19,4 +19,9 @@ size_t sort_column(Table *table, const char *word, Error *error);
 /* A number that orders cells as their values do, absent ones lowest. */
 int64_t sort_value(ColumnType type, Cell cell);
 
+/* For --min-share. */
+static inline bool reaches_share(int64_t part_ns, int64_t whole_ns, uint32_t millionths) {
+    return whole_ns > 0 && (Int128)part_ns * 1000000 >= (Int128)whole_ns * millionths;
+}
+
 #endif

@@ -133,10 +133,10 @@ static void add_work(Tally *tally, Entry *entry, const Node *work) {
         tally->failed |= !node_merge(&detail->work, &part, NULL);
 }
 
-static void add_memory(Tally *tally, Entry *entry, NodeId id, bool outermost) {
+static void add_memory(Tally *tally, Entry *entry, const NodeExtra *extra,
+                       const SubtreeMemory *below) {
     static const SubtreeMemory none;
-    const NodeExtra *extra = tally->profile->nodes.items[id].extra;
-    const SubtreeMemory *below = outermost ? &tally->memory_below[id] : &none;
+    below = below ? below : &none;
     if ((!extra && memcmp(below, &none, sizeof none) == 0) || !entry_detail(tally, entry))
         return;
     for (int space = 0; space < MEMORY_SPACES; space++) {
@@ -147,6 +147,15 @@ static void add_memory(Tally *tally, Entry *entry, NodeId id, bool outermost) {
         sum->allocated_bytes = add_i64(sum->allocated_bytes, below->allocated_bytes[space]);
         sum->peak_bytes = max_i64(sum->peak_bytes, own.peak_bytes);
     }
+}
+
+void tally_add_own_memory(Tally *tally, EntryId entry, const NodeExtra *extra) {
+    SubtreeMemory own;
+    for (int space = 0; space < MEMORY_SPACES; space++) {
+        own.net_bytes[space] = extra->memory[space].self_net_bytes;
+        own.allocated_bytes[space] = extra->memory[space].self_allocated_bytes;
+    }
+    add_memory(tally, &tally->entries.items[entry], extra, &own);
 }
 
 EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
@@ -171,7 +180,7 @@ EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
     if (kind_is_device_work(node->key.kind))
         add_work(tally, entry, node);
     if (tally->memory_below)
-        add_memory(tally, entry, id, outermost);
+        add_memory(tally, entry, node->extra, outermost ? &tally->memory_below[id] : NULL);
     bool timed = (options->columns & COLUMNS_STATISTICS) || options->percentile_count ||
                  options->keep_timings;
     if (timed && node->timing.count && entry_detail(tally, entry))
@@ -202,7 +211,7 @@ void tally_place(Tally *tally, NodeId id, EntryKey key, EntryId *entry_of) {
 const char *tally_name(const Tally *tally, const Entry *entry) {
     switch (entry->key.kind) {
     case ENTRY_UNATTRIBUTED:
-        return "[unattributed]";
+        return UNATTRIBUTED_NAME;
     case ENTRY_TOP_LEVEL:
         return "[top level]";
     case ENTRY_THREAD:

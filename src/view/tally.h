@@ -9,6 +9,8 @@
 typedef uint32_t EntryId;
 #define ENTRY_NONE UINT32_MAX
 
+#define UNATTRIBUTED_NAME "[unattributed]"
+
 /* Nodes of one name but of different kinds here never share a row. */
 typedef enum EntryKind {
     ENTRY_SCOPE,
@@ -91,6 +93,8 @@ EntryId tally_find(const Tally *tally, EntryKey key);
 EntryId tally_entry(Tally *tally, EntryKey key);
 /* Adds a node's figures to the entry with this key, and gives that. */
 EntryId tally_add(Tally *tally, EntryKey key, NodeId node);
+/* For a row of subtotals: adds what a node itself allocated and freed, to self and total alike. */
+void tally_add_own_memory(Tally *tally, EntryId entry, const NodeExtra *extra);
 /* Room for an `entry_of` array, which lasts as long as the tally; or NULL. */
 EntryId *tally_node_map(Tally *tally);
 /* Adds a node to the entry with this key. But device work goes to its owner's entry, or else to

@@ -87,10 +87,6 @@ static Range order_range(Listing *listing, Range range, size_t wanted) {
     return (Range){range.next, range.next + (uint32_t)wanted};
 }
 
-static bool reaches_share(int64_t part_ns, int64_t whole_ns, uint32_t millionths) {
-    return whole_ns > 0 && (Int128)part_ns * 1000000 >= (Int128)whole_ns * millionths;
-}
-
 /* Marks the entries that pass --filter and --min-share, and those above them. */
 static void mark_passing(Listing *listing, bool *passes) {
     const Tally *tally = listing->tally;
@@ -243,7 +239,7 @@ static void add_rows(Listing *listing, Remarks *remarks) {
         table->failed |= !vec_push(&path, children);
     }
     vec_free(&path);
-    table->hidden_rows = listing->count - table->rows.count;
+    table->hidden_rows += listing->count - table->rows.count;
 }
 
 bool tally_to_table(Tally *tally, Table *table, Error *error) {

@@ -1,0 +1,179 @@
+/* The ranks view: how each name's total time is spread over the ranks. */
+#include <string.h>
+
+#include "view/arrange.h"
+#include "view/columns.h"
+#include "view/footer.h"
+#include "view/group_summary.h"
+#include "view/view.h"
+
+typedef struct Spread {
+    const char *name;
+    uint64_t calls;
+    int64_t sum_ns, min_ns, max_ns;
+    int64_t slowest; /* the rank's number */
+    uint32_t ranks;  /* that have the name */
+} Spread;
+
+typedef struct Ranks {
+    const Profile *profile;
+    bool device;
+    bool by_pid;          /* no process has a rank, so each stands for one */
+    VEC(int64_t) numbers; /* by group: the rank, or the process id */
+    size_t count, unranked_processes;
+    Spread *spreads; /* by name */
+} Ranks;
+
+static int number_compare(const void *a, const void *b) {
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* A search always finds the same one of equal numbers, so a rank's processes share a group. */
+static uint32_t group_of_process(const Ranks *ranks, uint32_t process) {
+    int64_t rank = ranks->profile->processes.items[process].rank;
+    if (ranks->by_pid || rank == RANK_NONE)
+        return ranks->by_pid ? process : GROUP_NONE;
+    const int64_t *found =
+        bsearch(&rank, ranks->numbers.items, ranks->numbers.count, sizeof rank, number_compare);
+    return found ? (uint32_t)(found - ranks->numbers.items) : GROUP_NONE;
+}
+
+static bool take_rank(void *context, uint32_t group, const NameFigures *figures, size_t count) {
+    Ranks *ranks = context;
+    int64_t number = ranks->numbers.items[group];
+    ranks->count += count || !ranks->by_pid;
+    for (size_t at = 0; at < count; at++) {
+        Spread *spread = &ranks->spreads[figures[at].name];
+        int64_t time_ns = ranks->device ? figures[at].device_total_ns : figures[at].total_ns;
+        bool first = !spread->ranks++;
+        if (first || time_ns > spread->max_ns ||
+            (time_ns == spread->max_ns && number < spread->slowest)) {
+            spread->max_ns = time_ns;
+            spread->slowest = number;
+        }
+        spread->min_ns = first ? time_ns : min_i64(spread->min_ns, time_ns);
+        spread->sum_ns = add_i64(spread->sum_ns, time_ns);
+        spread->calls += figures[at].calls;
+    }
+    return true;
+}
+
+static bool gather(Ranks *ranks) {
+    const Profile *profile = ranks->profile;
+    VEC_EACH (process, &profile->processes)
+        ranks->unranked_processes += process->rank == RANK_NONE;
+    ranks->by_pid = ranks->unranked_processes == profile->processes.count;
+    VEC_EACH (process, &profile->processes)
+        if (!vec_push(&ranks->numbers, ranks->by_pid ? process->pid : process->rank))
+            return false;
+    if (!ranks->by_pid)
+        vec_sort(&ranks->numbers, number_compare);
+    ranks->spreads = calloc(names_count(&profile->names), sizeof *ranks->spreads);
+    uint32_t *group_of = calloc(profile->threads.count + 1, sizeof *group_of);
+    for (size_t thread = 0; group_of && thread < profile->threads.count; thread++)
+        group_of[thread] = group_of_process(ranks, profile->threads.items[thread].process);
+    bool ok = ranks->spreads && group_of &&
+              profile_each_group(profile, group_of, ranks->numbers.count, take_rank, ranks);
+    free(group_of);
+    return ok;
+}
+
+static int spread_compare(const void *left, const void *right) {
+    const Spread *a = left, *b = right;
+    return a->max_ns != b->max_ns ? COMPARE(b->max_ns, a->max_ns) : strcmp(a->name, b->name);
+}
+
+/* Moves the spreads that make rows to the front, in order, and gives their number. */
+static size_t choose_spreads(Ranks *ranks, const Tally *totals, Table *table) {
+    int64_t whole_ns = ranks->device ? totals->device_ns : tally_cpu_whole_ns(totals);
+    uint32_t min_share = totals->options.min_share;
+    size_t count = 0, small = 0;
+    for (NameId name = 0; name < names_count(&ranks->profile->names); name++) {
+        Spread spread = ranks->spreads[name];
+        if (!spread.ranks || (!spread.max_ns && (ranks->device || name == NAME_EMPTY)))
+            continue;
+        spread.name =
+            name || !ranks->device ? profile_text(ranks->profile, name) : UNATTRIBUTED_NAME;
+        if (min_share && !reaches_share(spread.sum_ns, whole_ns, min_share))
+            small++;
+        else
+            ranks->spreads[count++] = spread;
+    }
+    if (small)
+        table_add_note(table, "Rows left out by --min-share: %zu.", small);
+    qsort(ranks->spreads, count, sizeof *ranks->spreads, spread_compare);
+    return count;
+}
+
+/* How far the slowest rank is above the mean: (max - mean) / mean. */
+static Cell imbalance(const Spread *spread, size_t ranks) {
+    Int128 excess_ns = (Int128)spread->max_ns * (Int128)ranks - spread->sum_ns;
+    int64_t whole_ns = spread->sum_ns;
+    for (; excess_ns > INT64_MAX; excess_ns /= 2)
+        whole_ns /= 2;
+    return cell_percent((int64_t)excess_ns, whole_ns);
+}
+
+static void add_rows(const Ranks *ranks, size_t count, Table *table) {
+    const Column columns[] = {
+        {"name", "Name", COLUMN_TEXT, 0},
+        {"min_ns", "Min", COLUMN_TIME, 0},
+        {"mean_ns", "Mean", COLUMN_TIME, 0},
+        {"max_ns", "Max", COLUMN_TIME, 0},
+        {"imbalance_percent", "Imbalance", COLUMN_PERCENT, 0},
+        {ranks->by_pid ? "slowest_pid" : "slowest_rank",
+         ranks->by_pid ? "Slowest pid" : "Slowest rank", COLUMN_COUNT, 0},
+        {"ranks", "Ranks", COLUMN_COUNT, COLUMN_MINOR},
+        {"calls", "# of Calls", COLUMN_COUNT, 0},
+    };
+    for (size_t at = 0; at < COUNT_OF(columns); at++)
+        table_add_column(table, columns[at]);
+    Row *row;
+    for (size_t at = 0; at < count && (row = table_add_row(table)); at++) {
+        const Spread *spread = &ranks->spreads[at];
+        const Cell cells[COUNT_OF(columns)] = {
+            cell_text(spread->name),
+            cell_integer(spread->ranks < ranks->count ? 0 : spread->min_ns),
+            cell_average(spread->sum_ns, ranks->count),
+            cell_integer(spread->max_ns),
+            imbalance(spread, ranks->count),
+            spread->max_ns ? cell_integer(spread->slowest) : (Cell){.present = false},
+            cell_integer(spread->ranks),
+            cell_integer((int64_t)spread->calls),
+        };
+        memcpy(row->cells, cells, sizeof cells);
+    }
+}
+
+static void add_footer(const Ranks *ranks, const Tally *totals, Table *table) {
+    footer_add_totals(table, totals);
+    table_add_total(table, (Column){"ranks", "Ranks", COLUMN_COUNT, 0},
+                    cell_integer((int64_t)ranks->count));
+    table_add_note(table, "Times are each rank's %s total; imbalance is (max - mean) / mean.",
+                   ranks->device ? "CUDA" : "CPU");
+    if (!ranks->device && totals->device_ns)
+        table_add_note(table, "--weight device compares CUDA totals.");
+    if (ranks->by_pid)
+        table_add_note(table, "No process has a rank, so each process counts as one.");
+    else if (ranks->unranked_processes)
+        table_add_note(table, "Processes left out for having no rank: %zu.",
+                       ranks->unranked_processes);
+}
+
+bool view_ranks(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
+    Ranks ranks = {.profile = profile, .device = options->weigh_device};
+    Tally totals;
+    tally_open(&totals, profile, options, false);
+    bool ok = !totals.failed && gather(&ranks);
+    if (ok) {
+        size_t count = choose_spreads(&ranks, &totals, table);
+        if (options->limit && !options->sort && !options->filter)
+            table->hidden_rows = count - min_u64(count, options->limit);
+        add_rows(&ranks, count - table->hidden_rows, table);
+        add_footer(&ranks, &totals, table);
+    }
+    tally_free(&totals);
+    vec_free(&ranks.numbers);
+    free(ranks.spreads);
+    return ok || error_memory(error);
+}
