@@ -6,11 +6,13 @@
 
 typedef VEC(Interval) Intervals;
 
-/* Saturates, as times from a file can lie more than 2^63 apart. */
+/* 0 if `high` is not above `low`. Saturates, as figures from a file can lie over 2^63 apart. */
+static inline int64_t distance_i64(int64_t low, int64_t high) {
+    return high > low ? (int64_t)min_u64((uint64_t)high - (uint64_t)low, INT64_MAX) : 0;
+}
+
 static inline int64_t interval_ns(Interval interval) {
-    if (interval.end_ns <= interval.start_ns)
-        return 0;
-    return (int64_t)min_u64((uint64_t)interval.end_ns - (uint64_t)interval.start_ns, INT64_MAX);
+    return distance_i64(interval.start_ns, interval.end_ns);
 }
 
 static inline Interval interval_clip(Interval interval, Interval limits) {
