@@ -33,7 +33,10 @@ static void link_parents(Calls *calls, const Profile *profile, CallId *latest) {
         Interval time = span_time(call->event);
         if (above != CALL_NONE && span_time(calls->items[above].event).end_ns >= time.end_ns)
             call->parent = above;
-        latest[call->event->node] = id;
+        CallId *same = &latest[call->event->node];
+        if (call->event->duration_ns || *same == CALL_NONE ||
+            calls->items[*same].event->start_ns < time.start_ns)
+            *same = id;
         if (!kind_is_cpu_span(node->key.kind) || !call->event->duration_ns)
             continue;
         for (CallId top = latest[root]; top != CALL_NONE && top != call->parent;
@@ -71,8 +74,9 @@ void calls_free(Calls *calls) {
     *calls = (Calls){0};
 }
 
-CallId calls_at(const Calls *calls, NodeId node, int64_t time_ns) {
-    uint32_t first = calls->node_first[node], low = first, high = calls->node_first[node + 1];
+/* The position in `by_node` of the node's first call that starts after the instant. */
+static uint32_t first_after(const Calls *calls, NodeId node, Int128 time_ns) {
+    uint32_t low = calls->node_first[node], high = calls->node_first[node + 1];
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (calls->items[calls->by_node[middle]].event->start_ns <= time_ns)
@@ -80,13 +84,18 @@ CallId calls_at(const Calls *calls, NodeId node, int64_t time_ns) {
         else
             high = middle;
     }
-    if (low == first)
+    return low;
+}
+
+CallId calls_at(const Calls *calls, NodeId node, int64_t time_ns) {
+    uint32_t after = first_after(calls, node, time_ns);
+    if (after == calls->node_first[node])
         return CALL_NONE;
-    CallId id = calls->by_node[low - 1];
-    if (span_time(calls->items[id].event).end_ns >= time_ns)
-        return id;
-    /* A call of no length sorts after a longer one that starts with it. */
-    id = low - 1 > first ? calls->by_node[low - 2] : id;
+    const SpanEvent *last = calls->items[calls->by_node[after - 1]].event;
+    /* Calls of no length sort after a longer one that starts with them. */
+    uint32_t at =
+        last->duration_ns ? after - 1 : first_after(calls, node, (Int128)last->start_ns - 1);
+    CallId id = calls->by_node[at];
     return span_time(calls->items[id].event).end_ns >= time_ns ? id : CALL_NONE;
 }
 
