@@ -99,6 +99,18 @@ CallId calls_at(const Calls *calls, NodeId node, int64_t time_ns) {
     return span_time(calls->items[id].event).end_ns >= time_ns ? id : CALL_NONE;
 }
 
+int64_t calls_cover_ns(const Calls *calls, NodeId node, Interval interval) {
+    int64_t covered_ns = 0;
+    for (uint32_t at = first_after(calls, node, interval.end_ns); at-- > calls->node_first[node];) {
+        const Call *call = &calls->items[calls->by_node[at]];
+        Interval own = {call->event->start_ns, call->own_end_ns};
+        covered_ns = add_i64(covered_ns, interval_ns(interval_clip(own, interval)));
+        if (own.start_ns < interval.start_ns && call->event->duration_ns)
+            break;
+    }
+    return covered_ns;
+}
+
 CallId calls_owner(const Calls *calls, const Profile *profile, const WorkEvent *work) {
     if (work->launch_ns == LAUNCH_UNKNOWN)
         return CALL_NONE;

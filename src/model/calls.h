@@ -27,8 +27,15 @@ void calls_free(Calls *calls);
 
 /* The latest call of the node that holds the instant, its end included, or CALL_NONE. */
 CallId calls_at(const Calls *calls, NodeId node, int64_t time_ns);
+/* How much of the interval the node's calls cover, each up to its own end. */
+int64_t calls_cover_ns(const Calls *calls, NodeId node, Interval interval);
 /* The call that launched the work, or CALL_NONE. */
 CallId calls_owner(const Calls *calls, const Profile *profile, const WorkEvent *work);
+
+/* A profile with a timeline has no pool, so each node has a process. */
+static inline uint32_t node_process(const Profile *profile, NodeId node) {
+    return profile->threads.items[profile->nodes.items[node].thread].process;
+}
 
 static inline Interval span_time(const SpanEvent *span) {
     return (Interval){span->start_ns, span->start_ns + span->duration_ns};

@@ -4,11 +4,6 @@
 #include "model/calls.h"
 #include "model/clip_memory.h"
 
-static const Intervals *node_windows(const Profile *profile, const Intervals *windows,
-                                     NodeId node) {
-    return &windows[profile->threads.items[profile->nodes.items[node].thread].process];
-}
-
 /* Where a call's pieces are: one for each window that it meets, in a row. */
 typedef struct Pieces {
     size_t first, first_window, count;
@@ -27,7 +22,7 @@ typedef struct Clip {
 /* A whole call keeps its stored self time. A cut one has what its children leave of each piece. */
 static bool call_cut(Clip *clip, CallId id) {
     const Call *call = &clip->calls.items[id];
-    const Intervals *windows = node_windows(clip->profile, clip->windows, call->event->node);
+    const Intervals *windows = &clip->windows[node_process(clip->profile, call->event->node)];
     bool has_self = kind_is_cpu_span(clip->profile->nodes.items[call->event->node].key.kind);
     Interval time = span_time(call->event), own = time;
     if (!clip->profile->pytorch_rules)
@@ -85,7 +80,7 @@ static bool clip_spans(Clip *clip) {
 
 static bool clip_work(Clip *clip) {
     VEC_EACH (work, &clip->profile->timeline.work) {
-        const Intervals *windows = node_windows(clip->profile, clip->windows, work->node);
+        const Intervals *windows = &clip->windows[node_process(clip->profile, work->node)];
         if (!intervals_hold(windows, work_origin_ns(work)))
             continue;
         Node *node = &clip->nodes[work->node];
@@ -100,7 +95,7 @@ static bool clip_work(Clip *clip) {
 
 static bool clip_instants(Clip *clip) {
     VEC_EACH (event, &clip->profile->timeline.memory)
-        if (intervals_hold(node_windows(clip->profile, clip->windows, event->node),
+        if (intervals_hold(&clip->windows[node_process(clip->profile, event->node)],
                            event->time_ns) &&
             !vec_push(&clip->kept.memory, *event))
             return false;
@@ -156,6 +151,10 @@ static bool clip_sessions(Clip *clip) {
     intervals_unite(&all);
     ok = ok && intervals_intersect(&kept, &sessions, &all);
     profile->sessions.count = 0;
+    /* An empty session at the old start keeps the origin of times that are shown. */
+    if (ok && sessions.count)
+        ok = vec_push(&profile->sessions,
+                      (Interval){sessions.items[0].start_ns, sessions.items[0].start_ns});
     VEC_EACH (session, &kept)
         ok = ok && vec_push(&profile->sessions, *session);
     vec_free(&sessions);

@@ -29,7 +29,7 @@ static bool event_count(Profile *profile, const MemoryEvent *event) {
     NodeMemory *memory = &node->extra->memory[event->space];
     memory->self_net_bytes = add_i64(memory->self_net_bytes, event->bytes);
     memory->self_allocated_bytes = add_i64(memory->self_allocated_bytes, max_i64(event->bytes, 0));
-    uint32_t process = profile->threads.items[node->thread].process;
+    uint32_t process = node_process(profile, event->node);
     MemoryLevel *level = &profile->processes.items[process].memory[event->space];
     level->current_bytes = add_i64(level->current_bytes, event->bytes);
     level->peak_bytes = max_i64(level->peak_bytes, level->current_bytes);

@@ -67,3 +67,10 @@ bool intervals_of_sessions(Intervals *out, const Profile *profile) {
     intervals_unite(out);
     return true;
 }
+
+int64_t profile_origin_ns(const Profile *profile) {
+    int64_t origin_ns = profile->sessions.count ? INT64_MAX : 0;
+    VEC_EACH (session, &profile->sessions)
+        origin_ns = min_i64(origin_ns, session->start_ns);
+    return origin_ns;
+}

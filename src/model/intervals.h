@@ -34,4 +34,7 @@ bool intervals_gaps(Intervals *out, const Intervals *set);
 /* When the profile was being recorded. */
 bool intervals_of_sessions(Intervals *out, const Profile *profile);
 
+/* The start of the first session, which times on show count from. */
+int64_t profile_origin_ns(const Profile *profile);
+
 #endif

@@ -1,9 +1,11 @@
 /* Each device's busy intervals, and the steps with their outliers. */
 #include "view/activity.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "model/calls.h"
 
 /* RCCL names most of its kernels as NCCL does. Either may carry a return type or a namespace. */
 static bool name_is_communication(const char *name) {
@@ -55,7 +57,7 @@ bool devices_build(Devices *devices, const Profile *profile) {
         if (!classes[work->node])
             classes[work->node] = (uint8_t)(work_class(profile, node) + 1);
         Interval time = {work->start_ns, work->start_ns + work->duration_ns};
-        uint32_t process = profile->threads.items[node->thread].process;
+        uint32_t process = node_process(profile, work->node);
         DeviceActivity *device = device_find(devices, &index, process, node->key.device);
         ok = device && vec_push(&device->busy, time) &&
              vec_push(&device->by_class[classes[work->node] - 1], time);
@@ -134,4 +136,24 @@ bool steps_build(StepTimes *steps, const Profile *profile) {
     }
     free(scratch_ns);
     return true;
+}
+
+size_t steps_find(const StepTimes *steps, uint32_t process, int64_t time_ns) {
+    size_t low = 0, high = steps->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const StepEvent *step = &steps->items[middle].event;
+        if (step->process != process ? step->process < process : step->start_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const StepEvent *step = low ? &steps->items[low - 1].event : NULL;
+    return step && step->process == process && time_ns < step_time(step).end_ns ? low - 1
+                                                                                : SIZE_MAX;
+}
+
+const char *process_suffix(Table *table, const Process *process) {
+    return process->rank != RANK_NONE ? table_text(table, ", rank %" PRId32, process->rank)
+                                      : table_text(table, ", pid %" PRId64, process->pid);
 }

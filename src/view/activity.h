@@ -3,6 +3,7 @@
 #define VIEW_ACTIVITY_H
 
 #include "model/intervals.h"
+#include "view/table.h"
 
 typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_CLASSES } WorkClass;
 
@@ -30,5 +31,15 @@ typedef VEC(StepTime) StepTimes;
 /* Fills an empty list, ordered by process and start, which the caller frees with vec_free. False
  * when memory runs out. */
 bool steps_build(StepTimes *steps, const Profile *profile);
+
+/* The position of the process's step in which the instant lies, or SIZE_MAX. */
+size_t steps_find(const StepTimes *steps, uint32_t process, int64_t time_ns);
+
+static inline Interval step_time(const StepEvent *step) {
+    return (Interval){step->start_ns, step->start_ns + step->duration_ns};
+}
+
+/* What follows the name of a device or a step where there are several processes. */
+const char *process_suffix(Table *table, const Process *process);
 
 #endif

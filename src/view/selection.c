@@ -1,0 +1,163 @@
+/* Turns the chosen steps and times into windows for each process. */
+#include "view/selection.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/decimal.h"
+#include "model/clip.h"
+#include "view/activity.h"
+
+/* Reads "3", "3-5", "3-" or "-5", and the comma after it. NULL if there is none of these. */
+static const char *range_parse(const char *text, int64_t *first, int64_t *last) {
+    *first = 0;
+    bool open_start = *text == '-';
+    if (!open_start && !(text = decimal_parse(text, 0, first)))
+        return NULL;
+    *last = *text == '-' ? INT64_MAX : *first;
+    if (*text == '-' && ((*++text && *text != ',') || open_start))
+        text = decimal_parse(text, 0, last);
+    if (!text || *last < *first || (*text && (*text != ',' || !text[1])))
+        return NULL;
+    return text + (*text != 0);
+}
+
+static bool list_holds(const char *list, int64_t number) {
+    for (int64_t first, last; *list && (list = range_parse(list, &first, &last));)
+        if (number >= first && number <= last)
+            return true;
+    return false;
+}
+
+bool selection_set_steps(ReportOptions *options, const char *value, Error *error) {
+    int64_t first, last;
+    options->steps = value;
+    do
+        value = range_parse(value, &first, &last);
+    while (value && *value);
+    return value || error_set(error, "expected step numbers and ranges, such as 2,5-9,12-");
+}
+
+bool selection_set_skip(ReportOptions *options, const char *value, Error *error) {
+    const char *rest = decimal_parse(value, 0, &options->skip_steps);
+    return (rest && !*rest) ||
+           error_set(error, "expected how many steps to skip; --steps picks them by number");
+}
+
+static bool time_parse(const char *text, int64_t *time_ns, Error *error) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    for (unsigned i = 0; i < COUNT_OF(units); i++) {
+        const char *rest = decimal_parse(text, 3 * i, time_ns);
+        if (rest && (strcmp(rest, units[i]) == 0 || (!*rest && !*time_ns)))
+            return true;
+    }
+    return error_set(error, "expected a time with its unit (ns, us, ms or s), such as 1.5s");
+}
+
+bool selection_set_from(ReportOptions *options, const char *value, Error *error) {
+    return time_parse(value, &options->from_ns, error) &&
+           (!options->to_ns || options->from_ns < options->to_ns ||
+            error_set(error, "expected a time before that of --to"));
+}
+
+bool selection_set_to(ReportOptions *options, const char *value, Error *error) {
+    return time_parse(value, &options->to_ns, error) &&
+           (options->from_ns < options->to_ns ||
+            error_set(error, "expected a time after the start, or that of --from"));
+}
+
+/* Steps that follow each other make one window, with whatever lies between them. */
+static bool windows_of_steps(Intervals *windows, const StepTimes *steps,
+                             const ReportOptions *options) {
+    int64_t position = 0;
+    bool follows = false;
+    VEC_EACH (step, steps) {
+        const StepEvent *event = &step->event;
+        if (step > steps->items && step[-1].event.process != event->process)
+            position = 0, follows = false;
+        Intervals *own = &windows[event->process];
+        Interval time = step_time(event);
+        if (!options->steps)
+            time.end_ns = INT64_MAX;
+        if (follows)
+            time.start_ns = step[-1].event.start_ns;
+        follows = position++ >= options->skip_steps &&
+                  (!options->steps || list_holds(options->steps, event->number));
+        if (follows && !vec_push(own, time))
+            return false;
+    }
+    return true;
+}
+
+static bool fail_no_step(const StepTimes *steps, Error *error) {
+    if (!steps->count)
+        return error_set(error, "this profile has no steps: mark them with sctab_step(), or with "
+                                "prof.step() under a schedule in PyTorch");
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    VEC_EACH (step, steps) {
+        lowest = min_i64(lowest, step->event.number);
+        highest = max_i64(highest, step->event.number);
+    }
+    return error_set(error, "no step is left: this profile's are numbered %" PRId64 " to %" PRId64,
+                     lowest, highest);
+}
+
+/* A process with no steps of its own, such as a data loader, follows those of all the others. */
+static bool choose_steps(Intervals *windows, Intervals *all, const Profile *profile,
+                         const ReportOptions *options, Error *error) {
+    StepTimes steps = {0};
+    bool ok = steps_build(&steps, profile) && windows_of_steps(windows, &steps, options);
+    for (size_t process = 0; process < profile->processes.count; process++) {
+        intervals_unite(&windows[process]);
+        VEC_EACH (window, &windows[process])
+            ok = ok && vec_push(all, *window);
+    }
+    intervals_unite(all);
+    ok = ok ? all->count || fail_no_step(&steps, error) : error_memory(error);
+    vec_free(&steps);
+    return ok;
+}
+
+static bool narrow(Intervals *windows, const Intervals *all, const Profile *profile,
+                   const ReportOptions *options) {
+    int64_t origin_ns = profile_origin_ns(profile);
+    Interval time = {options->from_ns ? add_i64(origin_ns, options->from_ns) : INT64_MIN,
+                     options->to_ns ? add_i64(origin_ns, options->to_ns) : INT64_MAX};
+    Intervals limits = {.items = &time, .count = 1};
+    bool *has_steps = calloc(profile->processes.count + 1, sizeof *has_steps), ok = has_steps;
+    for (size_t i = 0; ok && all->count && i < profile->timeline.steps.count; i++)
+        has_steps[profile->timeline.steps.items[i].process] = true;
+    for (size_t process = 0; ok && process < profile->processes.count; process++) {
+        Intervals chosen = windows[process];
+        const Intervals *wide = has_steps[process] ? &chosen : all->count ? all : &limits;
+        windows[process] = (Intervals){0};
+        ok = intervals_intersect(&windows[process], wide, &limits);
+        vec_free(&chosen);
+    }
+    free(has_steps);
+    return ok;
+}
+
+bool selection_apply(Profile *profile, const ReportOptions *options, Error *error) {
+    if (!selection_given(options))
+        return true;
+    if (!profile->timeline.kept)
+        return error_set(error, "choosing steps or times needs events, and this profile has none: "
+                                "record it with --timeline");
+    int64_t wall_ns = profile_wall_ns(profile);
+    Intervals all = {0}, *windows = calloc(profile->processes.count + 1, sizeof *windows);
+    if (!windows)
+        return error_memory(error);
+    bool ok = (!options->steps && !options->skip_steps) ||
+              choose_steps(windows, &all, profile, options, error);
+    if (ok && !(narrow(windows, &all, profile, options) && profile_clip(profile, windows)))
+        ok = error_memory(error);
+    if (ok && wall_ns && !profile_wall_ns(profile))
+        ok = error_set(error, "nothing was recorded in the chosen time; the profile lasts %s",
+                       decimal_fixed(wall_ns, 9, "s").text);
+    for (size_t process = 0; process < profile->processes.count; process++)
+        vec_free(&windows[process]);
+    free(windows);
+    vec_free(&all);
+    return ok;
+}
