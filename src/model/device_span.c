@@ -72,7 +72,8 @@ static bool add_calls(const Calls *calls, Interval *spans, int64_t *self_ns, int
 
 bool profile_device_spans(const Profile *profile, int64_t *self_ns, int64_t *total_ns) {
     for (size_t node = 0; node < profile->nodes.count; node++)
-        self_ns[node] = total_ns[node] = 0;
+        if (profile->nodes.items[node].key.kind < NODE_KERNEL)
+            self_ns[node] = total_ns[node] = 0;
     Calls calls;
     Interval *spans = calls_build(&calls, profile) ? calloc(calls.count + 1, sizeof *spans) : NULL;
     bool ok = spans;

@@ -1,8 +1,9 @@
 /* Summing device work up the trees. */
 #include "view/device_times.h"
 
+#include "model/device_span.h"
+
 bool device_times_build(DeviceTimes *times, const Profile *profile, const ReportOptions *options) {
-    (void)options;
     const Node *nodes = profile->nodes.items;
     size_t count = profile->nodes.count, first = 0;
     *times = (DeviceTimes){0};
@@ -24,7 +25,7 @@ bool device_times_build(DeviceTimes *times, const Profile *profile, const Report
             total_ns[key.parent] = add_i64(total_ns[key.parent], total_ns[id]);
     }
     *times = (DeviceTimes){self_ns, total_ns};
-    return true;
+    return !options->device_span || profile_device_spans(profile, self_ns, total_ns);
 }
 
 void device_times_free(DeviceTimes *times) {

@@ -145,8 +145,8 @@ static void device_search(Search *search, const DeviceActivity *device, DeviceId
     for (size_t i = 0; i < idle->count; i++) {
         Gap *gap = &idle->longest[i];
         NodeId next = launches[launch_find(search, device, gap->time.end_ns)].work->node;
-        gap->scope = gap_explain(search, device->process,
-                                 search->profile->nodes.items[next].thread, gap->time);
+        gap->scope = gap_explain(search, device->process, search->profile->nodes.items[next].thread,
+                                 gap->time);
     }
 }
 

@@ -3,13 +3,23 @@
 #include <inttypes.h>
 
 #include "view/gaps.h"
+#include "view/time_text.h"
 #include "view/view.h"
 
 enum { PATH_FRAMES = 4, NOTED_GAPS = 5 };
 
 enum {
-    NAME, DEVICE, RANK, PID, SPAN, BUSY, IDLE, IDLE_SHARE,
-    BY_CLASS, OVERLAP = BY_CLASS + WORK_CLASSES, OVERLAP_SHARE,
+    NAME,
+    DEVICE,
+    RANK,
+    PID,
+    SPAN,
+    BUSY,
+    IDLE,
+    IDLE_SHARE,
+    BY_CLASS,
+    OVERLAP = BY_CLASS + WORK_CLASSES,
+    OVERLAP_SHARE,
     GAPS /* three columns for each */
 };
 
@@ -95,7 +105,7 @@ static void row_add(Table *table, const Profile *profile, const DeviceActivity *
 }
 
 /* People get the longest gaps of all rows as sentences, since call paths are too wide for cells. */
-static void notes_add(Table *table) {
+static void notes_add(Table *table, TimeUnit unit) {
     uint8_t *told = calloc(table->rows.count + 1, 1);
     table->failed |= !told;
     for (int note = 0; told && note < NOTED_GAPS; note++) {
@@ -111,7 +121,7 @@ static void notes_add(Table *table) {
         told[best_row]++;
         table_add_note(table, "%s was idle for %s from %s, during: %s",
                        table->rows.items[best_row]->cells[NAME].text,
-                       time_text(best[0].integer).text, time_text(best[1].integer).text,
+                       time_text(best[0].integer, unit).text, time_text(best[1].integer, unit).text,
                        best[2].present ? best[2].text : "[no scope]");
     }
     free(told);
@@ -120,7 +130,6 @@ static void notes_add(Table *table) {
 }
 
 bool view_gpu(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
-    (void)options;
     Devices devices = {0};
     DeviceIdle *idle = devices_build(&devices, profile) ? gaps_find(profile, &devices) : NULL;
     bool ok = idle;
@@ -131,7 +140,7 @@ bool view_gpu(const Profile *profile, const ReportOptions *options, Table *table
         columns_add(table);
         for (size_t i = 0; i < devices.count; i++)
             row_add(table, profile, &devices.items[i], &idle[i], one_process, origin_ns);
-        notes_add(table);
+        notes_add(table, options->time_unit);
     }
     free(idle);
     devices_free(&devices);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/decimal.h"
+#include "view/window.h"
 
 #define TEXT_OPTION(field)                                                                         \
     static bool set_##field(ReportOptions *options, const char *value, Error *error) {             \
@@ -150,6 +151,10 @@ static bool set_weight(ReportOptions *options, const char *value, Error *error) 
     return read_switch(value, "cpu|device", &options->weigh_device, error);
 }
 
+static bool set_device_time(ReportOptions *options, const char *value, Error *error) {
+    return read_switch(value, "sum|span", &options->device_span, error);
+}
+
 static bool set_compat(ReportOptions *options, const char *value, Error *error) {
     options->pytorch = option_choice(value, "pytorch", error) == 0;
     return options->pytorch;
@@ -171,6 +176,11 @@ const Option report_options[] = {
      set_filter},
     {"thread", "ID|PATTERN", "Count only these threads, as the threads view names them",
      set_thread},
+    {"steps", "LIST", "Count only these steps, by number, such as 2,5-9,12-", window_set_steps},
+    {"skip-steps", "N", "Leave out the first N steps and all before them, as warm-up",
+     window_set_skip},
+    {"from", "TIME", "Count only from this long after the start, such as 1.5s", window_set_from},
+    {"to", "TIME", "Count only until this long after the start", window_set_to},
     {"columns", "LIST",
      "Add columns: cuda, memory, min, max, mean, stddev, any percentile such\n"
      "as p99.9, or stats for min,max,mean,stddev,p50,p99",
@@ -186,6 +196,8 @@ const Option report_options[] = {
      set_percent_of},
     {"recursion", "outermost|sum", "Which of a name's nested calls add to its totals",
      set_recursion},
+    {"device-time", "sum|span",
+     "CUDA columns sum the work, or run from its first start to its last end", set_device_time},
     {"weight", "cpu|device", "The time that folded stacks and the ranks view measure", set_weight},
     {"compat", "pytorch", "The rows and layout of PyTorch's key_averages().table()", set_compat},
     {"time-unit", "UNIT",

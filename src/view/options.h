@@ -41,6 +41,10 @@ typedef struct ReportOptions {
     bool percent_of_wall;
     bool recursion_sum;
     bool weigh_device; /* --weight device */
+    bool device_span;  /* --device-time span */
+    const char *steps; /* a checked list of numbers and ranges, or NULL */
+    int64_t skip_steps;
+    int64_t from_ns, to_ns; /* since the profile's start; 0 where there is no such bound */
     TimeUnit time_unit;
     uint64_t width;   /* in cells; 0 for any */
     bool width_given; /* otherwise a terminal's own counts */

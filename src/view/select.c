@@ -40,6 +40,10 @@ const char *thread_label(const Profile *profile, uint32_t position, Arena *arena
 
 /* Gives how many were chosen, or SIZE_MAX when memory runs out. */
 static size_t choose(const Profile *profile, const char *pattern, bool *chosen, Arena *arena) {
+    if (!pattern) {
+        memset(chosen, true, profile->threads.count);
+        return 1;
+    }
     int64_t tid;
     const char *rest = decimal_parse(pattern, 0, &tid);
     size_t count = 0;

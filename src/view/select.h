@@ -8,7 +8,8 @@
 const char *thread_label(const Profile *profile, uint32_t thread, Arena *arena);
 const char *process_label(const Profile *profile, uint32_t process, Arena *arena);
 
-/* A copy with only the threads that have this id, or whose label fits this pattern. */
+/* A copy with only the threads that have this id, or whose label fits this pattern; all for NULL.
+ */
 Profile *threads_select(const Profile *profile, const char *pattern, Error *error);
 
 #endif

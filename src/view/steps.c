@@ -81,7 +81,19 @@ static bool causes_find(const Profile *profile, const StepTimes *steps, StepFigu
 }
 
 enum {
-    NAME, STEP, RANK, PID, START, DURATION, CHANGE, DEVICE, OUTLIER, VERDICT, CAUSE, EXCESS, COLUMNS
+    NAME,
+    STEP,
+    RANK,
+    PID,
+    START,
+    DURATION,
+    CHANGE,
+    DEVICE,
+    OUTLIER,
+    VERDICT,
+    CAUSE,
+    EXCESS,
+    COLUMNS
 };
 
 static void columns_add(Table *table, const Profile *profile) {

@@ -2,12 +2,9 @@
 #ifndef WRITE_CELL_H
 #define WRITE_CELL_H
 
-#include "base/decimal.h"
-#include "view/options.h"
 #include "view/table.h"
+#include "view/time_text.h"
 
-/* Such as "12.500us". With UNIT_AUTO the time picks its unit. UNIT_TABLE is for table_time_unit. */
-NumberText time_text(int64_t time_ns, TimeUnit unit);
 /* Such as "512 B" or "17.00 KiB". */
 NumberText bytes_text(int64_t size_bytes);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "view/select.h"
+#include "view/window.h"
 
 const Format formats[] = {
 #define FORMAT(name, extension, flags, summary) {#name, extension, summary, flags, write_##name},
@@ -40,7 +41,8 @@ bool report_resolve(ReportOptions *options, Error *error) {
 
 bool report_uses_events(const ReportOptions *options) {
     Error unused;
-    return (view_find(options->view, &unused)->flags & VIEW_NEEDS_EVENTS) ||
+    return window_given(options) || options->device_span ||
+           (view_find(options->view, &unused)->flags & VIEW_NEEDS_EVENTS) ||
            (format_find(options->format, &unused)->flags & FORMAT_USES_EVENTS);
 }
 
@@ -53,8 +55,14 @@ static bool adopt(Report *report, Profile *narrowed) {
 
 bool report_narrow(Report *report, Error *error) {
     const ReportOptions *options = report->options;
-    return !options->thread ||
-           adopt(report, threads_select(report->profile, options->thread, error));
+    if ((window_given(options) || options->device_span) && !report->profile->timeline.kept)
+        return error_set(error,
+                         "%s needs events, and this profile has none: record it with --timeline",
+                         window_given(options) ? "choosing steps or times" : "--device-time span");
+    if (!options->thread && !window_given(options))
+        return true;
+    return adopt(report, threads_select(report->profile, options->thread, error)) &&
+           (!window_given(options) || window_apply(report->narrowed, options, error));
 }
 
 bool report_build(Report *report, const Profile *profile, const ReportOptions *options,

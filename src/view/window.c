@@ -1,5 +1,5 @@
 /* Turns the chosen steps and times into windows for each process. */
-#include "view/selection.h"
+#include "view/window.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static bool list_holds(const char *list, int64_t number) {
     return false;
 }
 
-bool selection_set_steps(ReportOptions *options, const char *value, Error *error) {
+bool window_set_steps(ReportOptions *options, const char *value, Error *error) {
     int64_t first, last;
     options->steps = value;
     do
@@ -38,7 +38,7 @@ bool selection_set_steps(ReportOptions *options, const char *value, Error *error
     return value || error_set(error, "expected step numbers and ranges, such as 2,5-9,12-");
 }
 
-bool selection_set_skip(ReportOptions *options, const char *value, Error *error) {
+bool window_set_skip(ReportOptions *options, const char *value, Error *error) {
     const char *rest = decimal_parse(value, 0, &options->skip_steps);
     return (rest && !*rest) ||
            error_set(error, "expected how many steps to skip; --steps picks them by number");
@@ -54,13 +54,13 @@ static bool time_parse(const char *text, int64_t *time_ns, Error *error) {
     return error_set(error, "expected a time with its unit (ns, us, ms or s), such as 1.5s");
 }
 
-bool selection_set_from(ReportOptions *options, const char *value, Error *error) {
+bool window_set_from(ReportOptions *options, const char *value, Error *error) {
     return time_parse(value, &options->from_ns, error) &&
            (!options->to_ns || options->from_ns < options->to_ns ||
             error_set(error, "expected a time before that of --to"));
 }
 
-bool selection_set_to(ReportOptions *options, const char *value, Error *error) {
+bool window_set_to(ReportOptions *options, const char *value, Error *error) {
     return time_parse(value, &options->to_ns, error) &&
            (options->from_ns < options->to_ns ||
             error_set(error, "expected a time after the start, or that of --from"));
@@ -138,12 +138,7 @@ static bool narrow(Intervals *windows, const Intervals *all, const Profile *prof
     return ok;
 }
 
-bool selection_apply(Profile *profile, const ReportOptions *options, Error *error) {
-    if (!selection_given(options))
-        return true;
-    if (!profile->timeline.kept)
-        return error_set(error, "choosing steps or times needs events, and this profile has none: "
-                                "record it with --timeline");
+bool window_apply(Profile *profile, const ReportOptions *options, Error *error) {
     int64_t wall_ns = profile_wall_ns(profile);
     Intervals all = {0}, *windows = calloc(profile->processes.count + 1, sizeof *windows);
     if (!windows)

@@ -1,0 +1,46 @@
+/* Single events of a Chrome trace, spelt as PyTorch spells them where it has a spelling. */
+#ifndef WRITE_CHROME_EVENT_H
+#define WRITE_CHROME_EVENT_H
+
+#include <stdio.h>
+
+#include "model/intervals.h"
+
+typedef struct Track {
+    uint32_t pid, tid;
+} Track;
+
+/* The ids are unique here even where merged profiles used the same ones. */
+typedef struct Chrome {
+    FILE *out;
+    const Profile *profile;
+    int64_t origin_ns;
+    uint32_t *pids; /* by process */
+    Track *tracks;  /* by thread */
+    Track pool;
+    uint32_t spare_id; /* the next of those that no real process or thread is given */
+    uint64_t flows;
+    bool any;
+} Chrome;
+
+/* Begins the document and names the processes and threads. False when memory runs out. */
+bool chrome_open(Chrome *chrome, FILE *out, const Profile *profile, int64_t origin_ns);
+void chrome_close(Chrome *chrome);
+
+Track chrome_track(const Chrome *chrome, NodeId node);
+/* A new track in a process, shown below its threads. */
+Track chrome_add_track(Chrome *chrome, uint32_t pid, const char *format, ...) PRINTF_LIKE(3);
+
+/* Begins an event and leaves its object open. Phase 'X' has a duration, the others only a start. */
+void chrome_begin(Chrome *chrome, char phase, const char *category, const char *name, Track track,
+                  Interval time);
+
+/* A span, a mark or an async span, under `name`. A `link` other than 0 ties work to it. With
+ * `summed`, it stands for all the node's calls. */
+void chrome_span(Chrome *chrome, const SpanEvent *span, const char *name, uint64_t link,
+                 bool summed);
+
+/* Work, and an arrow from its launch if it has a link: to an API call, or else to its owner. */
+void chrome_work(Chrome *chrome, const WorkEvent *work, Track track, uint64_t link, bool to_api);
+
+#endif
