@@ -7,8 +7,9 @@
 
 #include "base/error.h"
 
-/* A failure leaves nothing attached. */
-bool backend_start(const sctab_options *options, Error *error);
+/* `at_exit` is called when the process exits, while CUDA still works. A failure leaves nothing
+ * attached. */
+bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *error);
 void backend_flush(void);
 void backend_stop(void);
 void backend_forked(void);

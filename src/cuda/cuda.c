@@ -19,7 +19,7 @@ void cuda_start(const sctab_options *options) {
         return;
     pthread_mutex_lock(&lock);
     Error error;
-    running = backend_start(options, &error);
+    running = backend_start(options, cuda_stop, &error);
     if (!running) {
         error_format(&error, "the CUDA columns are missing: %s", error.message);
         record_warn("cuda_unavailable", 1, error.message);

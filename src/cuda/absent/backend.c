@@ -1,8 +1,8 @@
 /* The back end of a build without the CUDA toolkit: it says so, and never starts. */
 #include "cuda/backend.h"
 
-bool backend_start(const sctab_options *options, Error *error) {
-    (void)options;
+bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *error) {
+    (void)options, (void)at_exit;
     return error_set(error, "scopetab was built without the CUDA toolkit's headers; install CUDA "
                             "12 or 13 with CUPTI, and build it again");
 }

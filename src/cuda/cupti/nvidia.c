@@ -27,6 +27,34 @@ bool nvidia_open_cupti(Nvidia *nvidia, Error *error) {
                      os_library_path(nvidia->cupti_library), version);
 }
 
+/* `holder` gets the name of a tool that is in the way, where CUPTI can tell. */
+static CUptiResult subscribe(const Nvidia *nvidia, CUpti_CallbackFunc callback,
+                             CUpti_SubscriberHandle *subscriber, Error *holder) {
+    *holder = (Error){""};
+#ifdef CUpti_SubscriberParams_STRUCT_SIZE
+    __typeof__(cuptiSubscribe_v2) *subscribe_v2 =
+        os_library_symbol(nvidia->cupti_library, "cuptiSubscribe_v2");
+    CUpti_SubscriberParams params = {.structSize = CUpti_SubscriberParams_STRUCT_SIZE,
+                                     .subscriberName = "scopetab",
+                                     .oldSubscriberName = holder->message,
+                                     .oldSubscriberSize = sizeof holder->message - 1};
+    if (subscribe_v2)
+        return subscribe_v2(subscriber, callback, NULL, &params);
+#endif
+    return nvidia->cupti.cuptiSubscribe(subscriber, callback, NULL);
+}
+
+bool nvidia_subscribe(const Nvidia *nvidia, CUpti_CallbackFunc callback,
+                      CUpti_SubscriberHandle *subscriber, Error *error) {
+    Error holder;
+    CUptiResult result = subscribe(nvidia, callback, subscriber, &holder);
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return error_set(error, "another profiler is attached (%s); run with one at a time",
+                         *holder.message ? holder.message : "such as Nsight or torch.profiler");
+    return nvidia_check(nvidia, "cuptiSubscribe", result, error) ||
+           error_set(error, "%s; `scopetab doctor` checks the driver and CUPTI", error->message);
+}
+
 bool nvidia_check(const Nvidia *nvidia, const char *call, CUptiResult result, Error *error) {
     if (result == CUPTI_SUCCESS)
         return true;

@@ -10,6 +10,7 @@
 
 #define DRIVER_CALLS(X)                                                                            \
     X(cuInit)                                                                                      \
+    X(cuDriverGetVersion)                                                                          \
     X(cuGetErrorString)                                                                            \
     X(cuDeviceGetCount)                                                                            \
     X(cuDeviceGet)                                                                                 \
@@ -49,6 +50,10 @@ typedef struct Nvidia {
 /* Open the driver first. Neither initialises CUDA. */
 bool nvidia_open_driver(Nvidia *nvidia, Error *error);
 bool nvidia_open_cupti(Nvidia *nvidia, Error *error);
+
+/* Becomes the process's one subscriber. Where another tool already is, the error names it. */
+bool nvidia_subscribe(const Nvidia *nvidia, CUpti_CallbackFunc callback,
+                      CUpti_SubscriberHandle *subscriber, Error *error);
 
 /* True on success. Otherwise the error reads "CALL gave CUPTI_ERROR_NAME (NUMBER)". */
 bool nvidia_check(const Nvidia *nvidia, const char *call, CUptiResult result, Error *error);

@@ -1,0 +1,25 @@
+/* The program's runtime and driver calls, as CUPTI's one subscriber sees them: each is a CPU row,
+ * and those that give the device work are noted as launches. */
+#ifndef CUDA_CUPTI_API_H
+#define CUDA_CUPTI_API_H
+
+#include "cuda/cupti/nvidia.h"
+
+/* `first_launch` is called once, by the thread that first gives the device work. A failure leaves
+ * nothing subscribed. */
+bool api_start(const Nvidia *nvidia, void (*first_launch)(void), Error *error);
+
+/* Unsubscribes, and with `detach` takes CUPTI out of the driver as well, where that is safe. */
+void api_stop(bool detach);
+
+/* Until it is called with false, the calling thread's CUDA calls are not the program's. */
+void api_mute_thread(bool muted);
+
+/* Kernels that the driver has accepted since the start, outside graphs. */
+uint64_t api_kernels_launched(void);
+
+/* The subscription survives a fork, but CUPTI's threads do not: from here on nothing is recorded,
+ * and the first launch says so. */
+void api_forked(void);
+
+#endif

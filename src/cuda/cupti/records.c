@@ -1,0 +1,213 @@
+/* Activity buffers and the four kinds of record that are device time. */
+#include "cuda/cupti/records.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "base/os_pages.h"
+#include "cuda/launches.h"
+#include "cuda/work_names.h"
+#include "record/hooks.h"
+
+/* The newest layouts that both CUDA 12 and 13 declare. Later ones only add fields at the end. */
+typedef CUpti_ActivityKernel9 KernelRecord;
+typedef CUpti_ActivityMemcpy5 CopyRecord;
+typedef CUpti_ActivityMemcpyPtoP4 PeerCopyRecord;
+typedef CUpti_ActivityMemset4 MemsetRecord;
+
+/* Plain KERNEL would make kernels run one at a time. */
+static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                           CUPTI_ACTIVITY_KIND_MEMSET};
+
+/* CUPTI may hold a buffer for each launching thread. Past the cap it drops records, and counts. */
+enum { BUFFER_BYTES = 1 << 20, BUFFERS_MAX = 256 };
+
+static const Nvidia *nvidia;
+static atomic_bool running;
+static uint8_t *_Atomic lent[BUFFERS_MAX];
+static uint8_t *_Atomic spare[4]; /* a fresh buffer costs a page fault for every 19 kernels */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of what follows */
+static WorkNames names;
+static char copy_names[11][8][8][48]; /* by direction, source and destination; empty until met */
+static uint64_t kernels_seen, records_dropped;
+
+static const char *memory_name(unsigned kind) {
+    static const char *const texts[] = {"Unknown", "Pageable", "Pinned",        "Device",
+                                        "Array",   "Managed",  "Device Static", "Managed Static"};
+    return texts[kind < COUNT_OF(texts) ? kind : 0];
+}
+
+/* As PyTorch spells them, so that a live profile and a trace have the same rows. */
+static const char *copy_name(unsigned direction, unsigned from, unsigned to) {
+    static const char *const directions[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
+                                             "AtoD",    "DtoA", "DtoD", "HtoH", "PtoP"};
+    direction = direction < COUNT_OF(directions) ? direction : 0;
+    char *name = copy_names[direction][from < 8 ? from : 0][to < 8 ? to : 0];
+    if (!*name)
+        snprintf(name, sizeof ***copy_names, "Memcpy %s (%s -> %s)", directions[direction],
+                 memory_name(from), memory_name(to));
+    return name;
+}
+
+static const char *memset_name(unsigned memory) {
+    static char texts[8][32];
+    char *name = texts[memory < COUNT_OF(texts) ? memory : 0];
+    if (!*name)
+        snprintf(name, sizeof *texts, "Memset (%s)", memory_name(memory));
+    return name;
+}
+
+/* The fields that all four records have, each at a place of its own. */
+#define WORK_OF(record, work_kind, work_name, size_bytes)                                          \
+    ((sctab_work){sizeof(sctab_work), work_kind, work_name, (record)->deviceId,                    \
+                  (record)->streamId, (record)->start, (record)->end, size_bytes})
+
+static void work_complete(uint32_t correlation, sctab_work work) {
+    sctab_launch launch = {{0, 0}};
+    if (!launches_find(correlation, &launch))
+        record_warn("cuda_launch_unknown", 1,
+                    "CUDA work whose launch was not seen, or was too long ago: it is unattributed");
+    /* A forced flush hands over work that has begun and not ended. */
+    if (!work.start_ns || !work.end_ns)
+        work.start_ns = work.end_ns = 0;
+    if (!work.name || !*work.name)
+        work.name = "[unnamed kernel]";
+    WorkName *name = work_names_get(&names, work.name);
+    if (name && name->demangled)
+        work.name = name->demangled;
+    record_work(launch, &work, name ? &name->site : NULL);
+}
+
+static void record_read(const CUpti_Activity *record) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        const KernelRecord *kernel = (const KernelRecord *)record;
+        kernels_seen += !kernel->graphId;
+        work_complete(kernel->correlationId, WORK_OF(kernel, SCTAB_KERNEL, kernel->name, 0));
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+        const CopyRecord *copy = (const CopyRecord *)record;
+        const char *name = copy_name(copy->copyKind, copy->srcKind, copy->dstKind);
+        work_complete(copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+        const PeerCopyRecord *copy = (const PeerCopyRecord *)record;
+        const char *name = copy_name(copy->copyKind, copy->srcKind, copy->dstKind);
+        work_complete(copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+        const MemsetRecord *set = (const MemsetRecord *)record;
+        const char *name = memset_name(set->memoryKind);
+        work_complete(set->correlationId, WORK_OF(set, SCTAB_MEMSET, name, set->bytes));
+    }
+}
+
+static void dropped_count(void) {
+    size_t dropped = 0;
+    if (nvidia->cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) != CUPTI_SUCCESS ||
+        !dropped)
+        return;
+    records_dropped += dropped;
+    record_warn("cuda_dropped", dropped,
+                "CUDA record that CUPTI dropped for lack of buffer space: its time is missing");
+}
+
+static void buffer_read(uint8_t *buffer, size_t valid_bytes) {
+    CUpti_Activity *record = NULL;
+    CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+    while (valid_bytes && (result = nvidia->cupti.cuptiActivityGetNextRecord(
+                               buffer, valid_bytes, &record)) == CUPTI_SUCCESS)
+        record_read(record);
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
+        record_warn("cuda_unreadable", 1,
+                    "buffer of CUDA records that CUPTI could not read to its end: the rest of its "
+                    "time is missing");
+    dropped_count();
+}
+
+static bool slot_replace(uint8_t *_Atomic *slots, size_t count, uint8_t *before, uint8_t *after) {
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *expected = before;
+        if (slots[i] == before && atomic_compare_exchange_strong(&slots[i], &expected, after))
+            return true;
+    }
+    return false;
+}
+
+static uint8_t *buffer_take(void) {
+    uint8_t *buffer = NULL;
+    for (size_t i = 0; !buffer && i < COUNT_OF(spare); i++)
+        buffer = atomic_exchange(&spare[i], NULL);
+    return buffer ? buffer : os_pages_alloc(BUFFER_BYTES);
+}
+
+static void buffer_give_back(uint8_t *buffer) {
+    if (!running || !slot_replace(spare, COUNT_OF(spare), NULL, buffer))
+        os_pages_free(buffer, BUFFER_BYTES);
+}
+
+static void CUPTIAPI buffer_requested(uint8_t **buffer, size_t *size_bytes, size_t *max_records) {
+    *buffer = running ? buffer_take() : NULL;
+    if (*buffer && !slot_replace(lent, COUNT_OF(lent), NULL, *buffer)) {
+        buffer_give_back(*buffer);
+        *buffer = NULL;
+    }
+    *size_bytes = *buffer ? BUFFER_BYTES : 0;
+    *max_records = 0;
+}
+
+static void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_t *buffer,
+                                      size_t size_bytes, size_t valid_bytes) {
+    (void)context, (void)stream, (void)size_bytes;
+    if (running) {
+        pthread_mutex_lock(&lock);
+        if (running)
+            buffer_read(buffer, valid_bytes);
+        pthread_mutex_unlock(&lock);
+    }
+    /* A profiler that used CUPTI before us may have left buffers of its own. */
+    if (buffer && slot_replace(lent, COUNT_OF(lent), buffer, NULL))
+        buffer_give_back(buffer);
+}
+
+bool records_start(const Nvidia *libraries, Error *error) {
+    nvidia = libraries;
+    running = true;
+    /* With our clock as CUPTI's, its times need no mapping. This must precede any enabling. */
+    if (!CUPTI_TRY(nvidia, error, cuptiActivityRegisterTimestampCallback, sctab_now_ns) ||
+        !CUPTI_TRY(nvidia, error, cuptiActivityRegisterCallbacks, buffer_requested,
+                   buffer_completed))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (!CUPTI_TRY(nvidia, error, cuptiActivityEnable, kinds[i]))
+            return false;
+    return true;
+}
+
+void records_flush(void) {
+    if (running)
+        nvidia->cupti.cuptiActivityFlushAll(0);
+}
+
+void records_stop(uint64_t kernels_launched) {
+    for (size_t i = 0; running && i < COUNT_OF(kinds); i++)
+        nvidia->cupti.cuptiActivityDisable(kinds[i]);
+    if (running)
+        nvidia->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    pthread_mutex_lock(&lock);
+    if (running)
+        dropped_count();
+    running = false;
+    if (kernels_launched > kernels_seen + records_dropped)
+        record_warn("cuda_unreported", kernels_launched - kernels_seen - records_dropped,
+                    "kernel that CUPTI never reported, as happens when the program starts a "
+                    "profiler of its own: its time is missing");
+    kernels_seen = records_dropped = 0;
+    work_names_free(&names);
+    for (size_t i = 0; i < COUNT_OF(spare); i++)
+        os_pages_free(atomic_exchange(&spare[i], NULL), BUFFER_BYTES);
+    pthread_mutex_unlock(&lock);
+}
+
+void records_abandon(void) {
+    running = false;
+}

@@ -1,0 +1,17 @@
+/* Lends CUPTI its buffers, and turns the records that come back into the recorder's device work. */
+#ifndef CUDA_CUPTI_RECORDS_H
+#define CUDA_CUPTI_RECORDS_H
+
+#include "cuda/cupti/nvidia.h"
+
+/* Turns records on. After a failure too, records_stop cleans up. */
+bool records_start(const Nvidia *nvidia, Error *error);
+/* Takes the buffers whose work has all finished. */
+void records_flush(void);
+/* Turns records off and takes every buffer. `kernels_launched` were launched outside graphs, so
+ * each should have had a record by now. */
+void records_stop(uint64_t kernels_launched);
+/* From here on CUPTI is not called, and gets no buffer. It takes no lock. */
+void records_abandon(void);
+
+#endif
