@@ -1,0 +1,5 @@
+scopetab_unit_test(cuda_parts)
+
+if(SCOPETAB_HAVE_CUDA)
+  add_subdirectory(double)
+endif()

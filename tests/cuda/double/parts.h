@@ -1,0 +1,65 @@
+/* What the double's files share. */
+#ifndef TESTS_CUDA_DOUBLE_PARTS_H
+#define TESTS_CUDA_DOUBLE_PARTS_H
+
+#include "double.h"
+
+enum { DEVICES = 2, STREAMS = 64 };
+
+struct CUctx_st {
+    uint32_t device;
+};
+
+/* settings.c */
+bool fault(const char *word);
+uint64_t setting(const char *name, uint64_t otherwise);
+void rule(bool kept, const char *text);
+
+/* driver.c */
+CUcontext context_current(void);
+CUcontext context_primary(int device);
+void driver_require_alive(void);
+int driver_synchronisations(void);
+
+/* work.c */
+bool work_is_captured(void);
+
+/* callbacks.c: a call, between its two callbacks. */
+typedef struct ApiCall {
+    CUpti_CallbackDomain domain;
+    CUpti_CallbackId id;
+    CUpti_CallbackData data;
+    uint64_t correlation_data;
+    uint32_t outer_id;
+    int result;
+} ApiCall;
+
+void call_enter(ApiCall *call, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                const void *arguments, const char *symbol);
+int call_exit(ApiCall *call, int result);
+uint32_t call_correlation(void);
+void callback_send(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
+/* Every CUPTI function begins with this. */
+void cupti_attach(void);
+
+#define DRIVER_ENTER(call, function, symbol, ...)                                                  \
+    const function##_params arguments = {__VA_ARGS__};                                             \
+    call_enter(call, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##function, &arguments,   \
+               symbol)
+
+/* activity.c */
+typedef struct Work {
+    CUpti_ActivityKind kind;
+    const char *symbol;
+    uint64_t duration_ns, bytes;
+    uint32_t stream, graph;
+    uint8_t direction, from, to;
+} Work;
+
+/* Queues work on the current context's device, for the current call. */
+void activity_submit(const Work *work);
+void activity_synchronise(uint32_t device);
+void activity_detach(void);
+void activity_state(DoubleState *state);
+
+#endif
