@@ -131,9 +131,17 @@ static bool shorten(Layout *layout, Slot *slot, const Table *table, size_t max_l
     return ok;
 }
 
+/* Indenting takes at most two fifths of a narrow column, and leaves every name some room. */
+static size_t levels_that_fit(const Table *table, size_t width) {
+    size_t needed = LEAST_CELLS;
+    VEC_EACH (row, &table->rows)
+        needed = max_u64(needed, LEAST_CELLS + decoration_cells(*row, 0));
+    return min_u64(min_u64(width / 5, (width - min_u64(needed, width)) / 2), INDENT_MAX_LEVELS);
+}
+
 static bool finish_texts(Layout *layout, Slot *slot, const Table *table) {
     bool narrow = slot->value_cells > slot->width;
-    size_t max_levels = narrow ? min_u64(slot->width / 5, INDENT_MAX_LEVELS) : INDENT_MAX_LEVELS;
+    size_t max_levels = narrow ? levels_that_fit(table, slot->width) : INDENT_MAX_LEVELS;
     if (narrow && !shorten(layout, slot, table, max_levels))
         return false;
     for (size_t at = 0; !slot->position && at < table->rows.count; at++) {

@@ -9,7 +9,7 @@ size_t text_cells(const char *text);
 
 typedef struct Label {
     const char *text;
-    size_t room_cells; /* at least 8 */
+    size_t room_cells; /* under 8, a text may not fit it */
 } Label;
 
 /* Replaces each text that is wider than its room. False when memory runs out. */

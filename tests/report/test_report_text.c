@@ -76,11 +76,14 @@ TEST(the_table_fits_every_width) {
 }
 
 TEST(shortened_names_show_where_they_part) {
-    Label labels[] = {
-        {"void at::native::elementwise_kernel<128, 4, at::native::AddFunctor<float>>(int)", 36},
-        {"void at::native::elementwise_kernel<128, 4, at::native::MulFunctor<float>>(int)", 36},
-        {"a_name_that_is_like_no_other_name_in_this_table", 20},
-        {"short", 20}};
+    Label labels[] = {{"void at::native::elementwise_kernel<128, 4, Binary<int, "
+                       "at::native::AddFunctor<float>>>(int)",
+                       36},
+                      {"void at::native::elementwise_kernel<128, 4, Binary<int, "
+                       "at::native::MulFunctor<float>>>(int)",
+                       36},
+                      {"a_name_that_is_like_no_other_name_in_this_table", 20},
+                      {"short", 20}};
     Arena arena = {0};
     require(labels_shorten(labels, COUNT_OF(labels), &arena));
     assert_contains(labels[0].text, "AddFunctor");
