@@ -1,0 +1,106 @@
+// Starts the page: tabs, the search box, the theme and the keys that work everywhere.
+
+const TAB_NAMES = { ops: "Table", flame: "Flame graph", gpu: "GPU" };
+
+function warningLink() {
+  const { length } = report.warnings;
+  return length > 0 && element("button.alert", { onclick: () => app.show("summary") }, counted(length, "warning"));
+}
+
+class App {
+  constructor() {
+    const tree = tableOf("tree");
+    const graphs = tree ? ["cpu", "device"].map((tone) => new Frames(tree, tone)) : [];
+    this.graphs = graphs.filter((graph) => graph.whole > 0);
+    this.names = ["summary", ...report.views];
+    if (this.graphs.length) this.names.splice(this.names.indexOf("tree") + 1, 0, "flame");
+    this.panels = new Map(); // each is made when it is first shown
+    this.searchBox = document.getElementById("search");
+    this.tabs = this.names.map((name, at) => this.makeTab(name, at));
+    document.getElementById("tabs").append(...this.tabs);
+    this.listen();
+  }
+
+  makeTab(name, at) {
+    const label = TAB_NAMES[name] ?? capitalised(name);
+    const attributes = { role: "tab", id: `tab-${name}`, title: at < 9 ? `Key ${at + 1}` : undefined };
+    const tab = fill(button(label, () => this.show(name).focus()), attributes, []);
+    const step = (by) => () => {
+      const to = (at + by + this.names.length) % this.names.length;
+      this.show(this.names[to]);
+      this.tabs[to].focus();
+    };
+    onKeys(tab, { ArrowLeft: step(-1), ArrowRight: step(1) });
+    return tab;
+  }
+
+  makePanel(name) {
+    if (name === "summary") return new Summary(this);
+    if (name === "flame") return new Flame(this.graphs);
+    const table = tableOf(name);
+    const zoom = { hint: "flame graph", go: (row) => this.reveal("flame", row) };
+    const paths = { hint: "call paths", go: (row) => this.show("tree", table.names.text(row)).focus() };
+    if (name === "tree") return new Grid(table, this.graphs.length ? zoom : undefined);
+    return new Grid(table, name === "ops" ? paths : undefined);
+  }
+
+  show(name, query = this.searchBox.value) {
+    if (query !== this.searchBox.value) this.searchBox.value = query;
+    if (!this.panels.has(name)) {
+      const panel = this.makePanel(name);
+      this.panels.set(name, panel);
+      fill(panel.node, { role: "tabpanel", "aria-labelledby": `tab-${name}` }, []);
+      document.getElementById("main").append(panel.node);
+    }
+    this.shown = name;
+    for (const [other, panel] of this.panels) panel.node.hidden = other !== name;
+    this.tabs.forEach((tab, at) => {
+      const selected = this.names[at] === name;
+      fill(tab, { "aria-selected": selected, tabindex: selected ? 0 : -1 }, []);
+    });
+    const panel = this.panels.get(name);
+    panel.search?.(query.toLowerCase());
+    return panel;
+  }
+
+  reveal(name, row, tone) {
+    const panel = this.show(name, "");
+    panel.reveal(row, tone);
+    panel.focus();
+  }
+
+  listen() {
+    const { searchBox } = this;
+    searchBox.addEventListener("input", () => this.show(this.shown === "summary" ? this.names[1] : this.shown));
+    const leave = () => this.show(this.shown).focus();
+    onKeys(searchBox, { Enter: leave, ArrowDown: leave });
+    addEventListener("keydown", (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key === "Escape") this.show(this.shown, "").focus();
+      else if (event.target === searchBox) return;
+      else if (event.key === "/") searchBox.select();
+      else if (event.key === "t") switchTheme();
+      else if (this.names[event.key - 1]) this.show(this.names[event.key - 1]).focus();
+      else return;
+      event.preventDefault();
+    });
+  }
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  dataset.theme = dataset.theme === "dark" ? "light" : "dark";
+}
+
+const darkPreferred = matchMedia("(prefers-color-scheme: dark)");
+darkPreferred.onchange = () => {
+  document.documentElement.dataset.theme = darkPreferred.matches ? "dark" : "light";
+};
+darkPreferred.onchange();
+document.getElementById("theme").addEventListener("click", switchTheme);
+const title = [report.program, report.processes > 1 && `${report.processes} processes`].filter(Boolean).join(", ");
+fill(document.getElementById("title"), { class: "name", title }, [title]);
+if (title) document.title = `${title} – scopetab`;
+
+const app = new App();
+app.show(report.view === "ops" ? "summary" : report.view).focus();

@@ -1,0 +1,167 @@
+// Reading the blocks of data that html*.c write. Each part is read when it is first needed.
+
+const TONE_NAMES = { cpu: "CPU", device: "device" };
+
+function block(kind, name) {
+  return document.getElementById(`${kind}:${name}`)?.textContent;
+}
+
+function once(make) {
+  let made;
+  return () => (made ??= make());
+}
+
+const report = JSON.parse(block("report", "overview"));
+report.views = Array.from(document.querySelectorAll('[id^="table:"]'), ({ id }) => id.slice(6));
+
+// Each is a text, or a long text with its label.
+const texts = JSON.parse(block("report", "texts"));
+const wholeText = (id) => (typeof texts[id] === "string" ? texts[id] : texts[id][0]);
+const shortText = (id) => (typeof texts[id] === "string" ? texts[id] : texts[id][1]);
+const lowerTexts = once(() => texts.map((_, id) => wholeText(id).toLowerCase()));
+
+// Which kind of time, and so which colour, a column or a total belongs to.
+function toneOf(key) {
+  return /(device|cpu)_(?!mem|peak|alloc)/.exec(key)?.[1];
+}
+
+// One item for each row, as text.
+class Series {
+  constructor(line, rows) {
+    this.items = once(() => (line.includes(",") ? line.split(",") : new Array(rows).fill(line)));
+    this.numbers = once(() => {
+      const numbers = new Float64Array(rows);
+      if (!line.includes(",")) return numbers.fill(line);
+      // A list of integers with none missing is JSON, which is the quickest way to read it.
+      if (/^,|,,|,$/.test(line)) numbers.set(this.items());
+      else numbers.set(JSON.parse(`[${line}]`));
+      return numbers;
+    });
+  }
+}
+
+class Column {
+  constructor(fields, table, series) {
+    Object.assign(this, fields, { table, tone: toneOf(fields.key) ?? "" });
+    for (const key of ["values", "wholes", "shown"]) this[key] = series[fields[key]];
+  }
+
+  has(row) {
+    return this.values.items()[row] !== "";
+  }
+
+  // Near enough to draw with. A percentage is a fraction of 1.
+  number(row) {
+    const value = this.values.numbers()[row];
+    const whole = this.wholes?.numbers()[row];
+    return whole ? value / whole : this.type === "percent" ? 0 : value;
+  }
+
+  // The figure as an integer over an integer.
+  fraction(row) {
+    const whole = BigInt(this.wholes?.items()[row] ?? 0);
+    const part = whole || this.type !== "percent" ? BigInt(this.values.items()[row]) : 0n;
+    return [part, whole || 1n];
+  }
+
+  // As the text table has it.
+  text(row) {
+    if (this.shown) return this.shown.items()[row];
+    if (!this.has(row)) return this.type === "text" ? "" : "-";
+    if (this.type === "text") return wholeText(this.number(row));
+    const [part, whole] = this.fraction(row);
+    const sign = this.signed && part * whole > 0n ? "+" : "";
+    if (this.type === "time") return sign + formatTime(part, this.table.unit, whole);
+    if (this.type === "percent") return sign + formatPercent(part, whole);
+    if (this.type === "bytes") return sign + formatBytes(part);
+    return this.type === "flag" ? (part ? "yes" : "no") : sign + part;
+  }
+
+  label(row) {
+    return this.type === "text" ? shortText(this.number(row)) : this.text(row);
+  }
+
+  // With every digit, for a figure that text() rounds.
+  exact(row) {
+    const unit = { time: "ns", bytes: "bytes" }[this.type];
+    const [part, whole] = unit ? this.fraction(row) : [];
+    return whole === 1n ? `${grouped(part)} ${unit}` : undefined;
+  }
+
+  // A function that orders two rows, exactly also where doubles cannot tell them apart.
+  comparer() {
+    const order = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
+    const keys = this.values.numbers().map((_, row) => this.number(row));
+    if (this.type === "text") return (a, b) => order(lowerTexts()[keys[a]], lowerTexts()[keys[b]]);
+    const parts = this.values.numbers();
+    return (a, b) => {
+      if (keys[a] !== keys[b] || this.shown || Number.isSafeInteger(parts[a])) return keys[a] - keys[b];
+      const [[partA, wholeA], [partB, wholeB]] = [this.fraction(a), this.fraction(b)];
+      return order(partA * wholeB, partB * wholeA);
+    };
+  }
+}
+
+class Table {
+  constructor(view) {
+    const [head, ...lines] = block("table", view).split("\n\n");
+    const fields = JSON.parse(head);
+    const series = lines.map((line) => new Series(line, fields.rows));
+    Object.assign(this, fields, { view, tags: series[fields.tags] });
+    this.columns = fields.columns.map((column) => new Column(column, this, series));
+    this.names = this.columns.find((column) => column.type === "text") ?? this.columns[0];
+    this.forest = new Forest(series[fields.depths].numbers());
+    this.isTree = view === "tree" || this.forest.depth.some(Boolean);
+    this.histograms = once(() => block("histograms", view)?.split(";") ?? []);
+  }
+
+  column(key) {
+    return this.columns.find((column) => column.key === key);
+  }
+
+  // The one that --sort named, or else the usual one if the rows bear that out.
+  sortedColumn() {
+    const named = this.columns.find((column) => column.sorted);
+    if (named) return named;
+    const usual = this.column(this.view === "kernels" ? "self_device_ns" : "cpu_total_ns");
+    const falls = (row, at, rows) => !at || usual.number(rows[at - 1]) >= usual.number(row);
+    return usual && this.forest.children(-1).every(falls) ? usual : undefined;
+  }
+
+  // "scope", "work", "async" and so on, as in the JSON format.
+  kind(row) {
+    return this.column("kind")?.text(row);
+  }
+
+  tone(row) {
+    return this.column("device")?.number(row) ? "device" : "cpu";
+  }
+
+  // Under --compat pytorch these have rows, but no part in any total.
+  isDeviceAnnotation(row) {
+    return this.tone(row) === "device" && this.kind(row) === "annotation";
+  }
+
+  tag(row) {
+    return wholeText(this.tags.numbers()[row]);
+  }
+
+  isOutlier(row) {
+    return this.column("outlier")?.number(row) === 1;
+  }
+
+  // For each row, 1 if any of its shown texts holds the query, which is in lower case.
+  find(query) {
+    const holds = lowerTexts().map((text) => text.includes(query));
+    const found = new Uint8Array(this.rows);
+    for (const { type, hidden, values } of this.columns)
+      if (type === "text" && !hidden) values.numbers().forEach((id, row) => (found[row] |= holds[id]));
+    return found;
+  }
+}
+
+const tables = new Map(report.views.map((view) => [view, once(() => new Table(view))]));
+
+function tableOf(view) {
+  return tables.get(view)?.();
+}

@@ -1,0 +1,37 @@
+# Joins the page's sources and writes them as C arrays. Run with cmake -P, given OUTPUT and the
+# comma-separated file names STYLES and SCRIPTS.
+cmake_policy(VERSION 3.18)
+
+function(join_files variable)
+  string(REPLACE "," ";" names "${${variable}}")
+  set(joined "")
+  foreach(name IN LISTS names)
+    file(READ "${CMAKE_CURRENT_LIST_DIR}/${name}" text)
+    if(text MATCHES "</script|</style|<!--")
+      message(FATAL_ERROR "${name} holds '${CMAKE_MATCH_0}', which cannot stand inside the page")
+    endif()
+    string(APPEND joined "${text}\n")
+  endforeach()
+  set(${variable} "${joined}" PARENT_SCOPE)
+endfunction()
+
+# A list of bytes, since a compiler may refuse a string this long.
+function(c_array variable name text)
+  string(HEX "${text}" hex)
+  string(REGEX REPLACE "(................................)" "\\1\n" hex "${hex}")
+  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${hex}")
+  set(${variable} "const unsigned char ${name}[] = {\n${bytes}0};\n" PARENT_SCOPE)
+endfunction()
+
+join_files(STYLES)
+join_files(SCRIPTS)
+file(READ "${CMAKE_CURRENT_LIST_DIR}/page.html" page)
+string(REGEX REPLACE "<!--[^>]*-->\n" "" page "${page}")
+string(REGEX MATCH "^(.*)@DATA@\n(.*)$" page "${page}")
+set(head "${CMAKE_MATCH_1}")
+set(tail "${CMAKE_MATCH_2}")
+string(REPLACE "@STYLES@" "${STYLES}" head "${head}")
+string(REPLACE "@SCRIPTS@" "${SCRIPTS}" head "${head}")
+c_array(head html_page_head "${head}")
+c_array(tail html_page_tail "${tail}")
+file(WRITE "${OUTPUT}" "/* Made by embed.cmake. */\n${head}${tail}")

@@ -1,0 +1,131 @@
+// The zoomable flame graph, of CPU time or of device time.
+
+class Flame {
+  // `graphs` holds a Frames for each kind of time that the profile has.
+  constructor(graphs) {
+    this.graphs = graphs;
+    this.details = new Details();
+    this.status = element("span.muted.status", { role: "status" });
+    this.switches = graphs.map(({ tone }) => button(capitalised(`${TONE_NAMES[tone]} time`), () => this.use(tone)));
+    const attributes = { role: "tree", "aria-label": "Flame graph" };
+    this.scroller = new Scroller(FRAME_PX, 20, attributes, (at, count) => this.draw(at, count));
+    this.canvas = element("div.frames");
+    this.scroller.window.append(this.canvas);
+    const reset = button("Reset zoom", () => this.zoomTo(ALL));
+    const hints = keyHints({ "← ↑ ↓ →": "move", Enter: "zoom in", Backspace: "zoom out" });
+    const toolbar = element("div.toolbar.flame", {}, this.switches, reset, this.status, hints);
+    this.node = element("section", {}, toolbar, this.scroller.node, this.details.node);
+    this.query = "";
+    this.listen();
+    this.use(graphs[0].tone);
+  }
+
+  listen() {
+    const sibling = (step) => () => {
+      const parent = this.frames.parent(this.selected);
+      const rows = parent === undefined ? [] : this.frames.children(parent);
+      this.select(rows[rows.indexOf(this.selected) + step]);
+    };
+    onKeys(this.scroller.node, {
+      ArrowUp: () => this.select(this.frames.parent(this.selected)),
+      ArrowDown: () => this.select(this.frames.children(this.selected)[0]),
+      ArrowLeft: sibling(-1),
+      ArrowRight: sibling(1),
+      Enter: () => this.zoomTo(this.selected),
+      Backspace: () => this.zoomTo(this.frames.parent(this.zoom) ?? ALL),
+      Home: () => this.zoomTo(ALL),
+    });
+    const rowAt = (event) => Number(event.target.closest(".frame")?.dataset.row);
+    this.canvas.addEventListener("click", (event) => rowAt(event) >= ALL && this.zoomTo(rowAt(event)));
+    // Chromium also sends mouseover when frames are drawn under a pointer at rest.
+    this.canvas.addEventListener("mousemove", (event) => rowAt(event) >= 0 && this.describe(rowAt(event)));
+    this.canvas.addEventListener("mouseleave", () => this.describe(this.selected));
+    new ResizeObserver(() => this.arrange()).observe(this.canvas);
+  }
+
+  use(tone) {
+    const at = this.graphs.findIndex((graph) => graph.tone === tone);
+    this.frames = this.graphs[at];
+    this.switches.forEach((node, other) => node.setAttribute("aria-pressed", other === at));
+    this.mark();
+    this.described = undefined;
+    this.zoomTo(ALL);
+  }
+
+  // Zooms to a row of the tree, in a graph where it has width.
+  reveal(row, tone = this.frames.tone) {
+    const graphs = this.graphs.filter((graph) => graph.weight(row) > 0);
+    const graph = graphs.find((other) => other.tone === tone) ?? graphs[0];
+    if (graph) this.use(graph.tone);
+    this.zoomTo(graph ? row : ALL);
+  }
+
+  zoomTo(row) {
+    this.zoom = row;
+    this.selected = row;
+    this.describe(row);
+    this.arrange();
+  }
+
+  // Zooms in on a frame too narrow to see, and out for one outside the zoom.
+  select(row) {
+    if (row === undefined) return;
+    this.selected = row;
+    this.describe(row);
+    const level = this.frames.level(row);
+    const isDrawn = () => this.levels[level]?.some((frame) => frame.row === row && !frame.narrow);
+    for (const zoom of [this.frames.parent(row), row]) {
+      if (isDrawn()) break;
+      this.zoom = zoom;
+      this.arrange();
+    }
+    this.scroller.update(level);
+  }
+
+  describe(row) {
+    if (row === this.described) return;
+    this.described = row;
+    if (row !== ALL) return this.details.show(this.frames.table, row);
+    const hint = "Callers stand above what they call. Point at a frame for its figures, click to zoom.";
+    this.details.node.replaceChildren(element("p.muted", {}, hint));
+  }
+
+  search(query) {
+    this.query = query;
+    this.mark();
+    this.scroller.update();
+  }
+
+  mark() {
+    this.found = this.query ? this.frames.table.find(this.query) : null;
+    this.status.textContent = this.found ? `Matches cover ${this.frames.shareOf(this.found)}` : "";
+  }
+
+  focus() {
+    this.scroller.node.focus();
+  }
+
+  arrange() {
+    this.widthPx = this.canvas.clientWidth || innerWidth;
+    this.levels = this.frames.layout(this.zoom, this.widthPx);
+    this.scroller.lines = this.levels.length;
+    // Leave room under the selection for what it calls.
+    const level = this.frames.level(this.selected);
+    this.scroller.update(Math.min(level + (this.scroller.fitting >> 1), this.levels.length - 1));
+    this.scroller.update(level);
+  }
+
+  draw(first, count) {
+    const nodes = this.levels.slice(first, first + count).flatMap((frames, line) =>
+      frames.map((frame) => {
+        const node = this.frames.element(frame, line, this.widthPx);
+        if (this.found) node.classList.add(this.found[frame.row] ? "found" : "passed");
+        const selected = frame.row === this.selected && !frame.narrow;
+        const state = { role: "treeitem", "aria-level": first + line + 1, "aria-selected": selected };
+        return fill(node, { id: `frame${frame.row}`, ...state }, []);
+      }),
+    );
+    this.canvas.replaceChildren(...nodes);
+    this.scroller.node.setAttribute("aria-activedescendant", `frame${this.selected}`);
+  }
+}

@@ -1,0 +1,127 @@
+// A flame graph's frames: their widths, their places and their elements.
+
+const FRAME_PX = 22;
+const FRAME_LEAST_PX = 3; // narrower siblings are drawn as one hatched frame
+const LABEL_LEAST_PX = 26;
+const ALL = -1; // the frame above the top level
+
+class Frames {
+  constructor(table, tone) {
+    this.table = table;
+    this.tone = tone;
+    this.sorted = new Map();
+    this.sessionNs = BigInt(table.totals.find(({ key }) => key === `self_${tone}_ns`).exact);
+    this.weights = new Float64Array(table.rows);
+    this.whole = 0;
+    if (this.sessionNs > 0n) this.weigh();
+  }
+
+  // A frame is as wide as the self times in and under it, so its children always fit within it.
+  // Where options left rows out, their time still shows in the totals of the rows above.
+  weigh() {
+    const { table, tone, weights } = this;
+    const { parent } = table.forest;
+    const self = table.column(`self_${tone}_ns`).values.numbers();
+    const totals = report.pruned && table.column(`${tone}_total_ns`).values.numbers();
+    const kinds = table.column("kind").values.numbers();
+    const [work, async] = ["work", "async"].map((kind) => texts.indexOf(kind));
+    const launched = new Float64Array(table.rows); // the part of a row's self time that has rows
+    for (let row = table.rows - 1; row >= 0; row--) {
+      if (kinds[row] === async || (parent[row] < 0 && table.isDeviceAnnotation(row))) continue;
+      weights[row] += Math.max(0, self[row] - launched[row]);
+      if (totals) weights[row] = Math.max(weights[row], totals[row]);
+      if (parent[row] < 0) this.whole += weights[row];
+      else weights[parent[row]] += weights[row];
+      if (kinds[row] === work) launched[parent[row]] += weights[row];
+    }
+  }
+
+  percent(weight) {
+    return formatPercent(BigInt(weight), this.sessionNs);
+  }
+
+  weight(row) {
+    return row === ALL ? this.whole : this.weights[row];
+  }
+
+  level(row) {
+    return row === ALL ? 0 : this.table.forest.depth[row] + 1;
+  }
+
+  parent(row) {
+    return row === ALL ? undefined : this.table.forest.parent[row];
+  }
+
+  label(row) {
+    return row === ALL ? `All ${TONE_NAMES[this.tone]} time` : this.table.names.label(row) + this.table.tag(row);
+  }
+
+  // Those that took any time, widest first.
+  children(row) {
+    let rows = this.sorted.get(row);
+    if (!rows) {
+      rows = this.table.forest.children(row).filter((child) => this.weights[child] > 0);
+      this.sorted.set(row, rows.sort((a, b) => this.weights[b] - this.weights[a]));
+    }
+    return rows;
+  }
+
+  // For each level, its frames as {row, left, width}, in shares of the width that `zoom` fills.
+  layout(zoom, widthPx, levelLimit = Infinity) {
+    const levels = [];
+    for (let row = this.parent(zoom); row !== undefined; row = this.parent(row))
+      levels.push([{ row, left: 0, width: 1, caller: true }]);
+    levels.reverse();
+    const whole = this.weight(zoom);
+    let level = [{ row: zoom, left: 0, width: 1 }];
+    while (level.length && levels.length < levelLimit) {
+      levels.push(level);
+      const next = [];
+      for (const frame of level) if (!frame.narrow) this.place(frame, whole, widthPx, next);
+      level = next;
+    }
+    return levels;
+  }
+
+  place(frame, whole, widthPx, next) {
+    let { left } = frame;
+    let rest;
+    for (const row of this.children(frame.row)) {
+      const width = this.weights[row] / whole;
+      if (width * widthPx >= FRAME_LEAST_PX) next.push({ row, left, width });
+      else if (!rest) next.push((rest = { row, left, width, narrow: 1 }));
+      else Object.assign(rest, { width: rest.width + width, narrow: rest.narrow + 1 });
+      left += width;
+    }
+  }
+
+  // A name keeps its shade wherever it stands.
+  hue(label) {
+    let hash = 0;
+    for (let at = 0; at < label.length; at++) hash = (hash * 31 + label.charCodeAt(at)) % 9973;
+    return this.tone === "cpu" ? 8 + (hash % 36) : 168 + (hash % 48);
+  }
+
+  element({ row, left, width, caller, narrow }, line, widthPx) {
+    const label = narrow > 1 ? counted(narrow, "narrow frame") : this.label(row);
+    const share = this.percent(this.weight(row));
+    const place = `left: ${100 * left}%; width: ${100 * width}%; top: ${line * FRAME_PX}px`;
+    const kind = narrow ? "narrow" : caller || row === ALL ? "caller" : "";
+    const node = element(`div.frame.${kind}`, {
+      "data-row": row,
+      title: narrow > 1 ? label : `${label}\n${share}`,
+      style: `${place}; --hue: ${this.hue(label)}`,
+    });
+    if (width * widthPx >= LABEL_LEAST_PX) node.append(element("span.name", {}, label));
+    if (!narrow && width * widthPx >= 8 * label.length + 60) node.append(element("small", {}, share));
+    return node;
+  }
+
+  // The share of all time that lies in or under the rows marked in `found`.
+  shareOf(found) {
+    let sum = 0;
+    for (let row = 0; row < found.length; row = found[row] ? this.table.forest.end[row] : row + 1)
+      if (found[row]) sum += this.weights[row];
+    return this.percent(sum);
+  }
+}
