@@ -85,7 +85,11 @@ bool report_write(const Report *report, FILE *out, Error *error) {
         return error_memory(error);
     if ((format->flags & FORMAT_NO_ROWS) && !report->profile)
         return error_set(error, "the %s format is for profiles, not for this table", format->name);
-    return format->write(report, out, error);
+    /* One lock keeps other threads' output from between the lines, and makes each write cheaper. */
+    flockfile(out);
+    bool ok = format->write(report, out, error);
+    funlockfile(out);
+    return ok;
 }
 
 void report_free(Report *report) {
