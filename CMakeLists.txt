@@ -25,6 +25,9 @@ set(SCOPETAB_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,un
 
 include(cmake/Settings.cmake)
 add_subdirectory(src)
+if(SCOPETAB_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(SCOPETAB_TESTS)
   enable_language(CXX)

@@ -8,11 +8,13 @@ SETUP ?= install
 
 MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
+prefix = $(shell realpath -ms -- "$(patsubst ~/%,$(HOME)/%,$(PREFIX))")
 compile = cmake --build "$(BUILD)" -j $(JOBS)
 
 # The targets share one build folder, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
 .PHONY: all demo everything test check-docs bench clean
+.PHONY: install package check-packages check-abi abi-baseline
 
 all:
 	@scripts/setup name build
@@ -40,6 +42,31 @@ check-docs: everything
 bench: everything
 	@scripts/setup $(SETUP) bench
 	cmake --build "$(BUILD)" -j 1 --target bench
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(prefix)"
+	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then \
+		case "$(prefix)" in /usr | /usr/local) ldconfig ;; esac; fi
+
+package:
+	@scripts/setup $(SETUP) build package
+	$(configure)
+	$(compile) --target scopetab_product
+	cd "$(BUILD)" && cpack
+
+# Tries the tarball, the .deb, pip and FetchContent outside the checkout. pip needs its index.
+check-packages: package
+	@scripts/setup $(SETUP) test ci
+	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests/support \
+		python3 -B tests/release/check_packages.py
+
+check-abi: all
+	@scripts/setup $(SETUP) ci
+	scripts/abi check "$(BUILD)/libscopetab.so"
+
+abi-baseline: all
+	@scripts/setup $(SETUP) ci
+	scripts/abi renew "$(BUILD)/libscopetab.so"
 
 clean:
 	rm -rf "$(BUILD)"
