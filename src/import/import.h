@@ -5,10 +5,9 @@
 #include "model/profile.h"
 
 typedef struct ImportOptions {
-    bool events;            /* fill the timeline */
-    bool pytorch_rules;     /* fold as --compat pytorch; a .sctab file keeps its stored figures */
-    bool progress;          /* show long reads on standard error, if that is a terminal */
-    unsigned python_frames; /* group by this many enclosing Python frames; 0 for none */
+    bool events;        /* fill the timeline */
+    bool pytorch_rules; /* fold as --compat pytorch; a .sctab file keeps its stored figures */
+    bool progress;      /* show long reads on standard error, if that is a terminal */
     /* If set, an unreadable file is passed to this and left out. Otherwise it fails the import. */
     void (*skipped)(void *context, const Error *error);
     void *context;

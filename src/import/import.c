@@ -1,0 +1,226 @@
+/* Reading files and folders side by side, and merging them as they come. */
+#include "import/import.h"
+
+#include <string.h>
+
+#include "base/os_input.h"
+#include "import/file.h"
+#include "import/pipeline.h"
+#include "model/merge.h"
+
+typedef struct Input {
+    const char *path;
+    const char *folder;  /* that it was found in, or NULL if it was named */
+    const char *problem; /* why a folder could not be listed */
+    bool ends_folder;    /* no file: it stands after a folder's last */
+} Input;
+
+typedef struct Result {
+    const Input *input;
+    Profile *profile;
+    bool passed_over;
+    Error error;
+} Result;
+
+typedef struct Import {
+    const ImportOptions *options;
+    ReadOptions read;
+    Arena arena;
+    VEC(Input) inputs;
+    size_t files, fetched, found_in_folder;
+    uint64_t total_bytes;
+    bool has_pipe;
+    Progress progress;
+    Result results[PIPELINE_SLOTS(PIPELINE_THREADS_MAX)];
+    Profile *merged;
+    Error *error;
+} Import;
+
+static bool is_standard_input(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+static const char *path_shown(const char *path) {
+    return is_standard_input(path) ? "standard input" : path;
+}
+
+static bool ends_with(const char *text, const char *end) {
+    size_t length = strlen(text), end_length = strlen(end);
+    return length >= end_length && strcasecmp(text + length - end_length, end) == 0;
+}
+
+/* Folders hold logs and settings too. A file there counts if its content or its name says so. */
+static bool belongs(const char *path, Content content) {
+    if (content == CONTENT_PROFILE || ends_with(path, ".sctab"))
+        return true;
+    return content == CONTENT_UNKNOWN && (ends_with(path, ".json") || ends_with(path, ".json.gz"));
+}
+
+/* Among several files, a warning's place is of no use without its file. */
+static bool warnings_name_file(Profile *profile, const char *path) {
+    VEC_EACH (warning, &profile->warnings) {
+        Error text;
+        error_format(&text, "%s (in %s)", profile_text(profile, warning->message), path);
+        warning->message = names_intern_text(&profile->names, text.message);
+        if (warning->message == NAME_NONE)
+            return false;
+    }
+    return true;
+}
+
+static void file_load(Import *import, Result *result) {
+    const char *path = result->input->path;
+    Content content = CONTENT_UNKNOWN;
+    FILE *stream = is_standard_input(path) ? stdin : fopen(path, "rbe");
+    if (stream) {
+        result->profile =
+            file_import(stream, &import->read, &import->progress, &content, &result->error);
+        if (stream != stdin)
+            fclose(stream);
+        if (!result->profile)
+            error_format(&result->error, "%s: %s", path_shown(path), result->error.message);
+    } else {
+        error_format_errno(&result->error, "cannot read %s", path);
+    }
+    result->passed_over = result->input->folder && !belongs(path, content);
+    bool named = !result->profile || import->files == 1 ||
+                 warnings_name_file(result->profile, path_shown(path));
+    if (!named)
+        error_format(&result->error, "%s: out of memory", path_shown(path));
+    if (result->passed_over || !named) {
+        profile_free(result->profile);
+        result->profile = NULL;
+    }
+}
+
+static bool input_fetch(void *context, unsigned slot) {
+    Import *import = context;
+    if (import->fetched == import->inputs.count)
+        return false;
+    import->results[slot].input = &import->inputs.items[import->fetched++];
+    return true;
+}
+
+static void input_work(void *context, unsigned slot) {
+    Import *import = context;
+    if (!import->results[slot].input->ends_folder)
+        file_load(import, &import->results[slot]);
+}
+
+static bool input_fails(Import *import, const Error *error) {
+    *import->error = *error;
+    if (!import->options->skipped)
+        return false;
+    progress_clear(&import->progress);
+    import->options->skipped(import->options->context, error);
+    return true;
+}
+
+static bool folder_ends(Import *import, Result *result) {
+    const Input *input = result->input;
+    size_t found = import->found_in_folder;
+    import->found_in_folder = 0;
+    if (input->problem)
+        error_format(&result->error, "%s", input->problem);
+    else
+        error_format(&result->error, "%s: no trace or .sctab file lies directly in this folder",
+                     input->folder);
+    return found || input_fails(import, &result->error);
+}
+
+static bool input_commit(void *context, unsigned slot) {
+    Import *import = context;
+    Result *result = &import->results[slot];
+    if (result->input->ends_folder)
+        return folder_ends(import, result);
+    if (result->passed_over)
+        return true;
+    import->found_in_folder += result->input->folder != NULL;
+    Profile *profile = result->profile;
+    result->profile = NULL;
+    if (!profile)
+        return input_fails(import, &result->error);
+    if (!import->merged) {
+        import->merged = profile;
+        return true;
+    }
+    bool ok = profile_merge(import->merged, profile, import->error);
+    profile_free(profile);
+    return ok;
+}
+
+static bool file_add(Import *import, const char *path, const char *folder, PathFacts facts) {
+    import->files++;
+    import->total_bytes += facts.size_bytes;
+    import->has_pipe |= !facts.is_file;
+    return vec_push(&import->inputs, (Input){.path = path, .folder = folder});
+}
+
+static bool folder_add(Import *import, const char *folder) {
+    PathList paths = {0};
+    Input end = {.folder = folder, .ends_folder = true};
+    Error error;
+    bool ok = folder_list(folder, &import->arena, &paths, &error) ||
+              (end.problem = arena_printf(&import->arena, "%s", error.message));
+    for (size_t i = 0; ok && !end.problem && i < paths.count; i++) {
+        PathFacts facts = path_facts(paths.items[i]);
+        /* A link that leads nowhere is tried too, so that a lost profile is named. */
+        if (facts.is_file || !facts.exists)
+            ok = file_add(import, paths.items[i], folder, facts);
+    }
+    vec_free(&paths);
+    return ok && vec_push(&import->inputs, end);
+}
+
+static bool inputs_list(Import *import, char *const *paths, size_t count) {
+    bool has_standard_input = false;
+    for (size_t i = 0; i < count; i++) {
+        bool piped = is_standard_input(paths[i]);
+        if (piped && has_standard_input)
+            return error_set(import->error, "standard input can be read only once");
+        has_standard_input |= piped;
+        PathFacts facts = path_facts(piped ? "/dev/stdin" : paths[i]);
+        if (!(facts.is_folder && !piped ? folder_add(import, paths[i])
+                                        : file_add(import, paths[i], NULL, facts)))
+            return error_memory(import->error);
+    }
+    return true;
+}
+
+static bool inputs_read(Import *import) {
+    unsigned processors = (unsigned)min_u64(processors_available(), PIPELINE_THREADS_MAX);
+    unsigned threads = (unsigned)max_u64(min_u64(processors, import->files), 1);
+    /* Files differ in size, so a few of them each get a second thread too. */
+    unsigned each = import->files > 4 * processors ? 1 : (processors + threads) / threads;
+    import->read = (ReadOptions){.events = import->options->events,
+                                 .pytorch_rules = import->options->pytorch_rules,
+                                 .threads = (unsigned)min_u64(each, processors),
+                                 .block_bytes = BLOCK_BYTES_DEFAULT};
+    if (import->options->progress)
+        progress_start(&import->progress, import->has_pipe ? 0 : import->total_bytes);
+    bool ok = pipeline_run(&(Pipeline){import, threads, input_fetch, input_work, input_commit});
+    progress_clear(&import->progress);
+    if (ok && !import->merged)
+        return error_set(import->error, "no file could be read");
+    return ok;
+}
+
+Profile *import_paths(char *const *paths, size_t count, const ImportOptions *options,
+                      Error *error) {
+    Import import = {.options = options, .error = error};
+    if (!inputs_list(&import, paths, count) || !inputs_read(&import)) {
+        profile_free(import.merged);
+        import.merged = NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(import.results); i++)
+        profile_free(import.results[i].profile);
+    vec_free(&import.inputs);
+    arena_free(&import.arena);
+    return import.merged;
+}
+
+Profile *import_file(const char *path, const ImportOptions *options, Error *error) {
+    ImportOptions alone = *options;
+    alone.skipped = NULL;
+    return import_paths((char *const[]){(char *)path}, 1, &alone, error);
+}
