@@ -1,0 +1,22 @@
+/* Platform layer: address space that is reserved at once and paid for in pieces, optionally backed by
+ * a file that outlives the process. No descriptor stays open, since programs close and reuse them.
+ * All of these are safe in a signal handler, and set errno when they fail. */
+#ifndef BASE_OS_REGION_H
+#define BASE_OS_REGION_H
+
+#include "base/util.h"
+
+size_t region_page_bytes(void);
+
+/* Reserves up to *size_bytes, which it lowers to stay clear of the process's limits and to leave
+ * half of the device's free space. `path` is a file to create, or NULL for private memory. */
+void *region_reserve(const char *path, size_t *size_bytes);
+
+/* Makes whole pages usable, zeroed. A full device fails here, and not later as SIGBUS. */
+bool region_commit(void *region, const char *path, size_t offset, size_t size_bytes);
+
+/* Maps all of an existing file for reading. */
+void *region_open(const char *path, size_t *size_bytes);
+void region_release(void *region, size_t size_bytes);
+
+#endif

@@ -1,0 +1,87 @@
+/* What is recorded in one go, with no open scope: marks, steps, async spans and warnings. */
+#include "record/events.h"
+#include "record/hooks.h"
+#include "record/recorder.h"
+
+static void leaf_add(SpoolNode *parent, Style style, Label label, uint64_t end, uint64_t duration) {
+    SpoolNode *node = tree_child(parent, style, label, NULL);
+    if (!node)
+        return;
+    node_add(node, duration);
+    if (node->mode & MODE_TIMELINE)
+        event_span(node, end, duration);
+}
+
+static void mark_add(const char *name, Style style) {
+    uintptr_t epoch;
+    if (!SCTAB_RECORDING() || !thread_enter_tree(ENTRY_RECORDING, &epoch))
+        return;
+    SpoolTree *tree = thread_state.tree;
+    leaf_add(thread_state.current, style, tree_label(tree, name, NULL),
+             recording_ticks(tree->recording), 0);
+    thread_leave(epoch);
+}
+
+void sctab_mark(const char *name) {
+    mark_add(name, STYLE_MARK);
+}
+
+void sctab_step(void) {
+    mark_add("[step]", STYLE_STEP);
+}
+
+sctab_async sctab_async_begin(const char *name) {
+    uintptr_t epoch;
+    if (!SCTAB_RECORDING() || !thread_enter_tree(ENTRY_RECORDING, &epoch))
+        return (sctab_async){{0, 0}};
+    SpoolTree *tree = thread_state.tree;
+    const SpoolName *copy = tree_name(tree, tree_label(tree, name, NULL), false);
+    cpu_add(&tree->async_begun, 1);
+    sctab_async span = {{recording_token(tree->recording, copy), recording_ticks(tree->recording)}};
+    thread_leave(epoch);
+    return span;
+}
+
+void sctab_async_end(sctab_async span) {
+    uintptr_t epoch;
+    if (!span.opaque[0] || !thread_enter_tree(ENTRY_PAUSED, &epoch))
+        return;
+    SpoolTree *tree = thread_state.tree;
+    const SpoolName *name = recording_place(tree->recording, span.opaque[0]);
+    if (name) {
+        uint64_t now = max_u64(recording_ticks(tree->recording), span.opaque[1]);
+        leaf_add(&tree->root, STYLE_ASYNC, (Label){name->hash, name->text}, now,
+                 now - span.opaque[1]);
+        cpu_add(&tree->async_ended, 1);
+    }
+    thread_leave(epoch);
+}
+
+static void warning_add(SpoolTree *tree, const char *code, uint64_t count, const char *message) {
+    Spool *spool = tree->recording->spool;
+    Label label = tree_label(tree, code, NULL);
+    for (SpoolWarning *known = ACQUIRE(spool->warnings); known; known = known->next) {
+        if (known->code->hash == label.hash) {
+            FETCH_ADD(known->count, count);
+            return;
+        }
+    }
+    SpoolWarning made = {LOAD(spool->warnings), count, tree_name(tree, label, true),
+                         tree_name(tree, tree_label(tree, message, NULL), true)};
+    SpoolWarning *warning = made.code && made.message ? tree_alloc(tree, sizeof made) : NULL;
+    if (!warning) {
+        tree_incident(tree, INCIDENT_SPOOL_FULL, NULL, 1);
+        return;
+    }
+    *warning = made;
+    while (!SWAP_IF(spool->warnings, &warning->next, warning)) {
+    }
+}
+
+void record_warn(const char *code, uint64_t count, const char *message) {
+    uintptr_t epoch;
+    if (count && thread_enter_tree(ENTRY_PAUSED, &epoch)) {
+        warning_add(thread_state.tree, code, count, message);
+        thread_leave(epoch);
+    }
+}

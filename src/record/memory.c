@@ -1,0 +1,103 @@
+/* Allocations and frees. All the work for a scope's peak is done here, so that scopes pay nothing for
+ * it: a call's starting level is noted at the first allocation or free inside it. */
+#include <scopetab/scopetab.h>
+
+#include "record/events.h"
+#include "record/recorder.h"
+
+static int64_t wrapping_add(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static void session_level_add(Spool *spool, unsigned space, int64_t bytes) {
+    SpoolLevel *level = &spool->memory[space];
+    if (!LOAD(spool->has_memory))
+        STORE(spool->has_memory, true);
+    int64_t current_bytes = wrapping_add(FETCH_ADD(level->current_bytes, bytes), bytes);
+    int64_t peak_bytes = LOAD(level->peak_bytes);
+    while (current_bytes > peak_bytes && !SWAP_IF(level->peak_bytes, &peak_bytes, current_bytes)) {
+    }
+}
+
+/* Notes the starting level of each open call that has none yet. Those further out have theirs. */
+static bool calls_note_base(SpoolNode *node, unsigned space) {
+    SpoolTree *tree = node->tree;
+    for (; node; node = node->parent) {
+        if (!node->memory) {
+            SpoolMemory *made = tree_alloc(tree, SPOOL_SPACES * sizeof *made);
+            if (!made)
+                return false;
+            PUBLISH(node->memory, made);
+        }
+        SpoolMemory *memory = &node->memory[space];
+        if (memory->call == node->calls + 1)
+            break;
+        memory->call = node->calls + 1;
+        memory->base_bytes = memory->high_bytes = tree->level_bytes[space];
+    }
+    return true;
+}
+
+static void scope_level_add(SpoolNode *owner, unsigned space, int64_t bytes) {
+    SpoolTree *tree = owner->tree;
+    if (!calls_note_base(owner, space)) {
+        tree_incident(tree, INCIDENT_SPOOL_FULL, NULL, 1);
+        return;
+    }
+    SpoolMemory *own = &owner->memory[space];
+    STORE(own->net_bytes, wrapping_add(own->net_bytes, bytes));
+    STORE(own->allocated_bytes, add_i64(own->allocated_bytes, max_i64(bytes, 0)));
+    int64_t level_bytes = tree->level_bytes[space] = wrapping_add(tree->level_bytes[space], bytes);
+    /* An outer call has been at least as high as an inner one, so the walk can stop early. */
+    for (SpoolNode *node = owner; node && node->memory; node = node->parent) {
+        SpoolMemory *memory = &node->memory[space];
+        if (level_bytes <= memory->high_bytes)
+            break;
+        memory->high_bytes = level_bytes;
+        int64_t rise_bytes = (int64_t)((uint64_t)level_bytes - (uint64_t)memory->base_bytes);
+        if (rise_bytes > memory->peak_bytes)
+            STORE(memory->peak_bytes, rise_bytes);
+    }
+    if (owner->mode & MODE_TIMELINE)
+        event_append(owner, EVENT_MEMORY, space,
+                     (uint64_t[]){recording_ticks(tree->recording), (uint64_t)bytes}, 2);
+}
+
+static void change_without_tree(unsigned space, int64_t bytes) {
+    Recording *recording = recorder_acquire();
+    Spool *spool = recording && recording->settings.memory ? ACQUIRE(recording->spool) : NULL;
+    if (spool && space < SPOOL_SPACES)
+        session_level_add(spool, space, bytes);
+    recording_release(recording);
+}
+
+static void memory_change(unsigned space, size_t size_bytes, bool freed) {
+    if (!SCTAB_RECORDING() && !recorder_is_paused())
+        return;
+    bool valid = space < SPOOL_SPACES && size_bytes <= INT64_MAX;
+    int64_t bytes = !valid ? 0 : freed ? -(int64_t)size_bytes : (int64_t)size_bytes;
+    uintptr_t epoch;
+    /* A thread frees some memory after its last destructor, when it could not give a tree back. */
+    Entry entry = thread_enter(!thread_state.exit_rounds, &epoch);
+    if (entry == ENTRY_REFUSED || entry == ENTRY_NO_TREE) {
+        change_without_tree(space, bytes);
+    } else if (!valid) {
+        tree_incident(thread_state.tree, INCIDENT_BAD_ARGUMENT, thread_state.current->name, 1);
+    } else if (thread_state.tree->recording->settings.memory) {
+        session_level_add(thread_state.tree->recording->spool, space, bytes);
+        if (entry == ENTRY_RECORDING)
+            scope_level_add(thread_owner(), space, bytes);
+    }
+    if (entry == ENTRY_REFUSED)
+        thread_refused();
+    else
+        thread_leave(epoch);
+}
+
+void sctab_allocated(sctab_space space, size_t size_bytes) {
+    memory_change(space, size_bytes, false);
+}
+
+void sctab_freed(sctab_space space, size_t size_bytes) {
+    memory_change(space, size_bytes, true);
+}

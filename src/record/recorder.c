@@ -1,0 +1,287 @@
+/* The current recording, and how a thread joins it, keeps up with it and leaves it. */
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include <scopetab/scopetab.h>
+
+#include "record/events.h"
+
+/* A signal handler runs at least this far below the code that it interrupts. */
+#define SIGNAL_FRAME_BYTES 512
+
+__thread ThreadState thread_state
+    __attribute__((tls_model("initial-exec"))) = {.current = &node_none};
+
+/* Every scope reads these two, so they keep clear of words that change. */
+_Alignas(64) uintptr_t recorder_epoch = 1;
+int sctab_recording_;
+
+static _Alignas(64) struct {
+    Recording *current;
+    bool paused;
+    bool has_exit_key;
+    pthread_key_t exit_key;
+    _Alignas(64) uint64_t acquiring; /* threads between reading `current` and holding a reference */
+} recorder;
+
+void recorder_alert(void) {
+    FETCH_ADD(recorder_epoch, 2);
+}
+
+bool recorder_is_paused(void) {
+    return ACQUIRE(recorder.paused);
+}
+
+void recorder_set_paused(bool paused) {
+    Recording *recording = LOAD(recorder.current);
+    Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;
+    if (!EXCHANGE(recorder.paused, paused) && paused && spool)
+        FETCH_ADD(spool->incidents[INCIDENT_PAUSED].count, 1);
+    recorder_alert();
+    STORE(sctab_recording_, recording && !paused);
+}
+
+Recording *recorder_acquire(void) {
+    if (!LOAD(recorder.current))
+        return NULL;
+    FETCH_ADD(recorder.acquiring, 1);
+    Recording *recording = __atomic_load_n(&recorder.current, __ATOMIC_SEQ_CST);
+    if (recording)
+        FETCH_ADD(recording->references, 1);
+    FETCH_ADD(recorder.acquiring, -1);
+    return recording;
+}
+
+static void thread_exit(void *unused);
+
+static void exit_key_create(void) {
+    recorder.has_exit_key = pthread_key_create(&recorder.exit_key, thread_exit) == 0;
+}
+
+static void exit_key_prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, exit_key_create);
+}
+
+static void exit_key_arm(void) {
+    if (recorder.has_exit_key)
+        pthread_setspecific(recorder.exit_key, &recorder);
+}
+
+void recorder_switch(Recording *recording) {
+    exit_key_prepare();
+    if (recording)
+        FETCH_ADD(recording->references, 1);
+    Recording *earlier = EXCHANGE(recorder.current, recording);
+    recorder_set_paused(false);
+    /* A thread may be stopped in the middle of recorder_acquire. Leaking then beats hanging. */
+    uint64_t since_ns = clock_raw_ns();
+    while (__atomic_load_n(&recorder.acquiring, __ATOMIC_SEQ_CST)) {
+        if (clock_raw_ns() - since_ns > 1000000000U)
+            return;
+        sched_yield();
+    }
+    recording_release(earlier);
+}
+
+/* Leaves the tree as it is, and remembers how many ends without a token are still to come. */
+static void thread_forget_tree(void) {
+    ThreadState *thread = &thread_state;
+    for (const SpoolNode *node = thread->current; thread->tree && node; node = node->parent)
+        thread->unrecorded += (uint32_t)node->skipped +
+                              (node->style >= STYLE_PAIR && node->style <= STYLE_FUNCTION);
+    thread->current = &node_none;
+    thread->tree = NULL;
+}
+
+static void thread_detach(void) {
+    Recording *recording = thread_state.tree->recording;
+    thread_forget_tree();
+    int programs_errno = errno;
+    recording_release(recording);
+    errno = programs_errno;
+}
+
+void recorder_forked(void) {
+    /* The parent goes on writing to a shared spool, so its nodes no longer say what is open here. */
+    ThreadState *thread = &thread_state;
+    thread->gate = 0;
+    thread->current = &node_none;
+    thread->tree = NULL;
+    recorder.current = NULL;
+    recorder.acquiring = 0;
+    recorder_alert();
+    sctab_recording_ = 0;
+}
+
+static void thread_name_tree(void) {
+    char name[16];
+    os_thread_name(name);
+    tree_set_name(thread_state.tree, thread_state.name ? thread_state.name : name);
+}
+
+static void thread_attach(void) {
+    ThreadState *thread = &thread_state;
+    int programs_errno = errno;
+    Recording *recording = recorder_acquire();
+    Spool *spool = recording ? recording_spool(recording) : NULL;
+    SpoolTree *tree = spool ? tree_take(recording) : NULL;
+    if (tree) {
+        thread->current = &tree->root;
+        thread->tree = tree;
+        tree->root.skipped = thread->unrecorded;
+        if (!recording->settings.forked)
+            tree_incident(tree, INCIDENT_BEFORE_START, NULL, thread->unrecorded);
+        thread->unrecorded = 0;
+        thread_name_tree();
+        exit_key_arm();
+    } else {
+        if (spool)
+            FETCH_ADD(spool->incidents[INCIDENT_SPOOL_FULL].count, 1);
+        recording_release(recording);
+    }
+    errno = programs_errno;
+}
+
+void thread_close(uint64_t now) {
+    SpoolNode *node = thread_state.current;
+    uint64_t start = node->start;
+    /* A node is current but not open only if a signal handler jumped out of the recorder. */
+    if (start) {
+        now = max_u64(now, start);
+        node_add(node, now - start);
+        if (node->mode & MODE_TIMELINE)
+            event_span(node, now, now - start);
+    }
+    node->skipped = 0;
+    node->guard = node->closer;
+    STORE(node->foreign_end, 0);
+    thread_state.current = node->parent;
+}
+
+static bool ended_elsewhere(const SpoolNode *node) {
+    return node->start && LOAD(node->foreign_end) >= node->start;
+}
+
+/* Closes the scopes that another thread has ended. One with open scopes inside it must wait for
+ * them, and until then this gives false. */
+static bool foreign_ends_apply(SpoolTree *tree) {
+    uint64_t ends = ACQUIRE(tree->foreign_ends), reached = 0;
+    if (ends == tree->foreign_ends_seen)
+        return true;
+    while (ended_elsewhere(thread_state.current)) {
+        reached = max_u64(reached, LOAD(thread_state.current->foreign_end));
+        thread_close(reached);
+    }
+    bool waiting = false;
+    for (SpoolNode *node = thread_state.current; node; node = node->parent) {
+        if (ended_elsewhere(node)) {
+            STORE(node->foreign_end, recording_ticks(tree->recording));
+            waiting = true;
+        }
+    }
+    if (!waiting)
+        tree->foreign_ends_seen = ends;
+    return !waiting;
+}
+
+/* True if the thread is no deeper in its stack than when it entered, and so is not inside after all:
+ * a signal handler has jumped out. */
+static bool entry_was_abandoned(uintptr_t here) {
+    return here + SIGNAL_FRAME_BYTES >= thread_state.gate && !os_on_signal_stack();
+}
+
+Entry thread_enter(bool attach, uintptr_t *epoch) {
+    ThreadState *thread = &thread_state;
+    uintptr_t here = cpu_stack_pointer();
+    if (thread_is_inside() && !entry_was_abandoned(here))
+        return ENTRY_REFUSED;
+    thread->gate = here + SIGNAL_FRAME_BYTES;
+    IN_ORDER();
+    *epoch = ACQUIRE(recorder_epoch);
+    bool paused = recorder_is_paused();
+    if (thread->tree && thread->tree->recording != ACQUIRE(recorder.current))
+        thread_detach();
+    if (!thread->tree && attach && LOAD(recorder.current))
+        thread_attach();
+    SpoolTree *tree = thread->tree;
+    if (!tree || !foreign_ends_apply(tree) || paused || tree->recording->settings.clock_ns)
+        *epoch = 0;
+    return !tree ? ENTRY_NO_TREE : paused ? ENTRY_PAUSED : ENTRY_RECORDING;
+}
+
+void thread_leave(uintptr_t epoch) {
+    IN_ORDER();
+    thread_state.gate = epoch;
+}
+
+void thread_refused(void) {
+    Recording *recording = recorder_acquire();
+    Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;
+    if (spool)
+        FETCH_ADD(spool->incidents[INCIDENT_REENTERED].count, 1);
+    recording_release(recording);
+}
+
+bool thread_own_work_begin(void) {
+    if (thread_is_inside())
+        return false;
+    /* No stack is this high, so the entry never looks abandoned. */
+    thread_state.gate = UINTPTR_MAX - 1;
+    IN_ORDER();
+    return true;
+}
+
+void thread_own_work_end(bool outermost) {
+    if (outermost)
+        thread_leave(0);
+}
+
+static void thread_exit(void *unused) {
+    (void)unused;
+    ThreadState *thread = &thread_state;
+    /* Going round once more lets the program's own destructors record first. */
+    if (!thread->exit_rounds++) {
+        exit_key_arm();
+        return;
+    }
+    uintptr_t epoch;
+    thread->gate = 0;
+    if (thread_enter(false, &epoch) != ENTRY_NO_TREE) {
+        SpoolTree *tree = thread->tree;
+        uint64_t now = recording_ticks(tree->recording);
+        while (thread->current != &tree->root) {
+            tree_incident(tree, INCIDENT_THREAD_EXIT, thread->current->name, 1);
+            cpu_add(&thread->current->cut_calls, 1);
+            thread_close(now);
+        }
+        thread_name_tree();
+        Recording *recording = tree->recording;
+        thread_forget_tree();
+        tree_give_back(tree);
+        recording_release(recording);
+    }
+    free(thread->name);
+    thread->name = NULL;
+    thread_leave(0);
+}
+
+void sctab_thread_name(const char *name) {
+    uintptr_t epoch;
+    int programs_errno = errno;
+    Entry entry = thread_enter(false, &epoch);
+    if (entry == ENTRY_REFUSED)
+        return;
+    free(thread_state.name);
+    thread_state.name = name ? strndup(name, SPOOL_THREAD_NAME_WORDS * 8 - 1) : NULL;
+    exit_key_prepare();
+    exit_key_arm();
+    if (entry != ENTRY_NO_TREE)
+        thread_name_tree();
+    thread_leave(epoch);
+    errno = programs_errno;
+}

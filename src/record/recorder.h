@@ -1,0 +1,86 @@
+/* Which recording the process writes to, and each thread's place in it.
+ *
+ * A thread's `gate` equals the recorder's epoch while nothing has changed and the thread is outside
+ * the recorder. So one comparison rules out a pause, a new session, a slow clock and re-entry. */
+#ifndef RECORD_RECORDER_H
+#define RECORD_RECORDER_H
+
+#include "record/tree.h"
+
+typedef struct ThreadState {
+    uintptr_t gate;     /* odd: an epoch; 0: look first; else a stack address: inside the recorder */
+    SpoolNode *current; /* the innermost open scope, or the root; &node_none without a tree */
+    SpoolTree *tree;
+    char *name;          /* from sctab_thread_name */
+    uint32_t unrecorded; /* scopes without a token that are open, while there is no tree */
+    uint32_t exit_rounds;
+} ThreadState;
+
+/* Initial-exec, so that reaching it takes no call. It is all of the library's thread-local data. */
+extern __thread ThreadState thread_state
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+extern uintptr_t recorder_epoch __attribute__((visibility("hidden")));
+
+/* ---- For the session, which makes one of these calls at a time ---- */
+
+/* Makes `recording` the current one, or none, and resumes. The recorder takes a reference of its own.
+ * Each thread lets go of the earlier one when it next comes by, or exits. */
+void recorder_switch(Recording *recording);
+void recorder_set_paused(bool paused);
+/* In the child of a fork, before any other call: forgets the parent's recording. */
+void recorder_forked(void);
+
+/* ---- For whatever records ---- */
+
+bool recorder_is_paused(void);
+/* A reference to the current recording, or NULL. */
+Recording *recorder_acquire(void);
+/* Sends every thread through thread_enter once. */
+void recorder_alert(void);
+
+typedef enum Entry {
+    ENTRY_REFUSED, /* the thread is already inside the recorder; do not call thread_leave */
+    ENTRY_NO_TREE,
+    ENTRY_PAUSED,
+    ENTRY_RECORDING,
+} Entry;
+
+/* Brings thread_state up to date and keeps signal handlers out until thread_leave. With `attach`, a
+ * thread that has no tree gets one. `epoch` is for thread_leave. */
+Entry thread_enter(bool attach, uintptr_t *epoch);
+void thread_leave(uintptr_t epoch);
+/* Counts something that was dropped because thread_enter refused it. */
+void thread_refused(void);
+
+/* thread_enter for what needs a tree, and at least the state `least`. If it gives false, whatever had
+ * to be counted has been, and thread_leave is not called. */
+static inline bool thread_enter_tree(Entry least, uintptr_t *epoch) {
+    Entry entry = thread_enter(true, epoch);
+    if (entry == ENTRY_REFUSED)
+        thread_refused();
+    else if (entry < least)
+        thread_leave(*epoch);
+    return entry >= least;
+}
+
+/* Ends the innermost open scope at `now`. Between thread_enter and thread_leave only. */
+void thread_close(uint64_t now);
+
+/* The scope that owns a launch or an allocation made now; the root if there is none. */
+static inline SpoolNode *thread_owner(void) {
+    SpoolNode *node = thread_state.current;
+    while (node->style == STYLE_API)
+        node = node->parent;
+    return node;
+}
+
+/* Brackets scopetab's own work, such as a snapshot, so that the malloc and function hooks pass it by.
+ * They nest: give the result of the first to the second. */
+bool thread_own_work_begin(void);
+void thread_own_work_end(bool outermost);
+static inline bool thread_is_inside(void) {
+    uintptr_t gate = thread_state.gate;
+    return gate && !(gate & 1);
+}
+
+#endif

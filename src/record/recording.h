@@ -1,0 +1,65 @@
+/* A recording: the settings and the spool of one session, kept alive by whoever may still write to it.
+ * Nothing here takes a lock or calls malloc. */
+#ifndef RECORD_RECORDING_H
+#define RECORD_RECORDING_H
+
+#include "record/spool.h"
+
+#define SPOOL_PATH_BYTES 1024
+
+typedef struct RecordingSettings {
+    SpoolLimits limits;
+    uint32_t mode;
+    bool memory;
+    bool forked; /* scopes that the parent left open are no surprise */
+    int32_t rank;
+    char folder[SPOOL_PATH_BYTES - 64]; /* for the spool's file; empty for private memory */
+    /* A clock in nanoseconds, never 0, to use in place of the tick counter; or NULL. */
+    uint64_t (*clock_ns)(void);
+} RecordingSettings;
+
+typedef struct Recording {
+    RecordingSettings settings;
+    uint64_t generation; /* the upper half of its tokens; never 0 */
+    uint64_t references;
+    ClockPair start;
+    int64_t epoch_ns;
+    int making;  /* whether somebody has set out to make the spool, and has finished */
+    int failure; /* the errno of a spool that could not be made */
+    Spool *spool;
+    char path[SPOOL_PATH_BYTES]; /* empty for private memory */
+} Recording;
+
+/* The session starts now. The caller holds the one reference. NULL when memory runs out. */
+Recording *recording_new(const RecordingSettings *settings);
+void recording_release(Recording *recording);
+
+/* The spool is made on first use, so a process that records nothing leaves nothing. NULL if it
+ * cannot be made. The caller keeps its own signal handlers from calling this meanwhile. */
+Spool *recording_spool(Recording *recording);
+/* The spool if it has been made; from now on it will not be. */
+Spool *recording_settle(Recording *recording);
+
+/* Fresh pages of the spool, or NULL when it is full. */
+void *recording_pages(Recording *recording, size_t size_bytes);
+
+ClockPair recording_pair(const Recording *recording);
+
+static inline uint64_t recording_ticks(const Recording *recording) {
+    return recording->settings.clock_ns ? recording->settings.clock_ns() : cpu_ticks();
+}
+
+/* A token is a place in the spool, in a form that a later recording knows not to be its own. */
+static inline uint64_t recording_token(const Recording *recording, const void *place) {
+    return recording->generation | (uint64_t)((const char *)place - (char *)recording->spool) / 8;
+}
+
+/* NULL for the token of another recording. */
+static inline void *recording_place(const Recording *recording, uint64_t token) {
+    uint64_t offset = (token & UINT32_MAX) * 8;
+    bool own = token >> 32 << 32 == recording->generation &&
+               offset < min_u64(LOAD(recording->spool->used_bytes), recording->spool->size_bytes);
+    return own ? (char *)recording->spool + offset : NULL;
+}
+
+#endif

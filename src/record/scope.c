@@ -1,0 +1,184 @@
+/* The public scope functions, and every case of a begin or an end that is not the usual one. */
+#include "record/scope.h"
+
+#include "record/events.h"
+#include "record/hooks.h"
+
+static bool style_has_token(Style style) {
+    return style <= STYLE_API;
+}
+
+static bool closer_is_token(uint64_t closer) {
+    return closer >> 32 && !(closer >> 63);
+}
+
+/* Notes a scope that is not recorded, so that its end does not close another. */
+static void scope_skip(Style style) {
+    SpoolNode *current = thread_state.current;
+    if (style_has_token(style))
+        return;
+    if (thread_state.tree) {
+        current->skipped++;
+        current->guard = GUARD_NONE;
+    } else {
+        thread_state.unrecorded++;
+    }
+}
+
+static SpoolNode *scope_node(uint64_t *site, const char *text, Style style) {
+    SpoolNode *current = thread_state.current;
+    if (!current->overflow)
+        return tree_child(current, style, tree_label(current->tree, text, site), NULL);
+    /* Its time is already running in the overflow row, which is the bottom of its branch. */
+    cpu_add(&current->folded_calls, 1);
+    return NULL;
+}
+
+NOINLINE uint64_t scope_begin_slow(uint64_t *site, const char *text, Style style) {
+    uintptr_t epoch;
+    Entry entry = thread_enter(!recorder_is_paused(), &epoch);
+    if (entry == ENTRY_REFUSED) {
+        thread_refused();
+        return 0;
+    }
+    SpoolNode *node = entry == ENTRY_RECORDING ? scope_node(site, text, style) : NULL;
+    if (node) {
+        thread_state.current = node;
+        STORE(node->start, recording_ticks(node->tree->recording));
+    } else {
+        scope_skip(style);
+    }
+    uint64_t closer = node ? node->closer : 0;
+    thread_leave(epoch);
+    return closer;
+}
+
+/* The open scope that `closer` ends, or the one inside which its unrecorded scope began. */
+static SpoolNode *scope_search(uint64_t closer) {
+    bool counted = !closer_is_token(closer);
+    for (SpoolNode *node = thread_state.current; node; node = node->parent) {
+        bool any_function = closer >> 63 && node->closer == style_closer(STYLE_FUNCTION);
+        if ((counted && node->skipped) || node->closer == closer || any_function)
+            return node;
+    }
+    return NULL;
+}
+
+/* A token whose scope is not open on this thread. */
+static void token_end_elsewhere(const Recording *recording, uint64_t token) {
+    SpoolNode *node = recording_place(recording, token);
+    if (!node || (uintptr_t)node % _Alignof(SpoolNode) || node->closer != token)
+        return;
+    bool foreign = node->tree != thread_state.tree;
+    SpoolIncident *incident =
+        &recording->spool->incidents[foreign ? INCIDENT_FOREIGN_END : INCIDENT_LATE_END];
+    if (!FETCH_ADD(incident->count, 1))
+        PUBLISH(incident->first, node->name);
+    /* Only its own thread may change a tree, so that one is asked to. */
+    if (foreign && LOAD(node->start)) {
+        STORE(node->foreign_end, recording_ticks(recording));
+        FETCH_ADD(node->tree->foreign_ends, 1);
+        recorder_alert();
+    }
+}
+
+static void end_without_tree(uint64_t closer) {
+    if (!closer_is_token(closer) && thread_state.unrecorded) {
+        thread_state.unrecorded--;
+        return;
+    }
+    Recording *recording = recorder_acquire();
+    Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;
+    if (spool && closer_is_token(closer))
+        token_end_elsewhere(recording, closer);
+    else if (spool && !recording->settings.forked)
+        FETCH_ADD(spool->incidents[INCIDENT_EXTRA_END].count, 1);
+    recording_release(recording);
+}
+
+static void end_in_tree(SpoolTree *tree, uint64_t closer) {
+    uint64_t now = recording_ticks(tree->recording);
+    SpoolNode *node = scope_search(closer);
+    if (!node && closer_is_token(closer))
+        token_end_elsewhere(tree->recording, closer);
+    else if (!node && !tree->recording->settings.forked)
+        tree_incident(tree, INCIDENT_EXTRA_END, thread_state.current->name, 1);
+    if (!node)
+        return;
+    while (thread_state.current != node) {
+        tree_incident(tree, INCIDENT_MISSING_END, thread_state.current->name, 1);
+        thread_close(now);
+    }
+    if (closer_is_token(closer) || !node->skipped)
+        thread_close(now);
+    else if (!--node->skipped)
+        node->guard = node->closer;
+}
+
+NOINLINE void scope_end_slow(uint64_t closer) {
+    uintptr_t epoch;
+    Entry entry = closer ? thread_enter(false, &epoch) : ENTRY_REFUSED;
+    if (entry == ENTRY_REFUSED)
+        return;
+    if (entry == ENTRY_NO_TREE)
+        end_without_tree(closer);
+    else
+        end_in_tree(thread_state.tree, closer);
+    thread_leave(epoch);
+}
+
+static NOINLINE void scope_end_rare(uint64_t now, uintptr_t epoch) {
+    thread_close(now);
+    thread_leave(epoch);
+}
+
+NOINLINE void scope_end_more(SpoolNode *node, uint64_t now, uintptr_t epoch) {
+    ThreadState *thread = &thread_state;
+    uint64_t duration = now - node->start;
+    bool statistics = !(node->mode & MODE_NO_STATISTICS);
+    if (UNLIKELY((statistics && !node_can_sample(node)) ||
+                 (node->mode & MODE_TIMELINE && !event_try_span(thread->tree, node, now, duration)))) {
+        scope_end_rare(now, epoch);
+        return;
+    }
+    if (statistics)
+        node_sample(node);
+    node_count(node, duration);
+    thread->current = node->parent;
+    IN_ORDER();
+    thread->gate = epoch;
+}
+
+static NOINLINE uint64_t scope_begin_text(const char *name, Style style) {
+    SpoolNode *node = name && thread_state.gate == LOAD(recorder_epoch)
+                          ? scope_try_begin(node_key(label_hash(name, strlen(name)), style))
+                          : NULL;
+    return node ? node->guard : scope_begin_slow(NULL, name, style);
+}
+
+ALWAYS_INLINE sctab_token scope_begin_site(sctab_site *site, const char *name, Style style) {
+    if (!site)
+        return scope_begin_text(name, style);
+    SpoolNode *node = scope_try_begin(node_key(LOAD(site->opaque), style));
+    return LIKELY(node) ? node->guard : scope_begin_slow(&site->opaque, name, style);
+}
+
+sctab_token sctab_scope_begin(sctab_site *site, const char *name) {
+    return scope_begin_site(site, name, STYLE_BLOCK);
+}
+
+sctab_token record_api_begin(sctab_site *site, const char *name) {
+    return scope_begin_site(site, name, STYLE_API);
+}
+
+void sctab_scope_end(sctab_token token) {
+    scope_end(token);
+}
+
+void sctab_begin(const char *name) {
+    scope_begin_text(name, STYLE_PAIR);
+}
+
+void sctab_end(void) {
+    scope_end(style_closer(STYLE_PAIR));
+}

@@ -1,0 +1,237 @@
+/* The layout of a spool: the memory that one session of one process records into.
+ *
+ * It may be a shared file, which another process reads after a crash. So everything that a reader
+ * needs is inside it, is complete before a pointer to it is published, and is never freed or moved.
+ * Pointers are the writer's own; a reader subtracts Spool.self. Only this build can read it. */
+#ifndef RECORD_SPOOL_H
+#define RECORD_SPOOL_H
+
+#include "base/cpu_basics.h"
+#include "base/os_clock.h"
+#include "base/os_process.h"
+
+/* Changes whenever the layout does. */
+#define SPOOL_MAGIC UINT64_C(0x316C6F6F70736373)
+
+#define SPOOL_NAME_MAX_BYTES 16384
+#define SPOOL_NODE_BITS 22
+#define SPOOL_SPACES 2 /* host and device memory */
+
+/* What a node stands for, and so how it ends. */
+typedef enum Style {
+    STYLE_BLOCK,    /* by token */
+    STYLE_API,      /* by token */
+    STYLE_PAIR,     /* by sctab_end */
+    STYLE_RANGE,    /* by an NVTX pop */
+    STYLE_FUNCTION, /* by its key */
+    STYLE_MARK,     /* this one and those below are never open */
+    STYLE_STEP,
+    STYLE_ASYNC,
+    STYLE_KERNEL, /* this one and those below count nanoseconds, not ticks */
+    STYLE_COPY,
+    STYLE_MEMSET,
+    STYLE_ROOT,
+    STYLES
+} Style;
+
+/* What went wrong; session/collect_warnings.c words each. */
+typedef enum Incident {
+    INCIDENT_EXTRA_END,
+    INCIDENT_MISSING_END,
+    INCIDENT_LATE_END,
+    INCIDENT_FOREIGN_END,
+    INCIDENT_THREAD_EXIT,
+    INCIDENT_BEFORE_START,
+    INCIDENT_PAUSED,
+    INCIDENT_REENTERED,
+    INCIDENT_NULL_NAME,
+    INCIDENT_LONG_NAME,
+    INCIDENT_DEPTH_CAP,
+    INCIDENT_PATH_CAP,
+    INCIDENT_NAME_CAP,
+    INCIDENT_TIMELINE_CAP,
+    INCIDENT_SPOOL_FULL,
+    INCIDENT_STATISTICS_LOST,
+    INCIDENT_BAD_ARGUMENT,
+    INCIDENT_WORK_UNTIMED,
+    INCIDENTS
+} Incident;
+
+typedef struct SpoolName {
+    struct SpoolName *next; /* in its hash bucket */
+    uint64_t hash;
+    uint64_t length;
+    char text[];
+} SpoolName;
+
+typedef struct SpoolIncident {
+    uint64_t count;
+    const SpoolName *first; /* the scope that it first happened to, or NULL */
+} SpoolIncident;
+
+typedef struct SpoolWarning {
+    struct SpoolWarning *next;
+    uint64_t count;
+    const SpoolName *code, *message;
+} SpoolWarning;
+
+/* A window of buckets, 16 to an octave. It is replaced by a wider one when a call falls outside. */
+typedef struct SpoolHistogram {
+    uint32_t first, count;
+    uint64_t counts[];
+} SpoolHistogram;
+
+typedef struct SpoolMemory {
+    int64_t net_bytes, allocated_bytes, peak_bytes;
+    /* Of the call in progress: its number, and the thread's level at its start and at its highest. */
+    uint64_t call;
+    int64_t base_bytes, high_bytes;
+} SpoolMemory;
+
+typedef struct SpoolCounter {
+    struct SpoolCounter *next;
+    const SpoolName *metric;
+    uint64_t launches, weight_ns;
+    uint64_t sum_bits, weighted_bits; /* doubles */
+} SpoolCounter;
+
+typedef struct SpoolWork {
+    const struct SpoolNode *owner; /* in any tree; NULL if unattributed */
+    uint64_t device, moved_bytes;
+    SpoolCounter *counters;
+} SpoolWork;
+
+enum { MODE_TIMELINE = 1, MODE_NO_STATISTICS = 2 };
+
+/* A call path. It is open at most once at a time, so it is its own stack frame. A scope that meets
+ * no surprise touches the first two cache lines only. */
+typedef struct SpoolNode {
+    uint64_t key;
+    struct SpoolNode **children; /* open addressing; an empty slot holds &node_none */
+    uint32_t mask;
+    uint32_t mode;
+    struct SpoolNode *parent;
+    uint64_t guard; /* `closer`, or GUARD_NONE while an end must take the slow path */
+    uint64_t start; /* 0 unless open */
+    uint64_t total, calls;
+
+    /* The latest call joins the statistics only when the next one ends: work on a number that is
+     * already there overlaps with reading the clock. */
+    uint64_t latest;
+    uint64_t min, range;
+    uintptr_t counts_origin; /* where the histogram's bucket 0 would be */
+    uint64_t squares[2];
+    uint64_t event_tag; /* its number, placed as in a short event */
+    SpoolHistogram *histogram;
+
+    struct SpoolNode *next; /* of the same tree, oldest first */
+    struct SpoolTree *tree;
+    const SpoolName *name;
+    uint64_t closer;       /* what ends it: a token, a key or a Style's constant */
+    uint64_t skipped;      /* scopes without a token that began here, unrecorded, and are open */
+    uint64_t folded_calls; /* of an overflow node: scopes inside it */
+    uint64_t foreign_end;  /* when another thread ended it */
+    SpoolMemory *memory;   /* SPOOL_SPACES of them */
+    SpoolWork *work;
+    uint64_t cut_calls; /* ended by their thread's exit */
+    uint32_t number;    /* in the spool */
+    uint32_t depth, child_count;
+    uint8_t style;
+    bool overflow;
+} __attribute__((aligned(64))) SpoolNode;
+
+/* Events are runs of words, and a zero word ends a chunk. The first word of an event holds its kind
+ * in the top 4 bits, then the node's number, then a small value. With the top bit set it is a short
+ * span instead, and the whole event: number, duration, and the gap since the last span's end. */
+enum {
+    EVENT_SPAN = 1, /* small: duration; then end */
+    EVENT_LONG,     /* then end, duration */
+    EVENT_WORK,     /* small: stream; then start_ns, duration_ns, launch, bytes */
+    EVENT_MEMORY,   /* small: space; then time, bytes */
+};
+#define EVENT_SMALL_BITS 38
+#define EVENT_GAP_BITS 21
+#define EVENT_DURATION_BITS 20
+#define EVENT_SHORT (UINT64_C(1) << 63)
+
+typedef struct SpoolChunk {
+    struct SpoolChunk *next;
+    uint64_t count;
+    uint64_t words[];
+} SpoolChunk;
+
+#define SPOOL_THREAD_NAME_WORDS 8
+
+/* One thread's tree, or, past the cap on threads, that of several threads in turn. */
+typedef struct SpoolTree {
+    SpoolNode root;
+    uint64_t *event_at, *event_end;
+    uint64_t last_end; /* of the latest span in the timeline */
+    SpoolChunk *first_chunk, *last_chunk;
+    struct SpoolTree *next, *next_shared;
+    struct Recording *recording;
+    SpoolNode *last_node;
+    char *free_at, *free_end;
+    size_t block_bytes;
+    int64_t tid;
+    uint64_t name[SPOOL_THREAD_NAME_WORDS]; /* text; words, since it changes under a reader */
+    uint64_t users;
+    uint64_t async_begun, async_ended;
+    uint64_t foreign_ends, foreign_ends_seen;
+    int64_t level_bytes[SPOOL_SPACES];
+    SpoolIncident incidents[INCIDENTS];
+    bool taken;
+} SpoolTree;
+
+typedef struct SpoolLevel {
+    int64_t current_bytes, peak_bytes;
+} SpoolLevel;
+
+typedef struct SpoolLimits {
+    uint32_t paths, names, depth, threads;
+    uint64_t timeline_bytes;
+} SpoolLimits;
+
+typedef struct Spool {
+    uint64_t magic; /* written last */
+    const struct Spool *self;
+    uint64_t size_bytes;
+    SpoolLimits limits;
+    uint32_t mode;
+    uint32_t bucket_mask;
+    ProcessIdentity identity;
+    char name[64], host[72], boot[40];
+    int32_t rank;
+    bool ticks_are_ns;
+    uint64_t read_ticks; /* the cost of one read of the clock */
+    int64_t epoch_ns;    /* at `start` */
+    ClockPair start, made, end;
+    uint64_t ended; /* whether `end` is set */
+    const SpoolName *overflow_name;
+
+    /* From here on, several threads write. */
+    _Alignas(64) uint64_t used_bytes;
+    uint64_t timeline_bytes, nodes, paths, names, threads;
+    bool full;
+    SpoolTree *trees, *shared_trees;
+    SpoolWarning *warnings;
+    SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */
+    _Alignas(64) SpoolLevel memory[SPOOL_SPACES];
+    bool has_memory;
+    _Alignas(64) SpoolName *buckets[];
+} Spool;
+
+/* Durations under 32 have a bucket each; above that an octave has 16. */
+ALWAYS_INLINE uint64_t spool_bucket(uint64_t duration) {
+    unsigned shift = 59 - (unsigned)__builtin_clzll(duration | 16);
+    return (uint64_t)shift * 16 + (duration >> shift);
+}
+
+static inline uint64_t spool_bucket_middle(uint64_t bucket) {
+    unsigned shift = bucket < 32 ? 0 : (unsigned)(bucket / 16 - 1);
+    return ((bucket - (uint64_t)shift * 16) << shift) + ((UINT64_C(1) << shift) >> 1);
+}
+
+#define SPOOL_BUCKETS 960
+
+#endif

@@ -1,0 +1,259 @@
+/* Trees, their room in the spool, and the names and nodes in them. */
+#include "record/tree.h"
+
+#include "base/os_region.h"
+
+#define BLOCK_MAX_BYTES (64 << 10)
+
+/* No duration is this long, so a node's first sample is outside its range. */
+#define MIN_UNSET (UINT64_C(1) << 63)
+
+static SpoolNode *no_children[] = {&node_none};
+SpoolNode node_none = {.key = 1, .children = no_children, .guard = GUARD_NONE};
+
+static void *alloc_aligned(SpoolTree *tree, size_t size_bytes, size_t alignment) {
+    char *at = tree->free_at + (-(uintptr_t)tree->free_at & (alignment - 1));
+    if (size_bytes > (size_t)(tree->free_end - at)) {
+        size_t block_bytes = min_u64(tree->block_bytes * 2, BLOCK_MAX_BYTES);
+        if (size_bytes > block_bytes / 2)
+            return recording_pages(tree->recording, size_bytes);
+        at = recording_pages(tree->recording, block_bytes);
+        if (!at)
+            return NULL;
+        tree->block_bytes = block_bytes;
+        /* A signal handler that jumps out between these stores must leave a valid pair. */
+        tree->free_at = tree->free_end = at;
+        IN_ORDER();
+        tree->free_end = at + block_bytes;
+    }
+    tree->free_at = at + size_bytes;
+    return at;
+}
+
+void *tree_alloc(SpoolTree *tree, size_t size_bytes) {
+    return alloc_aligned(tree, size_bytes, 8);
+}
+
+void tree_incident(SpoolTree *tree, Incident incident, const SpoolName *name, uint64_t count) {
+    SpoolIncident *entry = &tree->incidents[incident];
+    if (!entry->first)
+        PUBLISH(entry->first, name);
+    cpu_add(&entry->count, count);
+}
+
+static bool node_init(SpoolNode *node, SpoolTree *tree, Style style) {
+    Spool *spool = tree->recording->spool;
+    uint64_t number = FETCH_ADD(spool->nodes, 1);
+    node->children = no_children;
+    node->guard = node->closer = GUARD_NONE;
+    node->mode = spool->mode | (style == STYLE_MARK || style == STYLE_STEP ? MODE_NO_STATISTICS : 0);
+    node->min = MIN_UNSET;
+    node->event_tag = EVENT_SHORT | number << (EVENT_DURATION_BITS + EVENT_GAP_BITS);
+    node->tree = tree;
+    node->number = (uint32_t)number;
+    node->style = (uint8_t)style;
+    return number < UINT64_C(1) << SPOOL_NODE_BITS;
+}
+
+static bool numbers_left(const Spool *spool) {
+    return LOAD(spool->nodes) < UINT64_C(1) << SPOOL_NODE_BITS;
+}
+
+static SpoolTree *tree_reuse(Spool *spool) {
+    for (SpoolTree *tree = ACQUIRE(spool->shared_trees); tree; tree = tree->next_shared) {
+        bool taken = false;
+        if (!LOAD(tree->taken) && SWAP_IF(tree->taken, &taken, true))
+            return tree;
+    }
+    return NULL;
+}
+
+static SpoolTree *tree_make(Recording *recording, bool shared) {
+    Spool *spool = recording->spool;
+    SpoolTree *tree = numbers_left(spool) ? recording_pages(recording, region_page_bytes()) : NULL;
+    if (!tree)
+        return NULL;
+    tree->recording = recording;
+    if (!node_init(&tree->root, tree, STYLE_ROOT))
+        return NULL;
+    tree->last_node = &tree->root;
+    tree->block_bytes = region_page_bytes();
+    tree->free_at = (char *)(tree + 1);
+    tree->free_end = (char *)tree + tree->block_bytes;
+    tree->taken = true;
+    tree->tid = os_thread_id();
+    tree->next = LOAD(spool->trees);
+    while (!SWAP_IF(spool->trees, &tree->next, tree)) {
+    }
+    tree->next_shared = LOAD(spool->shared_trees);
+    while (shared && !SWAP_IF(spool->shared_trees, &tree->next_shared, tree)) {
+    }
+    return tree;
+}
+
+SpoolTree *tree_take(Recording *recording) {
+    Spool *spool = recording->spool;
+    bool shared = FETCH_ADD(spool->threads, 1) >= spool->limits.threads;
+    SpoolTree *tree = shared ? tree_reuse(spool) : NULL;
+    if (!tree)
+        tree = tree_make(recording, shared);
+    if (tree)
+        cpu_add(&tree->users, 1);
+    return tree;
+}
+
+void tree_give_back(SpoolTree *tree) {
+    tree->root.skipped = 0;
+    PUBLISH(tree->taken, false);
+}
+
+void tree_set_name(SpoolTree *tree, const char *name) {
+    uint64_t words[SPOOL_THREAD_NAME_WORDS] = {0};
+    memcpy(words, name, strnlen(name, sizeof words - 1));
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        STORE(tree->name[i], words[i]);
+}
+
+Label tree_label(SpoolTree *tree, const char *text, uint64_t *site) {
+    if (!text) {
+        tree_incident(tree, INCIDENT_NULL_NAME, NULL, 1);
+        return (Label){label_hash("", 0), ""};
+    }
+    uint64_t hash = site ? LOAD(*site) : 0;
+    if (!hash) {
+        hash = label_hash(text, strlen(text));
+        if (site)
+            STORE(*site, hash);
+    }
+    return (Label){hash, text};
+}
+
+static SpoolName *name_make(SpoolTree *tree, Label label) {
+    size_t length = strnlen(label.text, SPOOL_NAME_MAX_BYTES);
+    bool cut = label.text[length] != 0;
+    while (cut && length && (label.text[length] & 0xC0) == 0x80)
+        length--;
+    SpoolName *name = tree_alloc(tree, sizeof *name + length + 1);
+    if (!name)
+        return NULL;
+    name->hash = label.hash;
+    name->length = length;
+    memcpy(name->text, label.text, length);
+    if (cut)
+        tree_incident(tree, INCIDENT_LONG_NAME, name, 1);
+    return name;
+}
+
+const SpoolName *tree_name(SpoolTree *tree, Label label, bool own) {
+    Spool *spool = tree->recording->spool;
+    SpoolName **bucket = &spool->buckets[label.hash & spool->bucket_mask];
+    SpoolName *head = ACQUIRE(*bucket);
+    for (const SpoolName *known = head; known; known = known->next)
+        if (known->hash == label.hash)
+            return known;
+    if (label.hash == spool->overflow_name->hash)
+        return spool->overflow_name;
+    bool capped = !own && LOAD(spool->names) >= spool->limits.names;
+    SpoolName *name = capped ? NULL : name_make(tree, label);
+    if (!name) {
+        tree_incident(tree, capped ? INCIDENT_NAME_CAP : INCIDENT_SPOOL_FULL, NULL, 1);
+        return own ? NULL : spool->overflow_name;
+    }
+    FETCH_ADD(spool->names, !own);
+    /* Two threads may each add the same name. That costs a few bytes and no figure. */
+    name->next = head;
+    while (!SWAP_IF(*bucket, &name->next, name)) {
+    }
+    return name;
+}
+
+static void child_place(SpoolNode **children, uint32_t mask, SpoolNode *child) {
+    uint32_t at = (uint32_t)child->key & mask;
+    while (children[at] != &node_none)
+        at = (at + 1) & mask;
+    children[at] = child;
+}
+
+/* A second probe is a mispredicted branch, so a small index is kept very sparse. */
+static bool children_make_room(SpoolNode *parent) {
+    uint32_t count = parent->child_count + 1;
+    uint32_t needed = count * (count <= 2 || count > 256 ? 2 : 8);
+    if (needed <= parent->mask + 1)
+        return true;
+    uint32_t slots = 2;
+    while (slots < needed)
+        slots *= 2;
+    SpoolNode **children = tree_alloc(parent->tree, slots * sizeof *children);
+    if (!children)
+        return false;
+    for (uint32_t i = 0; i < slots; i++)
+        children[i] = &node_none;
+    for (uint32_t i = 0; i <= parent->mask; i++)
+        if (parent->children[i] != &node_none)
+            child_place(children, slots - 1, parent->children[i]);
+    parent->children = children;
+    IN_ORDER();
+    parent->mask = slots - 1;
+    return true;
+}
+
+static uint64_t child_key(uint64_t hash, Style style, const WorkPlace *place) {
+    if (place)
+        hash = hash_numbers(hash, (uintptr_t)place->owner << 8 ^ place->device) | UINT64_C(1) << 63;
+    return node_key(hash, style);
+}
+
+static SpoolNode *child_make(SpoolNode *parent, Style style, const SpoolName *name,
+                             const WorkPlace *place) {
+    SpoolTree *tree = parent->tree;
+    Recording *recording = tree->recording;
+    if (!numbers_left(recording->spool) || !children_make_room(parent))
+        return NULL;
+    SpoolNode *node = alloc_aligned(tree, sizeof *node, _Alignof(SpoolNode));
+    if (!node || !node_init(node, tree, style))
+        return NULL;
+    if (place) {
+        node->work = tree_alloc(tree, sizeof *node->work);
+        if (!node->work)
+            return NULL;
+        *node->work = (SpoolWork){.owner = place->owner, .device = place->device};
+    }
+    node->key = child_key(name->hash, style, place);
+    node->parent = parent;
+    node->name = name;
+    node->depth = parent->depth + 1;
+    node->overflow = name == recording->spool->overflow_name;
+    node->guard = node->closer = style <= STYLE_API ? recording_token(recording, node)
+                                 : style == STYLE_FUNCTION && !node->overflow ? node->key
+                                                                              : style_closer(style);
+    PUBLISH(tree->last_node->next, node);
+    tree->last_node = node;
+    IN_ORDER();
+    parent->child_count++;
+    child_place(parent->children, parent->mask, node);
+    return node;
+}
+
+SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPlace *place) {
+    SpoolNode *node = node_find(parent, child_key(label.hash, style, place));
+    if (node)
+        return node;
+    SpoolTree *tree = parent->tree;
+    Spool *spool = tree->recording->spool;
+    const SpoolName *name = spool->overflow_name;
+    if (style < STYLE_MARK && parent->depth >= spool->limits.depth)
+        tree_incident(tree, INCIDENT_DEPTH_CAP, parent->name, 1);
+    else if (LOAD(spool->paths) >= spool->limits.paths)
+        tree_incident(tree, INCIDENT_PATH_CAP, NULL, 1);
+    else
+        name = tree_name(tree, label, false);
+    if (name == spool->overflow_name)
+        node = node_find(parent, child_key(name->hash, style, place));
+    else
+        FETCH_ADD(spool->paths, 1);
+    if (!node)
+        node = child_make(parent, style, name, place);
+    if (!node)
+        tree_incident(tree, INCIDENT_SPOOL_FULL, NULL, 1);
+    return node;
+}

@@ -1,0 +1,98 @@
+/* A thread's tree: finding and making its nodes, and adding calls to them. Only the thread that has
+ * taken a tree calls these on it. */
+#ifndef RECORD_TREE_H
+#define RECORD_TREE_H
+
+#include "base/hash.h"
+#include "record/recording.h"
+
+/* A name as the caller gave it. Names are told apart by their hash alone. */
+typedef struct Label {
+    uint64_t hash; /* from label_hash */
+    const char *text;
+} Label;
+
+ALWAYS_INLINE uint64_t label_hash(const char *text, size_t length) {
+    return hash_bytes(text, length) | UINT64_C(1) << 63;
+}
+
+/* The key of a block is its hash, which is what a call site remembers. */
+ALWAYS_INLINE uint64_t node_key(uint64_t hash, Style style) {
+    return hash ^ (uint64_t)style << 56;
+}
+
+/* What ends a scope that has no token and no key of its own. */
+ALWAYS_INLINE uint64_t style_closer(Style style) {
+    return (uint64_t)style;
+}
+
+/* No end matches this. */
+#define GUARD_NONE UINT64_C(1)
+
+/* It has no children, and nothing matches its key or its guard. */
+extern SpoolNode node_none __attribute__((visibility("hidden")));
+
+/* The child with this key, or NULL. */
+ALWAYS_INLINE SpoolNode *node_find(const SpoolNode *parent, uint64_t key) {
+    uint32_t at = (uint32_t)key & parent->mask;
+    SpoolNode *child = parent->children[at];
+    while (UNLIKELY(child->key != key)) {
+        if (child == &node_none)
+            return NULL;
+        at = (at + 1) & parent->mask;
+        child = parent->children[at];
+    }
+    return child;
+}
+
+/* A tree for the calling thread, or NULL when the spool is full. */
+SpoolTree *tree_take(Recording *recording);
+void tree_give_back(SpoolTree *tree);
+void tree_set_name(SpoolTree *tree, const char *name);
+
+/* Zeroed room in the spool, or NULL. */
+void *tree_alloc(SpoolTree *tree, size_t size_bytes);
+void tree_incident(SpoolTree *tree, Incident incident, const SpoolName *name, uint64_t count);
+
+/* The label of any string. A NULL one is counted and named. `site` may be NULL. */
+Label tree_label(SpoolTree *tree, const char *text, uint64_t *site);
+
+/* The spool's copy of a name. Past the cap it is counted and the overflow name is given, unless
+ * the name is the recorder's `own`: then it is NULL, and only when the spool is full. */
+const SpoolName *tree_name(SpoolTree *tree, Label label, bool own);
+
+/* What tells nodes of device work apart, beside their name. */
+typedef struct WorkPlace {
+    const SpoolNode *owner;
+    uint32_t device;
+} WorkPlace;
+
+/* Finds or makes the child. Past a cap it gives an overflow node, and when the spool is full NULL;
+ * both are counted. `place` is NULL but for device work. */
+SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPlace *place);
+
+/* True if `latest` is between min and max, so that the histogram has its bucket. */
+ALWAYS_INLINE bool node_can_sample(const SpoolNode *node) {
+    return node->latest - node->min <= node->range;
+}
+
+ALWAYS_INLINE void node_sample(SpoolNode *node) {
+    uint64_t sample = node->latest;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the origin itself lies outside the array
+    cpu_add((uint64_t *)(node->counts_origin + spool_bucket(sample) * sizeof(uint64_t)), 1);
+    cpu_add_wide(node->squares, (Uint128)sample * sample);
+}
+
+/* In this order, a reader or a crash between any two steps misses the call and never sees it twice:
+ * as open, and as part of the total. */
+ALWAYS_INLINE void node_count(SpoolNode *node, uint64_t duration) {
+    STORE(node->start, 0);
+    STORE(node->latest, duration);
+    cpu_add(&node->total, duration);
+    cpu_add(&node->calls, 1);
+}
+
+/* node_sample and node_count, for any node and any duration. */
+void node_add(SpoolNode *node, uint64_t duration);
+
+#endif

@@ -1,0 +1,24 @@
+/* Which file a process's profile goes to, when there may be many ranks. */
+#ifndef SESSION_DESTINATION_H
+#define SESSION_DESTINATION_H
+
+#include "base/error.h"
+#include "base/util.h"
+
+typedef struct Rank {
+    int32_t number; /* -1 outside a launcher */
+    bool one_of_many;
+} Rank;
+
+/* From the environment that mpirun, torchrun or srun has set. */
+Rank rank_find(void);
+
+/* The absolute path, which the caller frees, of the file for `output`, checked to be writable. A
+ * folder, or a name that ends in a slash, gets a file named for the rank or the process. Among many
+ * ranks, a file's name gets the rank too. */
+char *destination_find(const char *output, Rank rank, Error *error);
+
+/* "NAME.sctab" as "NAME.PREFIXNUMBER.sctab", which the caller frees. NULL when memory runs out. */
+char *destination_variant(const char *path, const char *prefix, int64_t number);
+
+#endif

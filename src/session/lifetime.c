@@ -1,0 +1,155 @@
+/* The session and the life of the process: a start that the environment asks for, fork, and exit. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "cuda/cuda.h"
+#include "record/recorder.h"
+#include "session/destination.h"
+#include "session/options.h"
+#include "session/state.h"
+
+static void complain(const Error *error) {
+    fprintf(stderr, "scopetab: %s\n", error->message);
+}
+
+static void fork_prepare(void) {
+    pthread_mutex_lock(&session.lock);
+}
+
+static void fork_parent(void) {
+    pthread_mutex_unlock(&session.lock);
+}
+
+/* A child whose group has already been written gets a file of its own. */
+static void group_follow(Group *group) {
+    if (!group->output || group_join_forked(group))
+        return;
+    Error error;
+    char *output = destination_variant(group->output, "", getpid());
+    group_forget(group);
+    if (output && !group_join(group, output, false, &error))
+        complain(&error);
+    free(output);
+}
+
+static void fork_child(void) {
+    int programs_errno = errno;
+    bool paused = recorder_is_paused();
+    session.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    recorder_forked();
+    Hold hold = session_lock();
+    cuda_forked();
+    group_follow(&session.outer);
+    group_follow(&session.own);
+    char *output = session.output ? destination_variant(session.output, "", getpid()) : NULL;
+    free(session.output);
+    session.output = output;
+    /* The parent's recording stays mapped and untouched: a signal handler may have forked while the
+     * thread was in the middle of it. */
+    if (session.running) {
+        Error error;
+        RecordingSettings settings = session.recording->settings;
+        settings.forked = true;
+        session_place(&settings);
+        session.recording = NULL;
+        session.running = false;
+        if (session_begin_recording(&settings, false, &error))
+            recorder_set_paused(paused);
+        else
+            complain(&error);
+    }
+    session_unlock(hold);
+    errno = programs_errno;
+}
+
+static void fork_handlers_add(void) {
+    pthread_atfork(fork_prepare, fork_parent, fork_child);
+}
+
+void session_watch_forks(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fork_handlers_add);
+}
+
+static bool outer_join(const char *run_folder, const char *output, Error *error) {
+    if (run_folder && *run_folder) {
+        snprintf(session.outer.folder, sizeof session.outer.folder, "%s", run_folder);
+        return true;
+    }
+    char *path = output && *output ? destination_find(output, rank_find(), error) : NULL;
+    bool ok = !output || !*output || (path && group_join(&session.outer, path, false, error));
+    free(path);
+    return ok;
+}
+
+static bool variable_is_set(const char *name) {
+    const char *text = secure_getenv(name);
+    return text && *text && strcmp(text, "0") != 0;
+}
+
+void session_start_from_environment(void) {
+    static bool done;
+    if (LOAD(done) || EXCHANGE(done, true) ||
+        !(variable_is_set(RUN_VARIABLE) || variable_is_set("SCOPETAB_OUTPUT") || variable_is_set("SCOPETAB_REPORT")))
+        return;
+    int programs_errno = errno;
+    Error error;
+    sctab_options options = SCTAB_OPTIONS_INIT;
+    Hold hold = session_lock();
+    const char *report = variable_is_set("SCOPETAB_REPORT") ? secure_getenv("SCOPETAB_REPORT") : NULL;
+    session.report = report ? strdup(strcmp(report, "1") == 0 ? "" : report) : NULL;
+    session.asked = true;
+    bool ok = outer_join(secure_getenv(RUN_VARIABLE), secure_getenv("SCOPETAB_OUTPUT"), &error) &&
+              session_begin(&options, true, &error);
+    if (!ok) {
+        fprintf(stderr, "scopetab: not recording: %s\n", error.message);
+        session.asked = false;
+        if (session.outer.output)
+            group_abandon(&session.outer);
+    }
+    session_unlock(hold);
+    /* Under `run` the driver calls session_attach_cuda, so other programs never load CUDA. */
+    if (ok && !variable_is_set(RUN_VARIABLE) && (options.counters || variable_is_set("SCOPETAB_CUDA"))) {
+        STORE(session.cuda_in_use, true);
+        cuda_start(&options);
+    }
+    errno = programs_errno;
+}
+
+void session_attach_cuda(void) {
+    session_start_from_environment();
+    Error ignored; /* the start has reported it */
+    sctab_options options = SCTAB_OPTIONS_INIT;
+    Hold hold = session_lock();
+    session.cuda_in_use = true;
+    bool start = session.running && (!session.asked || record_options_inherit(&options, &ignored));
+    session_unlock(hold);
+    if (start)
+        cuda_start(&options);
+}
+
+/* Priority 101 is the first that a program may use: before its constructors, after its destructors. */
+__attribute__((constructor(101))) static void library_load(void) {
+    session_start_from_environment();
+}
+
+__attribute__((destructor(101))) static void library_unload(void) {
+    cuda_stop();
+    Error error;
+    Hold hold = session_lock();
+    bool ours_to_write = session.output || session.own.output || session.outer.output;
+    Recording *recording = session.recording;
+    /* Under `run`, recording goes on for the destructors of libraries that come after ours. */
+    if (session.running && !ours_to_write && recording->spool)
+        session_end_recording(recording);
+    if (session.running && ours_to_write && !session_stop(&error))
+        complain(&error);
+    if (recording && recording->failure)
+        fprintf(stderr, "scopetab: process %d could not record in %s: %s\n", (int)getpid(),
+                *recording->settings.folder ? recording->settings.folder : "memory", strerror(recording->failure));
+    if (session.outer.output && !group_leave(&session.outer, &error))
+        complain(&error);
+    if (session.report && recording && recording->spool && sctab_print(NULL, stderr, session.report) != 0)
+        fprintf(stderr, "scopetab: SCOPETAB_REPORT: %s\n", sctab_error());
+    session_unlock(hold);
+}
