@@ -22,7 +22,8 @@
 #define FETCH_ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_SEQ_CST)
 #define EXCHANGE(place, value) __atomic_exchange_n(&(place), value, __ATOMIC_SEQ_CST)
 #define SWAP_IF(place, expected, value)                                                            \
-    __atomic_compare_exchange_n(&(place), expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+    __atomic_compare_exchange_n(&(place), expected, value, false, __ATOMIC_SEQ_CST,                \
+                                __ATOMIC_SEQ_CST)
 
 /* Keeps the order of memory accesses as a signal handler, or a crash, would see them. */
 #define IN_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)

@@ -28,8 +28,8 @@ int64_t clock_epoch_ns(void) {
 bool clock_ticks_usable(void) {
 #if defined(__x86_64__)
     char sources[256];
-    if (!os_read_small("/sys/devices/system/clocksource/clocksource0/available_clocksource", sources,
-                       sizeof sources))
+    if (!os_read_small("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                       sources, sizeof sources))
         return false;
     /* The kernel takes a counter that it finds unstable off this list. A guest may prefer another
      * source and still trust this one; the CPU must then say that its rate is fixed. */

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os_quiet.h"
 #include "base/vec.h"
 
 static int temporary_create(OutputFile *output) {
@@ -106,10 +107,12 @@ bool output_check(const char *path, Error *error) {
     OutputFile output;
     if (!output_open(&output, path, error))
         return false;
+    QuietWrites quiet = quiet_writes_begin();
     bool ok = !output.temporary || (fputc(0, output.stream) != EOF && fflush(output.stream) == 0);
     if (!ok)
         error_format_errno(error, "cannot write %s", path);
     output_discard(&output);
+    quiet_writes_end(&quiet);
     return ok;
 }
 

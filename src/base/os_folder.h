@@ -15,8 +15,8 @@ typedef struct Listing {
 bool folder_list(const char *folder, const char *pattern, Listing *listing);
 void listing_free(Listing *listing);
 
-/* Locks a folder, which must be this user's and closed to others, against other processes that do the same, and with `create` makes it if need
- * be. Gives the lock, or -1 with errno set. */
+/* Locks a folder, which must be this user's and closed to others, against other processes that do
+ * the same, and with `create` makes it if need be. Gives the lock, or -1 with errno set. */
 int folder_lock(const char *path, bool create);
 void folder_unlock(int lock);
 

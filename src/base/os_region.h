@@ -1,6 +1,6 @@
-/* Platform layer: address space that is reserved at once and paid for in pieces, optionally backed by
- * a file that outlives the process. No descriptor stays open, since programs close and reuse them.
- * All of these are safe in a signal handler, and set errno when they fail. */
+/* Platform layer: address space that is reserved at once and paid for in pieces, optionally backed
+ * by a file that outlives the process. No descriptor stays open, since programs close and reuse
+ * them. All of these are safe in a signal handler, and set errno when they fail. */
 #ifndef BASE_OS_REGION_H
 #define BASE_OS_REGION_H
 

@@ -6,9 +6,10 @@
 
 #include "base/util.h"
 
-/* Copies the caller's struct into one of this release; fields that it lacks are zero. False if it is
- * smaller than in the first release, or sets a field that this release does not know. */
-static inline bool sized_copy(void *ours, size_t our_bytes, const void *theirs, size_t first_bytes) {
+/* Copies the caller's struct into one of this release; fields that it lacks are zero. False if it
+ * is smaller than in the first release, or sets a field that this release does not know. */
+static inline bool sized_copy(void *ours, size_t our_bytes, const void *theirs,
+                              size_t first_bytes) {
     uint32_t their_bytes;
     memcpy(&their_bytes, theirs, sizeof their_bytes);
     if (LIKELY(their_bytes == our_bytes)) {

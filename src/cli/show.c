@@ -10,7 +10,7 @@
 #include "cli/cli.h"
 #include "model/sctab.h"
 
-static int show_warnings(const Table *table, bool strict) {
+static int warnings_print(const Table *table, bool strict) {
     VEC_EACH (warning, &table->warnings)
         cli_say("warning: %" PRIu64 " x %s [%s]", warning->count, warning->message, warning->code);
     if (strict && table->warnings.count)
@@ -43,7 +43,7 @@ int show_report(const Report *report, Destination destination) {
     QuietWrites quiet = quiet_writes_begin();
     int status = write_report(report, destination);
     if (status == EXIT_DONE)
-        status = show_warnings(&report->table, destination.strict);
+        status = warnings_print(&report->table, destination.strict);
     quiet_writes_end(&quiet);
     return status;
 }
@@ -70,10 +70,13 @@ int show_saved(const Profile *profile, Destination destination) {
     quiet_writes_end(&quiet);
     if (!saved && write_failure(&error) != EXIT_DONE)
         return EXIT_FAILED;
+    return show_warnings(profile, destination.strict);
+}
+
+int show_warnings(const Profile *profile, bool strict) {
     Table table = {0};
     table_add_warnings(&table, profile);
-    int status =
-        table.failed ? cli_fail("out of memory") : show_warnings(&table, destination.strict);
+    int status = table.failed ? cli_fail("out of memory") : warnings_print(&table, strict);
     table_free(&table);
     return status;
 }

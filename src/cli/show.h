@@ -20,6 +20,9 @@ int show_profile(const Profile *profile, const ReportOptions *options, Destinati
 /* Writes a .sctab file to destination.path, and the profile's warnings on standard error. */
 int show_saved(const Profile *profile, Destination destination);
 
+/* The profile's warnings alone, on standard error. */
+int show_warnings(const Profile *profile, bool strict);
+
 /* Without --format, an output's extension names the format. Call it before report_resolve. */
 void format_follow_path(ReportOptions *options, const char *path);
 

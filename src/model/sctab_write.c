@@ -1,6 +1,7 @@
 /* Writing a .sctab file. */
 #include "base/checksum.h"
 #include "base/os_file.h"
+#include "base/os_quiet.h"
 #include "model/sctab_layout.h"
 
 /* A longer run of records continues in another section, so the writer's memory is bounded. */
@@ -224,8 +225,9 @@ bool profile_save(const Profile *profile, const char *path, Error *error) {
     OutputFile output;
     if (!output_open(&output, path, error))
         return false;
-    if (profile_encode(profile, output.stream, error))
-        return output_commit(&output, error);
+    QuietWrites quiet = quiet_writes_begin();
+    bool ok = profile_encode(profile, output.stream, error) && output_commit(&output, error);
     output_discard(&output);
-    return false;
+    quiet_writes_end(&quiet);
+    return ok;
 }

@@ -1,5 +1,5 @@
-/* Device work. A completion goes into the completing thread's own tree, in a node that points at its
- * owner, so it needs no lock and the owner's thread may be gone. */
+/* Device work. A completion goes into the completing thread's own tree, in a node that points at
+ * its owner, so it needs no lock and the owner's thread may be gone. */
 #include "base/sized.h"
 #include "record/events.h"
 #include "record/hooks.h"

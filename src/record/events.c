@@ -8,8 +8,8 @@
 static bool chunk_add(SpoolTree *tree) {
     Spool *spool = tree->recording->spool;
     SpoolChunk *last = tree->last_chunk;
-    size_t size_bytes = last ? min_u64(2 * (sizeof *last + last->count * 8), CHUNK_MAX_BYTES)
-                             : region_page_bytes();
+    size_t size_bytes =
+        last ? min_u64(2 * (sizeof *last + last->count * 8), CHUNK_MAX_BYTES) : region_page_bytes();
     uint64_t used_bytes = LOAD(spool->timeline_bytes);
     do {
         uint64_t left_bytes = spool->limits.timeline_bytes - used_bytes;
@@ -29,7 +29,7 @@ static bool chunk_add(SpoolTree *tree) {
 }
 
 bool event_append(const SpoolNode *node, unsigned kind, uint64_t small, const uint64_t *words,
-                   size_t count) {
+                  size_t count) {
     SpoolTree *tree = node->tree;
     if ((size_t)(tree->event_end - tree->event_at) <= count && !chunk_add(tree)) {
         /* Once one event is lost all are, so that the timeline has an end and no holes. */

@@ -1,4 +1,5 @@
-/* Appending to a tree's timeline. An event that finds no room is counted, and the table stays whole. */
+/* Appending to a tree's timeline. An event that finds no room is counted, and the table stays
+ * whole. */
 #ifndef RECORD_EVENTS_H
 #define RECORD_EVENTS_H
 
@@ -14,7 +15,8 @@ void event_span(const SpoolNode *node, uint64_t end, uint64_t duration);
 ALWAYS_INLINE bool event_try_span(SpoolTree *tree, const SpoolNode *node, uint64_t end,
                                   uint64_t duration) {
     uint64_t gap = end - tree->last_end, *at = tree->event_at;
-    if (UNLIKELY(at == tree->event_end || (gap >> EVENT_GAP_BITS | duration >> EVENT_DURATION_BITS)))
+    if (UNLIKELY(at == tree->event_end ||
+                 (gap >> EVENT_GAP_BITS | duration >> EVENT_DURATION_BITS)))
         return false;
     PUBLISH(*at, node->event_tag | duration << EVENT_GAP_BITS | gap);
     tree->event_at = at + 1;

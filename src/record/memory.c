@@ -1,5 +1,5 @@
-/* Allocations and frees. All the work for a scope's peak is done here, so that scopes pay nothing for
- * it: a call's starting level is noted at the first allocation or free inside it. */
+/* Allocations and frees. All the work for a scope's peak is done here, so that scopes pay nothing
+ * for it: a call's starting level is noted at the first allocation or free inside it. */
 #include <scopetab/scopetab.h>
 
 #include "record/events.h"

@@ -92,8 +92,8 @@ void recorder_switch(Recording *recording) {
 static void thread_forget_tree(void) {
     ThreadState *thread = &thread_state;
     for (const SpoolNode *node = thread->current; thread->tree && node; node = node->parent)
-        thread->unrecorded += (uint32_t)node->skipped +
-                              (node->style >= STYLE_PAIR && node->style <= STYLE_FUNCTION);
+        thread->unrecorded +=
+            (uint32_t)node->skipped + (node->style >= STYLE_PAIR && node->style <= STYLE_FUNCTION);
     thread->current = &node_none;
     thread->tree = NULL;
 }
@@ -107,7 +107,8 @@ static void thread_detach(void) {
 }
 
 void recorder_forked(void) {
-    /* The parent goes on writing to a shared spool, so its nodes no longer say what is open here. */
+    /* The parent goes on writing to a shared spool, so its nodes no longer say what is open here.
+     */
     ThreadState *thread = &thread_state;
     thread->gate = 0;
     thread->current = &node_none;
@@ -189,8 +190,8 @@ static bool foreign_ends_apply(SpoolTree *tree) {
     return !waiting;
 }
 
-/* True if the thread is no deeper in its stack than when it entered, and so is not inside after all:
- * a signal handler has jumped out. */
+/* True if the thread is no deeper in its stack than when it entered, and so is not inside after
+ * all: a signal handler has jumped out. */
 static bool entry_was_abandoned(uintptr_t here) {
     return here + SIGNAL_FRAME_BYTES >= thread_state.gate && !os_on_signal_stack();
 }

@@ -8,7 +8,7 @@
 #include "record/tree.h"
 
 typedef struct ThreadState {
-    uintptr_t gate;     /* odd: an epoch; 0: look first; else a stack address: inside the recorder */
+    uintptr_t gate; /* odd: an epoch; 0: look first; else a stack address: inside the recorder */
     SpoolNode *current; /* the innermost open scope, or the root; &node_none without a tree */
     SpoolTree *tree;
     char *name;          /* from sctab_thread_name */
@@ -23,8 +23,8 @@ extern uintptr_t recorder_epoch __attribute__((visibility("hidden")));
 
 /* ---- For the session, which makes one of these calls at a time ---- */
 
-/* Makes `recording` the current one, or none, and resumes. The recorder takes a reference of its own.
- * Each thread lets go of the earlier one when it next comes by, or exits. */
+/* Makes `recording` the current one, or none, and resumes. The recorder takes a reference of its
+ * own. Each thread lets go of the earlier one when it next comes by, or exits. */
 void recorder_switch(Recording *recording);
 void recorder_set_paused(bool paused);
 /* In the child of a fork, before any other call: forgets the parent's recording. */
@@ -52,8 +52,8 @@ void thread_leave(uintptr_t epoch);
 /* Counts something that was dropped because thread_enter refused it. */
 void thread_refused(void);
 
-/* thread_enter for what needs a tree, and at least the state `least`. If it gives false, whatever had
- * to be counted has been, and thread_leave is not called. */
+/* thread_enter for what needs a tree, and at least the state `least`. If it gives false, whatever
+ * had to be counted has been, and thread_leave is not called. */
 static inline bool thread_enter_tree(Entry least, uintptr_t *epoch) {
     Entry entry = thread_enter(true, epoch);
     if (entry == ENTRY_REFUSED)
@@ -74,8 +74,8 @@ static inline SpoolNode *thread_owner(void) {
     return node;
 }
 
-/* Brackets scopetab's own work, such as a snapshot, so that the malloc and function hooks pass it by.
- * They nest: give the result of the first to the second. */
+/* Brackets scopetab's own work, such as a snapshot, so that the malloc and function hooks pass it
+ * by. They nest: give the result of the first to the second. */
 bool thread_own_work_begin(void);
 void thread_own_work_end(bool outermost);
 static inline bool thread_is_inside(void) {

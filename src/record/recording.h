@@ -1,5 +1,5 @@
-/* A recording: the settings and the spool of one session, kept alive by whoever may still write to it.
- * Nothing here takes a lock or calls malloc. */
+/* A recording: the settings and the spool of one session, kept alive by whoever may still write to
+ * it. Nothing here takes a lock or calls malloc. */
 #ifndef RECORD_RECORDING_H
 #define RECORD_RECORDING_H
 

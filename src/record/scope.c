@@ -136,8 +136,9 @@ NOINLINE void scope_end_more(SpoolNode *node, uint64_t now, uintptr_t epoch) {
     ThreadState *thread = &thread_state;
     uint64_t duration = now - node->start;
     bool statistics = !(node->mode & MODE_NO_STATISTICS);
-    if (UNLIKELY((statistics && !node_can_sample(node)) ||
-                 (node->mode & MODE_TIMELINE && !event_try_span(thread->tree, node, now, duration)))) {
+    if (UNLIKELY(
+            (statistics && !node_can_sample(node)) ||
+            (node->mode & MODE_TIMELINE && !event_try_span(thread->tree, node, now, duration)))) {
         scope_end_rare(now, epoch);
         return;
     }

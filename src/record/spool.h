@@ -83,7 +83,8 @@ typedef struct SpoolHistogram {
 
 typedef struct SpoolMemory {
     int64_t net_bytes, allocated_bytes, peak_bytes;
-    /* Of the call in progress: its number, and the thread's level at its start and at its highest. */
+    /* Of the call in progress: its number, and the thread's level at its start and at its highest.
+     */
     uint64_t call;
     int64_t base_bytes, high_bytes;
 } SpoolMemory;

@@ -13,7 +13,8 @@ static bool histogram_cover(SpoolNode *node, uint32_t bucket) {
     uint32_t first = old && bucket > old->first ? old->first : bucket - min_u64(bucket, spare);
     uint32_t end = old && bucket < old->first ? old->first + old->count
                                               : min_u64(bucket + spare + 1, SPOOL_BUCKETS);
-    SpoolHistogram *wider = tree_alloc(node->tree, sizeof *wider + (end - first) * sizeof(uint64_t));
+    SpoolHistogram *wider =
+        tree_alloc(node->tree, sizeof *wider + (end - first) * sizeof(uint64_t));
     if (!wider)
         return false;
     wider->first = first;

@@ -46,7 +46,8 @@ static bool node_init(SpoolNode *node, SpoolTree *tree, Style style) {
     uint64_t number = FETCH_ADD(spool->nodes, 1);
     node->children = no_children;
     node->guard = node->closer = GUARD_NONE;
-    node->mode = spool->mode | (style == STYLE_MARK || style == STYLE_STEP ? MODE_NO_STATISTICS : 0);
+    node->mode =
+        spool->mode | (style == STYLE_MARK || style == STYLE_STEP ? MODE_NO_STATISTICS : 0);
     node->min = MIN_UNSET;
     node->event_tag = EVENT_SHORT | number << (EVENT_DURATION_BITS + EVENT_GAP_BITS);
     node->tree = tree;

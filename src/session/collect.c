@@ -1,4 +1,5 @@
-/* Collecting a spool: find its nodes, rebuild the trees in the model, and make the figures add up. */
+/* Collecting a spool: find its nodes, rebuild the trees in the model, and make the figures add up.
+ */
 #include "session/collector.h"
 
 #include <string.h>
@@ -13,7 +14,8 @@ const void *collector_at(Collector *collector, const void *pointer, size_t size_
 }
 
 static const SpoolNode *node_at(Collector *collector, const void *pointer, size_t size_bytes) {
-    bool aligned = ((uintptr_t)pointer - (uintptr_t)collector->spool->self) % _Alignof(SpoolNode) == 0;
+    bool aligned =
+        ((uintptr_t)pointer - (uintptr_t)collector->spool->self) % _Alignof(SpoolNode) == 0;
     collector->damaged += pointer && !aligned;
     return aligned ? collector_at(collector, pointer, size_bytes) : NULL;
 }
@@ -38,8 +40,8 @@ static ClockPair pair_now(const Collector *collector) {
     return (ClockPair){now_ns, now_ns};
 }
 
-/* The tick rate comes from the two clocks' readings at the start and at the end, so starting costs no
- * calibration, and the error of a duration stays within that of one reading. */
+/* The tick rate comes from the two clocks' readings at the start and at the end, so starting costs
+ * no calibration, and the error of a duration stays within that of one reading. */
 static void scale_find(Collector *collector) {
     const Spool *spool = collector->spool;
     char boot[sizeof spool->boot];
@@ -66,7 +68,8 @@ static void end_find(Collector *collector) {
 
 static bool trees_find(Collector *collector) {
     const SpoolTree *pointer = ACQUIRE(collector->spool->trees), *tree;
-    while (collector->trees.count < min_u64(ACQUIRE(collector->spool->nodes), 1U << SPOOL_NODE_BITS) &&
+    while (collector->trees.count <
+               min_u64(ACQUIRE(collector->spool->nodes), 1U << SPOOL_NODE_BITS) &&
            (tree = (const SpoolTree *)node_at(collector, pointer, sizeof *tree))) {
         if (!vec_push(&collector->trees, tree))
             return false;
@@ -117,15 +120,16 @@ static Reading *parent_find(Collector *collector, const Reading *reading, const 
     if (!node || node->number >= reading->node->number)
         return NULL;
     Reading *parent = &collector->readings[node->number];
-    bool fits = parent->style == STYLE_ROOT || (parent->style < STYLE_MARK && reading->style != STYLE_ASYNC);
+    bool fits = parent->style == STYLE_ROOT ||
+                (parent->style < STYLE_MARK && reading->style != STYLE_ASYNC);
     return parent->node == node && fits ? parent : NULL;
 }
 
 static bool node_make(Collector *collector, Reading *reading) {
     static const NodeKind kinds[STYLES] = {
-        [STYLE_BLOCK] = NODE_SCOPE,    [STYLE_API] = NODE_API,    [STYLE_PAIR] = NODE_SCOPE,
-        [STYLE_RANGE] = NODE_SCOPE,    [STYLE_MARK] = NODE_MARK,  [STYLE_STEP] = NODE_MARK,
-        [STYLE_FUNCTION] = NODE_SCOPE, [STYLE_ASYNC] = NODE_ASYNC, [STYLE_KERNEL] = NODE_KERNEL,
+        [STYLE_BLOCK] = NODE_SCOPE,    [STYLE_API] = NODE_API,      [STYLE_PAIR] = NODE_SCOPE,
+        [STYLE_RANGE] = NODE_SCOPE,    [STYLE_MARK] = NODE_MARK,    [STYLE_STEP] = NODE_MARK,
+        [STYLE_FUNCTION] = NODE_SCOPE, [STYLE_ASYNC] = NODE_ASYNC,  [STYLE_KERNEL] = NODE_KERNEL,
         [STYLE_COPY] = NODE_COPY,      [STYLE_MEMSET] = NODE_MEMSET};
     const SpoolNode *node = reading->node;
     if (reading->style == STYLE_ROOT)
@@ -141,7 +145,8 @@ static bool node_make(Collector *collector, Reading *reading) {
     }
     reading->parent = (uint32_t)(parent - collector->readings);
     bool overflow = reading->style < STYLE_MARK && node->name == collector->spool->overflow_name;
-    NodeKey key = {.parent = parent->style == STYLE_ROOT ? root_make(collector, parent) : parent->id,
+    NodeKey key = {.parent =
+                       parent->style == STYLE_ROOT ? root_make(collector, parent) : parent->id,
                    .name = collector_name(collector, node->name),
                    .kind = overflow ? NODE_OVERFLOW : kinds[reading->style],
                    .device = work ? (uint16_t)work->device : 0};
@@ -152,8 +157,10 @@ static bool node_make(Collector *collector, Reading *reading) {
 /* Children come first, so `children_ns` is complete. */
 static bool figures_settle(Collector *collector, Reading *reading) {
     /* With every event at hand, their rounded times are used, so that table and timeline agree. */
-    bool from_events = reading->style < STYLE_KERNEL && reading->calls && reading->event_calls == reading->calls;
-    uint64_t cut_calls = min_u64(LOAD(reading->node->cut_calls), min_u64(reading->calls, INT32_MAX));
+    bool from_events =
+        reading->style < STYLE_KERNEL && reading->calls && reading->event_calls == reading->calls;
+    uint64_t cut_calls =
+        min_u64(LOAD(reading->node->cut_calls), min_u64(reading->calls, INT32_MAX));
     Node part = {.calls = reading->calls + (reading->start != 0) +
                           min_u64(LOAD(reading->node->folded_calls), COLLECT_MAX_NS),
                  .open_calls = reading->open + (uint32_t)cut_calls,
@@ -161,8 +168,9 @@ static bool figures_settle(Collector *collector, Reading *reading) {
                  .timing = from_events ? reading->event_timing : reading->timing};
     Reading *parent = &collector->readings[reading->parent];
     if (reading->start)
-        part.total_ns += collector_time_ns(collector, reading->open ? collector->end : reading->end) -
-                         collector_time_ns(collector, reading->start);
+        part.total_ns +=
+            collector_time_ns(collector, reading->open ? collector->end : reading->end) -
+            collector_time_ns(collector, reading->start);
     if (reading->style < STYLE_MARK) {
         /* A snapshot or a crash can catch a parent a call behind its children. */
         part.total_ns = max_i64(part.total_ns, reading->children_ns);
@@ -171,7 +179,8 @@ static bool figures_settle(Collector *collector, Reading *reading) {
          * bookkeeping, falls in its parent. */
         Uint128 quarters = (Uint128)reading->calls * 4 + (Uint128)reading->child_calls * 5;
         Uint128 ticks = quarters * min_u64(collector->spool->read_ticks, UINT32_MAX) / 4;
-        part.overhead_ns = min_i64(part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
+        part.overhead_ns = min_i64(
+            part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
         parent->children_ns = min_i64(parent->children_ns + part.total_ns, COLLECT_MAX_NS);
         parent->child_calls += reading->calls;
     }

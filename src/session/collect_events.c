@@ -17,7 +17,8 @@ static bool span_add(Collector *collector, Reading *reading, uint64_t end, uint6
     return vec_push(&collector->profile->timeline.spans, span);
 }
 
-static bool ended_span_add(Collector *collector, Reading *reading, uint64_t end, uint64_t duration) {
+static bool ended_span_add(Collector *collector, Reading *reading, uint64_t end,
+                           uint64_t duration) {
     if (reading->style >= STYLE_KERNEL) {
         collector->damaged++;
         return true;
@@ -35,7 +36,8 @@ static bool ended_span_add(Collector *collector, Reading *reading, uint64_t end,
     return !reading->timing.count || timing_add(&reading->event_timing, duration_ns);
 }
 
-static bool work_add(Collector *collector, Reading *reading, uint32_t stream, const uint64_t *words) {
+static bool work_add(Collector *collector, Reading *reading, uint32_t stream,
+                     const uint64_t *words) {
     const Spool *spool = collector->spool;
     if (reading->style < STYLE_KERNEL || reading->style > STYLE_MEMSET ||
         reading->event_calls == reading->calls)
@@ -66,7 +68,8 @@ static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *
     uint64_t first;
     for (size_t at = 0; ok && at < chunk->count && (first = ACQUIRE(chunk->words[at])); at++) {
         bool is_short = first & EVENT_SHORT;
-        unsigned kind = first >> 60, shift = is_short ? EVENT_DURATION_BITS + EVENT_GAP_BITS : EVENT_SMALL_BITS;
+        unsigned kind = first >> 60,
+                 shift = is_short ? EVENT_DURATION_BITS + EVENT_GAP_BITS : EVENT_SMALL_BITS;
         uint64_t number = first >> shift & ((1U << SPOOL_NODE_BITS) - 1);
         uint64_t small = first & ((UINT64_C(1) << shift) - 1), duration = 0;
         const uint64_t *words = chunk->words + at + 1;
@@ -96,10 +99,11 @@ static bool tree_events_read(Collector *collector, const SpoolTree *tree) {
     uint64_t last_end = 0;
     const SpoolChunk *before = NULL, *pointer = ACQUIRE(tree->first_chunk), *chunk;
     /* Chunks are handed out in address order, so this also ends a damaged list that loops. */
-    while ((uintptr_t)pointer > (uintptr_t)before &&
-           (chunk = collector_at(collector, pointer, sizeof *chunk)) &&
-           collector_at(collector, pointer, sizeof *chunk + min_u64(chunk->count, UINT32_MAX) * 8) &&
-           chunk->count <= UINT32_MAX) {
+    while (
+        (uintptr_t)pointer > (uintptr_t)before &&
+        (chunk = collector_at(collector, pointer, sizeof *chunk)) &&
+        collector_at(collector, pointer, sizeof *chunk + min_u64(chunk->count, UINT32_MAX) * 8) &&
+        chunk->count <= UINT32_MAX) {
         before = pointer;
         /* Read first: a chunk that has a successor no longer changes. */
         pointer = ACQUIRE(chunk->next);
@@ -118,7 +122,8 @@ static bool steps_derive(Collector *collector) {
     Profile *profile = collector->profile;
     Timeline *timeline = &profile->timeline;
     bool *is_step = calloc(profile->nodes.count + 1, sizeof *is_step);
-    bool ok = is_step && vec_push(&timeline->steps, (StepEvent){.start_ns = collector->spool->epoch_ns});
+    bool ok =
+        is_step && vec_push(&timeline->steps, (StepEvent){.start_ns = collector->spool->epoch_ns});
     for (uint32_t i = 0; ok && i < collector->count; i++)
         if (collector->readings[i].node && collector->readings[i].style == STYLE_STEP)
             is_step[collector->readings[i].id] = true;
@@ -136,7 +141,8 @@ static bool steps_derive(Collector *collector) {
     size_t count = timeline->steps.count;
     StepEvent *steps = timeline->steps.items;
     for (size_t i = 0; i < count; i++) {
-        int64_t end_ns = i + 1 < count ? steps[i + 1].start_ns : collector_time_ns(collector, collector->end);
+        int64_t end_ns =
+            i + 1 < count ? steps[i + 1].start_ns : collector_time_ns(collector, collector->end);
         steps[i].duration_ns = max_i64(end_ns - steps[i].start_ns, 0);
         steps[i].number = (int64_t)i;
     }

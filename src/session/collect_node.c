@@ -29,12 +29,15 @@ static bool histogram_convert(Collector *collector, Reading *reading, const Spoo
     Timing *timing = &reading->timing;
     const SpoolHistogram *histogram = collector_at(collector, pointer, sizeof *histogram);
     uint32_t count = histogram ? min_u64(histogram->count, SPOOL_BUCKETS) : 0;
-    if (histogram && !collector_at(collector, pointer, sizeof *histogram + count * sizeof(uint64_t)))
+    if (histogram &&
+        !collector_at(collector, pointer, sizeof *histogram + count * sizeof(uint64_t)))
         count = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint64_t calls = LOAD(histogram->counts[i]);
-        uint64_t middle = spool_bucket_middle(min_u64((uint64_t)histogram->first + i, SPOOL_BUCKETS - 1));
-        int64_t ns = max_i64(timing->min_ns, min_i64(duration_ns(collector, reading, middle), timing->max_ns));
+        uint64_t middle =
+            spool_bucket_middle(min_u64((uint64_t)histogram->first + i, SPOOL_BUCKETS - 1));
+        int64_t ns = max_i64(timing->min_ns,
+                             min_i64(duration_ns(collector, reading, middle), timing->max_ns));
         if (calls && !timing_count_bucket(timing, timing_bucket(ns), calls))
             return false;
     }
@@ -45,8 +48,8 @@ static bool timing_convert(Collector *collector, Reading *reading, uint64_t tota
     const SpoolNode *node = reading->node;
     const SpoolHistogram *histogram = ACQUIRE(node->histogram);
     uint64_t latest = LOAD(node->latest), range = ACQUIRE(node->range), min = LOAD(node->min);
-    Uint128 squares = ((Uint128)LOAD(node->squares[1]) << 64 | LOAD(node->squares[0])) +
-                      (Uint128)latest * latest;
+    Uint128 squares =
+        ((Uint128)LOAD(node->squares[1]) << 64 | LOAD(node->squares[0])) + (Uint128)latest * latest;
     int64_t latest_ns = duration_ns(collector, reading, latest);
     Timing *timing = &reading->timing;
     *timing = (Timing){.count = reading->calls,

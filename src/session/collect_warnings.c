@@ -28,12 +28,14 @@ static const struct {
                                        "everything inside it"},
     [INCIDENT_TIMELINE_CAP] = {"timeline_cap", "event left out of the timeline for lack of room "
                                                "(--max-timeline); the table is whole"},
-    [INCIDENT_SPOOL_FULL] = {"spool_full", "record that found no room: memory or the spool's device "
-                                           "is full (SCOPETAB_SPOOL_DIR chooses another)"},
+    [INCIDENT_SPOOL_FULL] = {"spool_full",
+                             "record that found no room: memory or the spool's device "
+                             "is full (SCOPETAB_SPOOL_DIR chooses another)"},
     [INCIDENT_STATISTICS_LOST] = {"statistics_lost",
                                   "call path without statistics, for lack of room in the spool"},
-    [INCIDENT_BAD_ARGUMENT] = {"bad_argument", "allocation, device work or counter with a value out "
-                                               "of its range, ignored"},
+    [INCIDENT_BAD_ARGUMENT] = {"bad_argument",
+                               "allocation, device work or counter with a value out "
+                               "of its range, ignored"},
     [INCIDENT_WORK_UNTIMED] = {"device_untimed", "device record with no times, left out"},
 };
 
@@ -43,15 +45,15 @@ static bool warn_about(Collector *collector, const char *code, uint64_t count, c
     if (!first || !count)
         return profile_warn(profile, code, count, "%s", message);
     NameId name = collector_name(collector, first);
-    return name != NAME_NONE && profile_warn(profile, code, count, "%s; first at \"%.120s\"", message,
-                                             profile_text(profile, name));
+    return name != NAME_NONE && profile_warn(profile, code, count, "%s; first at \"%.120s\"",
+                                             message, profile_text(profile, name));
 }
 
 static bool incidents_collect(Collector *collector, const SpoolIncident *incidents) {
     bool ok = true;
     for (int i = 0; ok && i < INCIDENTS; i++)
-        ok = warn_about(collector, wordings[i].code, ACQUIRE(incidents[i].count), wordings[i].message,
-                        ACQUIRE(incidents[i].first));
+        ok = warn_about(collector, wordings[i].code, ACQUIRE(incidents[i].count),
+                        wordings[i].message, ACQUIRE(incidents[i].first));
     return ok;
 }
 

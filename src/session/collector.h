@@ -50,7 +50,8 @@ static inline int64_t collector_ns(const Collector *collector, uint64_t ticks) {
 
 /* Nanoseconds since the epoch, for a reading of the spool's clock. */
 static inline int64_t collector_time_ns(const Collector *collector, uint64_t ticks) {
-    return collector->spool->epoch_ns + collector_ns(collector, ticks - collector->spool->start.ticks);
+    return collector->spool->epoch_ns +
+           collector_ns(collector, ticks - collector->spool->start.ticks);
 }
 
 /* Each of these gives false when memory runs out. */

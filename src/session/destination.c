@@ -33,7 +33,8 @@ static int32_t variable_number(const char *name) {
 
 Rank rank_find(void) {
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        int32_t number = variable_number(launchers[i].rank), size = variable_number(launchers[i].size);
+        int32_t number = variable_number(launchers[i].rank),
+                size = variable_number(launchers[i].size);
         if (number >= 0 && (size >= 0 || !launchers[i].needs_size))
             return (Rank){number, size != 1};
     }
@@ -46,7 +47,8 @@ char *destination_variant(const char *path, const char *prefix, int64_t number) 
     if (length >= sizeof extension && strcmp(path + length + 1 - sizeof extension, extension) == 0)
         stem -= sizeof extension - 1;
     char *variant;
-    return asprintf(&variant, "%.*s.%s%lld%s", (int)stem, path, prefix, (long long)number, path + stem) < 0
+    return asprintf(&variant, "%.*s.%s%lld%s", (int)stem, path, prefix, (long long)number,
+                    path + stem) < 0
                ? NULL
                : variant;
 }

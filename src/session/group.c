@@ -2,11 +2,14 @@
 #include "session/group.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "base/os_file.h"
+#include "base/os_quiet.h"
+#include "base/os_region.h"
 #include "model/sctab.h"
 
 /* Memory-backed storage first: writeback to a disk, or worse to NFS, would stall the program. */
@@ -21,9 +24,18 @@ static const char *groups_home(void) {
     return "/tmp";
 }
 
+static bool home_refused(int cause, Error *error) {
+    return error_set(error, "cannot record in %s: %s (SCOPETAB_SPOOL_DIR names another folder)",
+                     groups_home(), strerror(cause));
+}
+
 static bool small_file_write(const char *path, const char *text) {
     FILE *file = fopen(path, "we");
-    return file && (fputs(text, file) != EOF) & (fclose(file) == 0);
+    QuietWrites quiet = quiet_writes_begin();
+    bool ok = file && fputs(text, file) != EOF;
+    ok = file && fclose(file) == 0 && ok;
+    quiet_writes_end(&quiet);
+    return ok;
 }
 
 static void member_path(char path[SPOOL_PATH_BYTES], const Group *group) {
@@ -55,7 +67,8 @@ static Members members_alive(const char *folder) {
             continue;
         members.self |= member.pid == self.pid;
         members.others |= member.pid != self.pid;
-        members.older |= member.born < self.born || (member.born == self.born && member.pid < self.pid);
+        members.older |=
+            member.born < self.born || (member.born == self.born && member.pid < self.pid);
     }
     listing_free(&listing);
     return members;
@@ -78,7 +91,8 @@ static bool leftovers_set_aside(const Group *group) {
     snprintf(aside, sizeof aside, "%s-%" PRIx64, group->folder, clock_raw_ns());
     if (rename(group->folder, aside) != 0)
         return false;
-    fprintf(stderr, "scopetab: an earlier run did not finish its profile; `scopetab recover %s` does\n",
+    fprintf(stderr,
+            "scopetab: an earlier run did not finish its profile; `scopetab recover %s` does\n",
             aside);
     return true;
 }
@@ -98,7 +112,9 @@ bool group_join(Group *group, const char *output, bool alone, Error *error) {
     *group = (Group){.output = output ? strdup(output) : NULL};
     uint64_t id = alone || !output ? hash_numbers((uint64_t)getpid(), clock_raw_ns())
                                    : hash_bytes(output, strlen(output));
-    int lock = (!output || group->output) && folder_name(group, id) ? folder_lock(group->folder, true) : -1;
+    int lock = (!output || group->output) && folder_name(group, id)
+                   ? folder_lock(group->folder, true)
+                   : -1;
     if (lock >= 0 && leftovers_set_aside(group)) {
         folder_unlock(lock);
         lock = folder_lock(group->folder, true);
@@ -107,14 +123,27 @@ bool group_join(Group *group, const char *output, bool alone, Error *error) {
     snprintf(note, sizeof note, "%s/output", group->folder);
     bool ok = lock >= 0 && (!output || small_file_write(note, output)) && member_add(group);
     if (!ok) {
-        error_format(error, "cannot record in %s: %s (SCOPETAB_SPOOL_DIR names another folder)",
-                     groups_home(), strerror(errno));
+        home_refused(errno, error);
         if (lock >= 0 && !spools_count(group->folder) && !members_alive(group->folder).others)
             folder_remove(group->folder);
         group_forget(group);
     }
     folder_unlock(lock);
     return ok;
+}
+
+bool group_check_room(const Group *group, Error *error) {
+    enum { LEAST_BYTES = 128 << 10 };
+    char path[SPOOL_PATH_BYTES];
+    snprintf(path, sizeof path, "%s/trial", group->folder);
+    size_t size_bytes = LEAST_BYTES;
+    void *region = region_reserve(path, &size_bytes);
+    int cause = region ? ENOSPC : errno;
+    bool ok = region && size_bytes == LEAST_BYTES && region_commit(region, path, 0, size_bytes);
+    if (region)
+        region_release(region, size_bytes);
+    unlink(path);
+    return ok || home_refused(cause, error);
 }
 
 bool group_join_forked(const Group *group) {
@@ -133,8 +162,9 @@ static bool group_write(const Group *group, Error *error) {
     Profile *profile = group_collect(group->folder, NULL, error);
     bool ok = profile && profile_save(profile, group->output, error);
     profile_free(profile);
-    return ok || error_set(error, "%s; nothing is lost: `scopetab recover -o FILE %s` saves it elsewhere",
-                           error->message, group->folder);
+    return ok ||
+           error_set(error, "%s; nothing is lost: `scopetab recover -o FILE %s` saves it elsewhere",
+                     error->message, group->folder);
 }
 
 static bool member_remove(Group *group, bool write, Error *error) {
@@ -159,6 +189,20 @@ void group_abandon(Group *group) {
     member_remove(group, false, NULL);
 }
 
+bool group_is_alive(const char *folder) {
+    return members_alive(folder).others || group_is_recording(folder);
+}
+
+bool group_is_folder(const char *path) {
+    char *real = realpath(path, NULL);
+    int lock = real && fnmatch("scopetab-[0-9]*-????????????????*", strrchr(real, '/') + 1, 0) == 0
+                   ? folder_lock(real, false)
+                   : -1;
+    folder_unlock(lock);
+    free(real);
+    return lock >= 0;
+}
+
 bool groups_abandoned(Listing *listing, Error *error) {
     char pattern[32];
     snprintf(pattern, sizeof pattern, "scopetab-%u-*", (unsigned)geteuid());
@@ -167,7 +211,7 @@ bool groups_abandoned(Listing *listing, Error *error) {
     size_t kept = 0;
     VEC_EACH (folder, &listing->paths) {
         int lock = folder_lock(*folder, false);
-        if (lock >= 0 && !members_alive(*folder).others && !group_is_recording(*folder))
+        if (lock >= 0 && !group_is_alive(*folder))
             listing->paths.items[kept++] = *folder;
         folder_unlock(lock);
     }

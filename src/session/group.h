@@ -17,11 +17,13 @@ typedef struct Group {
 
 /* Joins the group of `output`, an absolute path. With `alone`, or no output, it makes a new one. */
 bool group_join(Group *group, const char *output, bool alone, Error *error);
+/* Tries whether a spool could be made there now. */
+bool group_check_room(const Group *group, Error *error);
 /* For the child of a fork. False if the group has ended meanwhile. */
 bool group_join_forked(const Group *group);
 
-/* Leaves. Unless an older member lives on to do it, this writes the output; the last one out removes
- * the folder. After a failure the spools stay, for `scopetab recover`. */
+/* Leaves. Unless an older member lives on to do it, this writes the output; the last one out
+ * removes the folder. After a failure the spools stay, for `scopetab recover`. */
 bool group_leave(Group *group, Error *error);
 /* Leaves without writing. The last one out removes the folder. */
 void group_abandon(Group *group);
@@ -34,11 +36,17 @@ typedef struct Death {
     ClockPair time;
 } Death;
 
-/* One profile of all the spools in a folder. An unreadable one becomes a warning. `death` may be NULL. */
+/* One profile of all the spools in a folder. An unreadable one becomes a warning. `death` may be
+ * NULL. */
 Profile *group_collect(const char *folder, const Death *death, Error *error);
 
 /* True while a living process has a session running there. */
 bool group_is_recording(const char *folder);
+
+/* True while it has a living member, other than the caller, or is recording. */
+bool group_is_alive(const char *folder);
+/* Whether the path is a folder with the name of a group's. */
+bool group_is_folder(const char *path);
 
 /* This user's groups with no living member or recording process. */
 bool groups_abandoned(Listing *listing, Error *error);

@@ -14,7 +14,8 @@ static bool spool_map(const char *path, SpoolSource *source, bool *unfinished) {
     source->bytes = region_open(path, &source->size_bytes);
     const Spool *spool = source->bytes;
     bool whole = spool && source->size_bytes >= sizeof *spool;
-    *unfinished = whole ? !ACQUIRE(spool->magic) && !spool->nodes : !spool && (errno == EINVAL || errno == ENOENT);
+    *unfinished = whole ? !ACQUIRE(spool->magic) && !spool->nodes
+                        : !spool && (errno == EINVAL || errno == ENOENT);
     source->running = whole && !*unfinished && os_is_alive(spool->identity);
     return spool != NULL;
 }
@@ -26,13 +27,15 @@ static void spool_unmap(const SpoolSource *source) {
 
 /* Spools are listed oldest first. One whose process has a later spool ended with an exec. */
 static const char *successor_find(const Listing *listing, const char *const *path) {
-    for (const char *const *later = path + 1; later < listing->paths.items + listing->paths.count; later++)
+    for (const char *const *later = path + 1; later < listing->paths.items + listing->paths.count;
+         later++)
         if (strcmp(strrchr(*later, '-'), strrchr(*path, '-')) == 0)
             return *later;
     return NULL;
 }
 
-static bool ended_by_exec(const Listing *listing, const char *const *path, const Spool *spool, ClockPair *when) {
+static bool ended_by_exec(const Listing *listing, const char *const *path, const Spool *spool,
+                          ClockPair *when) {
     const char *successor = successor_find(listing, path);
     SpoolSource next = {0};
     bool unfinished = true;
@@ -57,11 +60,14 @@ static bool spool_add(Profile **sum, const Listing *listing, const char *const *
     if (mapped && source.size_bytes >= sizeof *spool && !ACQUIRE(spool->ended)) {
         bool replaced = ended_by_exec(listing, path, spool, &exec_time);
         source.running &= !replaced;
-        source.death = replaced ? &exec_time : death && death->pid == spool->identity.pid ? &death->time : NULL;
+        source.death = replaced                                     ? &exec_time
+                       : death && death->pid == spool->identity.pid ? &death->time
+                                                                    : NULL;
     }
     Profile *part = mapped && !unfinished ? spool_collect(&source, &cause) : NULL;
     bool ok = !part || !source.running || ACQUIRE(spool->ended) ||
-              profile_warn(part, "still_running", 1, "process still running, counted up to now; first: %s",
+              profile_warn(part, "still_running", 1,
+                           "process still running, counted up to now; first: %s",
                            profile_text(part, part->processes.items[0].name));
     spool_unmap(&source);
     if (part && !(*sum)->processes.count && !(*sum)->warnings.count) {
@@ -72,14 +78,16 @@ static bool spool_add(Profile **sum, const Listing *listing, const char *const *
     if (part)
         ok = ok && profile_merge(*sum, part, error);
     else if (!unfinished)
-        ok = profile_warn(*sum, "spool_unreadable", 1, "process left out: %s: %s", *path, cause.message);
+        ok = profile_warn(*sum, "spool_unreadable", 1, "process left out: %s: %s", *path,
+                          cause.message);
     profile_free(part);
     return ok || error_memory(error);
 }
 
 Profile *group_collect(const char *folder, const Death *death, Error *error) {
     Listing listing;
-    bool ok = folder_list(folder, "*-*.spool", &listing) || error_errno(error, "cannot read %s", folder);
+    bool ok =
+        folder_list(folder, "*-*.spool", &listing) || error_errno(error, "cannot read %s", folder);
     Profile *sum = profile_new();
     ok = ok && (sum || error_memory(error));
     VEC_EACH (path, &listing.paths)

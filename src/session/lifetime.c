@@ -1,4 +1,5 @@
-/* The session and the life of the process: a start that the environment asks for, fork, and exit. */
+/* The session and the life of the process: a start that the environment asks for, fork, and exit.
+ */
 #include <errno.h>
 #include <unistd.h>
 
@@ -90,13 +91,15 @@ static bool variable_is_set(const char *name) {
 void session_start_from_environment(void) {
     static bool done;
     if (LOAD(done) || EXCHANGE(done, true) ||
-        !(variable_is_set(RUN_VARIABLE) || variable_is_set("SCOPETAB_OUTPUT") || variable_is_set("SCOPETAB_REPORT")))
+        !(variable_is_set(RUN_VARIABLE) || variable_is_set("SCOPETAB_OUTPUT") ||
+          variable_is_set("SCOPETAB_REPORT")))
         return;
     int programs_errno = errno;
     Error error;
     sctab_options options = SCTAB_OPTIONS_INIT;
     Hold hold = session_lock();
-    const char *report = variable_is_set("SCOPETAB_REPORT") ? secure_getenv("SCOPETAB_REPORT") : NULL;
+    const char *report =
+        variable_is_set("SCOPETAB_REPORT") ? secure_getenv("SCOPETAB_REPORT") : NULL;
     session.report = report ? strdup(strcmp(report, "1") == 0 ? "" : report) : NULL;
     session.asked = true;
     bool ok = outer_join(secure_getenv(RUN_VARIABLE), secure_getenv("SCOPETAB_OUTPUT"), &error) &&
@@ -109,7 +112,8 @@ void session_start_from_environment(void) {
     }
     session_unlock(hold);
     /* Under `run` the driver calls session_attach_cuda, so other programs never load CUDA. */
-    if (ok && !variable_is_set(RUN_VARIABLE) && (options.counters || variable_is_set("SCOPETAB_CUDA"))) {
+    if (ok && !variable_is_set(RUN_VARIABLE) &&
+        (options.counters || variable_is_set("SCOPETAB_CUDA"))) {
         STORE(session.cuda_in_use, true);
         cuda_start(&options);
     }
@@ -128,7 +132,8 @@ void session_attach_cuda(void) {
         cuda_start(&options);
 }
 
-/* Priority 101 is the first that a program may use: before its constructors, after its destructors. */
+/* Priority 101 is the first that a program may use: before its constructors, after its destructors.
+ */
 __attribute__((constructor(101))) static void library_load(void) {
     session_start_from_environment();
 }
@@ -146,10 +151,12 @@ __attribute__((destructor(101))) static void library_unload(void) {
         complain(&error);
     if (recording && recording->failure)
         fprintf(stderr, "scopetab: process %d could not record in %s: %s\n", (int)getpid(),
-                *recording->settings.folder ? recording->settings.folder : "memory", strerror(recording->failure));
+                *recording->settings.folder ? recording->settings.folder : "memory",
+                strerror(recording->failure));
     if (session.outer.output && !group_leave(&session.outer, &error))
         complain(&error);
-    if (session.report && recording && recording->spool && sctab_print(NULL, stderr, session.report) != 0)
+    if (session.report && recording && recording->spool &&
+        sctab_print(NULL, stderr, session.report) != 0)
         fprintf(stderr, "scopetab: SCOPETAB_REPORT: %s\n", sctab_error());
     session_unlock(hold);
 }

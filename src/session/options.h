@@ -1,4 +1,5 @@
-/* The recording options: one table behind the flags of `scopetab run` and the environment variables. */
+/* The recording options: one table behind the flags of `scopetab run` and the environment
+ * variables. */
 #ifndef SESSION_OPTIONS_H
 #define SESSION_OPTIONS_H
 
@@ -22,7 +23,8 @@ typedef struct RecordOption {
 extern const RecordOption record_options[];
 
 /* Keeps `text` itself where the option is text. */
-bool record_option_set(sctab_options *options, const RecordOption *option, const char *text, Error *error);
+bool record_option_set(sctab_options *options, const RecordOption *option, const char *text,
+                       Error *error);
 /* Sets each option whose variable is set, unless `options` has it already. */
 bool record_options_inherit(sctab_options *options, Error *error);
 

@@ -45,8 +45,8 @@ bool session_begin_recording(const RecordingSettings *settings, bool now, Error 
     if (!recording)
         return error_memory(error);
     if (now && !recording_spool(recording)) {
-        error_format(error, "cannot record in %s: %s", *settings->folder ? settings->folder : "memory",
-                     strerror(recording->failure));
+        error_format(error, "cannot record in %s: %s",
+                     *settings->folder ? settings->folder : "memory", strerror(recording->failure));
         recording_release(recording);
         return false;
     }
@@ -64,9 +64,12 @@ static Profile *snapshot_take(Error *error) {
         error_format(error, "no session has been started");
         return NULL;
     }
-    const Spool *spool = session.running ? recording_spool(session.recording) : session.recording->spool;
+    const Spool *spool =
+        session.running ? recording_spool(session.recording) : session.recording->spool;
     if (spool)
-        return spool_collect(&(SpoolSource){spool, spool->size_bytes, true, session.recording->settings.clock_ns, NULL}, error);
+        return spool_collect(&(SpoolSource){spool, spool->size_bytes, true,
+                                            session.recording->settings.clock_ns, NULL},
+                             error);
     Profile *empty = profile_new();
     if (!empty)
         (void)error_memory(error);
@@ -136,12 +139,16 @@ int sctab_start(const sctab_options *options) {
     sctab_options copy = SCTAB_OPTIONS_INIT;
     cuda_flush();
     Hold hold = session_lock();
-    bool ok = !options || sized_copy(&copy, sizeof copy, options, SIZE_THROUGH(sctab_options, counter_launches)) ||
-               error_set(&error, "the options' size is wrong, or they set a field that this release does "
-                                 "not know; start from SCTAB_OPTIONS_INIT");
+    bool ok =
+        !options ||
+        sized_copy(&copy, sizeof copy, options, SIZE_THROUGH(sctab_options, counter_launches)) ||
+        error_set(&error, "the options' size is wrong, or they set a field that this release does "
+                          "not know; start from SCTAB_OPTIONS_INIT");
     bool wants_cuda = copy.flags & SCTAB_CUDA || copy.counters;
-    ok = ok && (!session.running || session.implicit || error_set(&error, "a session is already running")) &&
-              session_begin(&copy, false, &error);
+    ok = ok &&
+         (!session.running || session.implicit ||
+          error_set(&error, "a session is already running")) &&
+         session_begin(&copy, false, &error);
     bool cuda = ok && (wants_cuda || session.cuda_in_use);
     int result = session_finish(hold, ok, &error);
     if (cuda)

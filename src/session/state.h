@@ -12,13 +12,13 @@ typedef struct Session {
     pthread_mutex_t lock;
     Recording *recording; /* running or stopped */
     bool running;
-    bool implicit;      /* the environment started it, so sctab_start may replace it */
-    bool asked;         /* the environment asked for recording, and its options apply to all sessions */
+    bool implicit; /* the environment started it, so sctab_start may replace it */
+    bool asked;    /* the environment asked for recording, and its options apply to all sessions */
     bool cuda_in_use;
-    Group outer;        /* the environment's, for the life of the process; `run`'s has no output */
-    Group own;          /* for sctab_options.output, when there is no outer one */
-    char *output;       /* for sctab_options.output, when there is */
-    char *report;       /* options for a table at exit */
+    Group outer;  /* the environment's, for the life of the process; `run`'s has no output */
+    Group own;    /* for sctab_options.output, when there is no outer one */
+    char *output; /* for sctab_options.output, when there is */
+    char *report; /* options for a table at exit */
     uint64_t (*clock_ns)(void);
 } Session;
 
@@ -29,8 +29,8 @@ typedef struct Hold {
     int cancel_state;
 } Hold;
 
-/* The holder cannot be cancelled, and the hooks pass its work by. It must not call into cuda/cuda.h,
- * whose threads record meanwhile. All of the functions below are for the holder. */
+/* The holder cannot be cancelled, and the hooks pass its work by. It must not call into
+ * cuda/cuda.h, whose threads record meanwhile. All of the functions below are for the holder. */
 Hold session_lock(void);
 void session_unlock(Hold hold);
 
@@ -40,7 +40,8 @@ bool session_stop(Error *error);
 
 /* Points the settings at the folder of the session's group. */
 void session_place(RecordingSettings *settings);
-/* Makes a new recording the current one. With `now`, its spool is made at once, to report failure. */
+/* Makes a new recording the current one. With `now`, its spool is made at once, to report failure.
+ */
 bool session_begin_recording(const RecordingSettings *settings, bool now, Error *error);
 /* Notes the end's time in the spool. */
 void session_end_recording(Recording *recording);

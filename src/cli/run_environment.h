@@ -1,0 +1,15 @@
+/* The environment that makes a program record under `scopetab run`. */
+#ifndef CLI_RUN_ENVIRONMENT_H
+#define CLI_RUN_ENVIRONMENT_H
+
+#include "base/error.h"
+
+typedef struct Injection {
+    bool cuda;
+    bool memory;
+} Injection;
+
+/* Changes this process's environment, for its children. `folder` is the group's. */
+bool environment_prepare(const char *folder, const Injection *injection, Error *error);
+
+#endif
