@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "import/reader.h"
 #include "model/sctab.h"
 
 static Profile *sctab_import(Source *source, bool events, Error *error) {
@@ -42,7 +43,7 @@ Profile *file_import(FILE *stream, const ReadOptions *options, Progress *progres
         if (source.failed)
             *error = source.error;
     } else {
-        error_format(error, "not a .sctab file");
+        profile = reader_import(&source, options, content, error);
     }
     source_close(&source);
     return profile;

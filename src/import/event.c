@@ -1,0 +1,275 @@
+/* What an event's fields mean. */
+#include "import/event.h"
+
+#include "base/hash.h"
+#include "import/decimal.h"
+
+#define CATEGORY(text, kind)                                                                       \
+    { text, sizeof(text) - 1, kind }
+
+/* In any letter case; the commonest first. Any other is a scope. */
+static const struct {
+    const char *text;
+    uint8_t length, kind;
+} categories[] = {
+    CATEGORY("cpu_op", NODE_OPERATOR),
+    CATEGORY("cuda_runtime", NODE_API),
+    CATEGORY("python_function", NODE_PYTHON),
+    CATEGORY("kernel", NODE_KERNEL),
+    CATEGORY("user_annotation", NODE_ANNOTATION),
+    CATEGORY("gpu_memcpy", NODE_COPY),
+    CATEGORY("gpu_memset", NODE_MEMSET),
+    CATEGORY("cuda_driver", NODE_API),
+    CATEGORY("operator", NODE_OPERATOR),
+    CATEGORY("runtime", NODE_API),
+    CATEGORY("memcpy", NODE_COPY),
+    CATEGORY("memset", NODE_MEMSET),
+    CATEGORY("xpu_runtime", NODE_API),
+    CATEGORY("xpu_driver", NODE_API),
+    CATEGORY("mtia_runtime", NODE_API),
+    CATEGORY("mtia_ccp_events", NODE_KERNEL),
+    CATEGORY("gpu_user_annotation", NODE_DEVICE_ANNOTATION),
+    CATEGORY("cuda_sync", KIND_SYNC),
+    CATEGORY("cuda_profiler_range", KIND_COUNTER_RANGE),
+    CATEGORY("trace", KIND_SKIPPED),
+    CATEGORY("scopetab_overflow", NODE_OVERFLOW),
+    CATEGORY("scopetab_step", KIND_STEP),
+    CATEGORY("scopetab_session", KIND_SESSION),
+};
+
+typedef enum Outcome { EVENT_KEPT, EVENT_IGNORED, EVENT_BAD_TIME, EVENT_BAD } Outcome;
+
+ALWAYS_INLINE Text field_text(Scanner *scanner, const Fields *fields, Field field) {
+    return json_text(scanner, fields_get(fields, field));
+}
+
+ALWAYS_INLINE bool field_integer(Scanner *scanner, const Fields *fields, Field field,
+                                 int64_t *result) {
+    return fields->present >> field & 1 && value_integer(scanner, &fields->values[field], result);
+}
+
+static uint8_t category_kind(Text text) {
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        if (text.length == categories[i].length && text_is_like(text, categories[i].text))
+            return categories[i].kind;
+    return NODE_SCOPE;
+}
+
+ALWAYS_INLINE Party party_read(Scanner *scanner, const Value *value) {
+    int64_t number = 0;
+    if (value_integer(scanner, value, &number) || !value->type || value->type == VALUE_WORD)
+        return (Party){NULL, number};
+    Text text = json_text(scanner, value);
+    return (Party){text.bytes, (int64_t)text.length};
+}
+
+ALWAYS_INLINE int64_t id_read(Scanner *scanner, const Value *value) {
+    if (!value->type || value->type == VALUE_WORD)
+        return ID_ABSENT;
+    Party id = party_read(scanner, value);
+    return id.text ? (int64_t)hash_bytes(id.text, (size_t)id.number) : id.number;
+}
+
+/* `id2` wraps the id, as {"local": ID} or {"global": ID}. */
+static int64_t async_id(Scanner *scanner, const Fields *fields) {
+    Value id = *fields_get(fields, FIELD_ID), key;
+    const Value *wrapped = fields_get(fields, FIELD_ID2);
+    if (!id.type && *wrapped->bytes == '{') {
+        Scanner again = {.end = scanner->end};
+        const char *at = json_key(&again, wrapped->bytes + 1, true, &key);
+        if (at && key.type)
+            json_value(&again, at, 0, &id);
+    }
+    Text category = field_text(scanner, fields, FIELD_CATEGORY);
+    return (int64_t)hash_numbers(hash_bytes(category.bytes, category.length),
+                                 (uint64_t)id_read(scanner, &id));
+}
+
+ALWAYS_INLINE void label_read(Scanner *scanner, const Fields *fields, Event *event) {
+    const Value *name = fields_get(fields, FIELD_NAME);
+    event->name = name->type == VALUE_WORD ? (Text){"", 0} : json_text(scanner, name);
+    uint64_t hash = hash_bytes(event->name.bytes, event->name.length) + event->kind;
+    if (kind_is_cpu_span(event->kind) && fields->present >> FIELD_SHAPES & 1) {
+        event->detail = field_text(scanner, fields, FIELD_SHAPES);
+        hash = hash_pair(hash, hash_bytes(event->detail.bytes, event->detail.length));
+    }
+    event->label_hash = (uint32_t)hash;
+}
+
+/* A device's events say which it is in their arguments, or else as their pid and tid. */
+static void work_read(Scanner *scanner, const Fields *fields, Event *event) {
+    int64_t device = event->pid.text ? 0 : event->pid.number;
+    int64_t stream = event->tid.text ? 0 : event->tid.number, number;
+    if (field_integer(scanner, fields, FIELD_DEVICE, &number))
+        device = number;
+    if (field_integer(scanner, fields, FIELD_STREAM, &number))
+        stream = number;
+    event->device = device >= 0 && device <= UINT16_MAX ? (uint16_t)device : 0;
+    event->stream = (uint32_t)stream;
+    if (field_integer(scanner, fields, event->kind == KIND_STEP ? FIELD_NUMBER : FIELD_BYTES,
+                      &number))
+        event->amount = max_i64(number, 0);
+    const char *arguments = fields_get(fields, FIELD_ARGS)->bytes;
+    if (event->kind == KIND_COUNTER_RANGE && *arguments == '{')
+        event->detail = (Text){arguments, (size_t)(scanner->end - arguments)};
+}
+
+ALWAYS_INLINE Outcome span_read(Scanner *scanner, const Fields *fields, Event *event) {
+    event->kind = category_kind(field_text(scanner, fields, FIELD_CATEGORY));
+    int64_t end_ns;
+    if (event->phase == PHASE_COMPLETE &&
+        (!value_time(scanner, fields_get(fields, FIELD_DURATION), &event->duration_ns) ||
+         event->duration_ns < 0 ||
+         __builtin_add_overflow(event->start_ns, event->duration_ns, &end_ns)))
+        return EVENT_BAD_TIME;
+    label_read(scanner, fields, event);
+    event->correlation = id_read(scanner, fields_get(fields, FIELD_CORRELATION));
+    event->external_id = id_read(scanner, fields_get(fields, FIELD_EXTERNAL_ID));
+    if (!kind_is_cpu_span(event->kind))
+        work_read(scanner, fields, event);
+    return EVENT_KEPT;
+}
+
+static Outcome instant_read(Scanner *scanner, const Fields *fields, Event *event) {
+    Text name = field_text(scanner, fields, FIELD_NAME);
+    if (text_is_like(field_text(scanner, fields, FIELD_CATEGORY), "scopetab_mark")) {
+        event->kind = NODE_MARK;
+    } else if (text_is(name, "[OutOfMemory]")) {
+        event->kind = KIND_OUT_OF_MEMORY;
+    } else if (text_is(name, "[memory]")) {
+        int64_t type;
+        event->phase = PHASE_MEMORY;
+        bool on_device = field_integer(scanner, fields, FIELD_DEVICE_TYPE, &type) && type;
+        event->device = on_device ? MEMORY_DEVICE : MEMORY_HOST;
+        return field_integer(scanner, fields, FIELD_BYTES, &event->amount) ? EVENT_KEPT : EVENT_BAD;
+    } else {
+        return EVENT_KEPT;
+    }
+    event->phase = PHASE_COMPLETE;
+    label_read(scanner, fields, event);
+    return EVENT_KEPT;
+}
+
+static Outcome metadata_read(Scanner *scanner, const Fields *fields, Event *event) {
+    Text what = field_text(scanner, fields, FIELD_NAME);
+    if (text_is(what, "scopetab_rank")) {
+        event->phase = PHASE_RANK;
+        return field_integer(scanner, fields, FIELD_NUMBER, &event->amount) ? EVENT_KEPT
+                                                                            : EVENT_IGNORED;
+    }
+    event->name = field_text(scanner, fields, FIELD_ARGUMENT_NAME);
+    event->phase = text_is(what, "process_name") ? PHASE_PROCESS_NAME : PHASE_THREAD_NAME;
+    return event->phase == PHASE_PROCESS_NAME || text_is(what, "thread_name") ? EVENT_KEPT
+                                                                              : EVENT_IGNORED;
+}
+
+static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Event *event) {
+    switch (phase) {
+    case 'E':
+        event->phase = PHASE_END;
+        return EVENT_KEPT;
+    case 'b':
+    case 'e':
+        event->phase = phase == 'b' ? PHASE_ASYNC_BEGIN : PHASE_ASYNC_END;
+        event->kind = NODE_ASYNC;
+        event->amount = async_id(scanner, fields);
+        label_read(scanner, fields, event);
+        return EVENT_KEPT;
+    case 'i':
+    case 'I':
+        event->phase = PHASE_TIME_ONLY;
+        return instant_read(scanner, fields, event);
+    case 'C':
+        event->phase = PHASE_TIME_ONLY;
+        return EVENT_KEPT;
+    default:
+        return metadata_read(scanner, fields, event);
+    }
+}
+
+ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *event) {
+    static const bool wanted[256] = {
+        ['X'] = true, ['B'] = true, ['E'] = true, ['b'] = true, ['e'] = true,
+        ['i'] = true, ['I'] = true, ['C'] = true, ['M'] = true};
+    Scanner *scanner = &batch->scanner;
+    const Value *phase_value = fields_get(fields, FIELD_PHASE);
+    /* Some writers end their list with {}, to be free of the last comma. */
+    if (UNLIKELY(phase_value->type != VALUE_STRING || !phase_value->length))
+        return fields->present ? EVENT_BAD : EVENT_IGNORED;
+    batch->phased++;
+    Text phase_text = json_text(scanner, phase_value);
+    char phase = *phase_text.bytes;
+    if (UNLIKELY(phase_text.length != 1))
+        return EVENT_BAD;
+    if (!wanted[(uint8_t)phase])
+        return EVENT_IGNORED;
+    *event = (Event){.name = {"", 0},
+                     .detail = {"", 0},
+                     .pid = party_read(scanner, fields_get(fields, FIELD_PID)),
+                     .tid = party_read(scanner, fields_get(fields, FIELD_TID)),
+                     .correlation = ID_ABSENT,
+                     .external_id = ID_ABSENT,
+                     .phase = phase == 'X' ? PHASE_COMPLETE : PHASE_BEGIN};
+    if (!value_time(scanner, fields_get(fields, FIELD_START), &event->start_ns) && phase != 'M')
+        return EVENT_BAD_TIME;
+    return phase == 'X' || phase == 'B' ? span_read(scanner, fields, event)
+                                        : other_read(scanner, fields, phase, event);
+}
+
+void batch_reset(Batch *batch, const char *end) {
+    arena_free(&batch->scanner.arena);
+    batch->scanner = (Scanner){.end = end};
+    batch->repairs = (RepairLog){0};
+    batch->events.count = batch->objects = batch->phased = 0;
+}
+
+void batch_free(Batch *batch) {
+    arena_free(&batch->scanner.arena);
+    vec_free(&batch->events);
+}
+
+void batch_keep_repairs(Batch *batch) {
+    RepairLog *fresh = &batch->scanner.repairs, *kept = &batch->repairs;
+    for (Repair repair = 0; repair < REPAIRS; repair++) {
+        if (!kept->counts[repair])
+            kept->first[repair] = fresh->first[repair];
+        kept->counts[repair] += fresh->counts[repair];
+    }
+    *fresh = (RepairLog){0};
+}
+
+static bool comma_is_before(const char *at) {
+    while (json_is_blank(*--at))
+        ;
+    return *at == ',';
+}
+
+const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth, bool final) {
+    Scanner *scanner = &batch->scanner;
+    const char *start = at;
+    Fields fields;
+    scanner->fault = NULL;
+    while (*at == '{') {
+        if (!vec_reserve(&batch->events, batch->events.count + 1)) {
+            scanner->out_of_memory = true;
+            break;
+        }
+        const char *after = fields_read(scanner, &batch->joints, at, outer_depth, final, &fields);
+        if (!after) {
+            scanner->repairs = (RepairLog){0};
+            break;
+        }
+        Outcome outcome = event_read(batch, &fields, &batch->events.items[batch->events.count]);
+        batch->events.count += outcome == EVENT_KEPT;
+        batch->objects++;
+        if (UNLIKELY(outcome > EVENT_IGNORED))
+            json_repair(scanner, outcome == EVENT_BAD ? REPAIR_BAD_EVENT : REPAIR_BAD_TIME, at);
+        if (UNLIKELY(scanner->repairs.any))
+            batch_keep_repairs(batch);
+        scanner->fault = NULL;
+        at = after;
+    }
+    if (at > start)
+        batch->after_comma = comma_is_before(at);
+    return at;
+}

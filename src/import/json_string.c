@@ -1,0 +1,108 @@
+/* Finding a string's end, noting what is wrong in it, and undoing its escapes. */
+#include "import/json_string.h"
+
+#include "base/utf16.h"
+#include "base/utf8.h"
+
+static bool hex_read(const char *at, uint32_t *unit) {
+    *unit = 0;
+    for (int i = 0; i < 4; i++) {
+        unsigned digit = (uint8_t)at[i] - (unsigned)'0', letter = ((uint8_t)at[i] | 0x20U) - 'a';
+        if (digit > 9 && letter > 5)
+            return false;
+        *unit = *unit << 4 | (digit <= 9 ? digit : letter + 10);
+    }
+    return true;
+}
+
+/* The bytes in the escape at a backslash, or 0 if it is invalid or passes `end`. */
+static size_t escape_read(const char *at, const char *end, uint32_t *code) {
+    static const char written[] = "\"\\/bfnrt", meant[] = "\"\\/\b\f\n\r\t";
+    const char *simple = end - at >= 2 && at[1] ? strchr(written, at[1]) : NULL;
+    if (simple) {
+        *code = (uint8_t)meant[simple - written];
+        return 2;
+    }
+    if (end - at < 6 || at[1] != 'u' || !hex_read(at + 2, code))
+        return 0;
+    uint32_t next;
+    bool pair = end - at >= 12 && at[6] == '\\' && at[7] == 'u' && hex_read(at + 8, &next) &&
+                utf16_join(code, next);
+    return pair ? 12 : 6;
+}
+
+const char *json_string_until(Scanner *scanner, const char *at, const char *close, Value *value) {
+    const char *start = at, *first[REPAIRS] = {0}, *unprintable = NULL;
+    bool escaped = false;
+    while ((at = json_plain_run(at)) < close) {
+        uint32_t code;
+        size_t size = 0;
+        Repair repair = *at == '"' ? REPAIR_RAW_QUOTE : REPAIR_CONTROL;
+        if (*at == '\\') {
+            repair = REPAIR_BAD_ESCAPE;
+            escaped = true;
+            size = escape_read(at, close, &code);
+            if (size && !unprintable && (!code || utf16_is_surrogate(code)))
+                unprintable = at;
+        } else if ((int8_t)*at <= 0) {
+            repair = REPAIR_BAD_UTF8;
+            size = *at ? utf8_decode(at, (size_t)(close - at), &code) : 0;
+        }
+        if (!size && !first[repair])
+            first[repair] = at;
+        at += size ? size : 1;
+    }
+    escaped &= !first[REPAIR_BAD_ESCAPE];
+    if (escaped && !first[REPAIR_BAD_UTF8])
+        first[REPAIR_BAD_UTF8] = unprintable;
+    for (Repair repair = 0; repair < REPAIRS; repair++)
+        if (first[repair])
+            json_repair(scanner, repair, first[repair]);
+    *value = (Value){start, (uint32_t)(close - start), VALUE_STRING, escaped, 0};
+    return close + 1;
+}
+
+/* Whether what follows a quote is what follows a value. */
+static bool ends_value(const Scanner *scanner, const char *at) {
+    at = json_blanks(at);
+    if (*at != ',')
+        return *at == '}' || *at == ']' || at >= scanner->end;
+    at = json_blanks(at + 1);
+    return *at == '"' || at >= scanner->end;
+}
+
+const char *json_string(Scanner *scanner, const char *at, Value *value) {
+    const char *start = ++at;
+    bool literal = false;
+    while (*(at = json_plain_run(at)) != '"') {
+        if (at >= scanner->end)
+            return json_fail(scanner, at, "a string has no end");
+        uint32_t code;
+        size_t size = *at == '\\' ? escape_read(at, scanner->end, &code) : 1;
+        literal |= !size;
+        /* Where backslashes are literal, one may stand last: "C:\data\". */
+        if (!size || (literal && at[1] == '"' && ends_value(scanner, at + 2)))
+            size = 1;
+        at += size;
+    }
+    return json_string_until(scanner, start, at, value);
+}
+
+Text json_decode(Scanner *scanner, const Value *value) {
+    char *out = arena_alloc(&scanner->arena, value->length);
+    if (!out) {
+        scanner->out_of_memory = true;
+        return (Text){"", 0};
+    }
+    size_t length = 0;
+    for (const char *at = value->bytes, *end = at + value->length; at < end;) {
+        uint32_t code;
+        size_t size = *at == '\\' ? escape_read(at, end, &code) : 0;
+        if (size)
+            length += utf8_encode(utf16_is_surrogate(code) ? 0xFFFD : code, out + length);
+        else
+            out[length++] = *at++;
+        at += size;
+    }
+    return (Text){out, length};
+}

@@ -1,0 +1,149 @@
+/* Giving device work to the spans that launched it. */
+#include "import/folding.h"
+#include "import/sort.h"
+
+static bool claim_before(const Claim *a, const Claim *b) {
+    return a->link < b->link;
+}
+
+SORT_DEFINE(claims_sort, Claim, claim_before)
+
+Claim *claims_find(Claims *claims, Link link) {
+    Claim *items = claims->list.items;
+    size_t count = claims->list.count, low = claims->finger, high = low;
+    /* Widens [low, high] until the first item that is not below the link lies in it. */
+    for (size_t step = 1; low && items[low - 1].link >= link; step *= 2) {
+        high = low - 1;
+        low -= min_u64(step, low);
+    }
+    for (size_t step = 1; high < count && items[high].link < link; step *= 2) {
+        low = high + 1;
+        high = min_u64(high + step, count);
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (items[middle].link < link)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    claims->finger = low;
+    return low < count && items[low].link == link ? &items[low] : NULL;
+}
+
+static bool claims_add(Claims *claims, Link link) {
+    size_t count = claims->list.count;
+    return (count && claims->list.items[count - 1].link == link) ||
+           vec_push(&claims->list, (Claim){LAUNCH_UNKNOWN, link, NODE_NONE});
+}
+
+static bool kind_is_work(const Folding *folding, uint8_t kind) {
+    return kind_is_device_work(kind) ||
+           (folding->pytorch_rules && (kind == KIND_SYNC || kind == KIND_COUNTER_RANGE));
+}
+
+bool work_prepare(Folding *folding) {
+    Trace *trace = folding->trace;
+    bool any_external = false, any_both = false, any_differ = false, ok = true;
+    VEC_EACH (record, &trace->records) {
+        uint8_t kind = trace->labels.items[record->label].kind;
+        folding->has_counters |= kind == KIND_COUNTER_RANGE;
+        if (!kind_is_work(folding, kind))
+            continue;
+        bool both = record->external_id && record->correlation;
+        any_external |= record->external_id != LINK_NONE;
+        any_both |= both;
+        any_differ |= both && record->external_id != record->correlation;
+        if (record->correlation)
+            ok = ok && claims_add(&folding->by_correlation, record->correlation);
+        /* Kineto writes 0 where it knows of no operator. */
+        if (record->external_id > LINK_ZERO)
+            ok = ok && claims_add(&folding->by_external_id, record->external_id);
+    }
+    folding->ids_link = any_both ? any_differ : any_external;
+    if (!folding->ids_link)
+        vec_free(&folding->by_external_id.list);
+    return ok &&
+           claims_sort(folding->by_correlation.list.items, folding->by_correlation.list.count) &&
+           claims_sort(folding->by_external_id.list.items, folding->by_external_id.list.count);
+}
+
+static Claim claim_of(Claims *claims, Link link) {
+    const Claim *claim = link ? claims_find(claims, link) : NULL;
+    return claim ? *claim : (Claim){LAUNCH_UNKNOWN, link, NODE_NONE};
+}
+
+static bool claim_owns(const Folding *folding, Claim claim) {
+    return claim.owner != NODE_NONE &&
+           folding->profile->nodes.items[claim.owner].key.kind != NODE_ROOT;
+}
+
+/* For work that nothing claims: a thread of its own pid, or any thread, or else its own track. */
+static NodeId stray_root(Folding *folding, const Record *record) {
+    const Trace *trace = folding->trace;
+    const Profile *profile = folding->profile;
+    uint32_t thread = trace->groups.items[trace->tracks.items[record->track].group].first_thread;
+    if (!profile->threads.count)
+        return fold_root(folding, record->track);
+    return profile->threads.items[thread == UINT32_MAX ? 0 : thread].root;
+}
+
+Claim work_owner(Folding *folding, const Record *record) {
+    Claim launch = claim_of(&folding->by_correlation, record->correlation);
+    bool launch_counts = !folding->pytorch_rules || !folding->ids_link;
+    if (launch_counts && claim_owns(folding, launch))
+        return launch;
+    Claim by_id = claim_of(&folding->by_external_id, record->external_id);
+    if (claim_owns(folding, by_id))
+        return by_id;
+    if (launch.owner == NODE_NONE) {
+        launch.owner = stray_root(folding, record);
+    } else {
+        const Profile *profile = folding->profile;
+        launch.owner = profile->threads.items[profile->nodes.items[launch.owner].thread].root;
+    }
+    return launch;
+}
+
+NodeId work_add(Folding *folding, const Record *record, Claim owner) {
+    Profile *profile = folding->profile;
+    const Label *label = &folding->trace->labels.items[record->label];
+    NodeKind kind = label->kind < NODE_KINDS ? label->kind : NODE_KERNEL;
+    NodeId id = profile_node(profile, (NodeKey){owner.owner, label->name, NAME_EMPTY, kind,
+                                                kind_is_device_work(kind) ? record->device : 0});
+    if (id == NODE_NONE)
+        return NODE_NONE;
+    Node *node = &profile->nodes.items[id];
+    int64_t moved_bytes = kind == NODE_COPY || kind == NODE_MEMSET ? record->amount : 0;
+    if (moved_bytes) {
+        NodeExtra *extra = node_extra(node);
+        if (!extra)
+            return NODE_NONE;
+        extra->moved_bytes = add_i64(extra->moved_bytes, moved_bytes);
+    }
+    WorkEvent event = {record->start_ns, record->duration_ns, owner.time_ns, moved_bytes, id,
+                       record->stream};
+    bool ok =
+        node_add_call(node, record->duration_ns, 0) &&
+        (!folding->keep_events || !kind_is_device_work(kind) ||
+         vec_push(&profile->timeline.work, event)) &&
+        (!folding->pytorch_rules || order_note(folding, id, record->start_ns, record->duration_ns));
+    return ok ? id : NODE_NONE;
+}
+
+bool work_attribute(Folding *folding) {
+    const Trace *trace = folding->trace;
+    VEC_EACH (record, &trace->records) {
+        uint8_t kind = trace->labels.items[record->label].kind;
+        Claim owner;
+        if (kind == NODE_DEVICE_ANNOTATION && folding->pytorch_rules)
+            owner = (Claim){LAUNCH_UNKNOWN, LINK_NONE, stray_root(folding, record)};
+        else if (kind_is_work(folding, kind) && kind != KIND_COUNTER_RANGE)
+            owner = work_owner(folding, record);
+        else
+            continue;
+        if (work_add(folding, record, owner) == NODE_NONE)
+            return false;
+    }
+    return true;
+}
