@@ -3,10 +3,11 @@
 
 #include "base/decimal.h"
 
-/* A row is distorted when the recorder is a tenth of its self time and 1% of the session's. */
+/* The recorder is a tenth of the row's self time, and that is enough time to mislead. */
 static bool is_distorted(const Tally *tally, const Entry *entry) {
     return entry->overhead_ns > 0 && entry->key.kind < ENTRY_THREAD &&
-           entry->overhead_ns >= entry->self_ns / 10 && entry->overhead_ns >= tally->cpu_ns / 100;
+           entry->overhead_ns >= entry->self_ns / 10 &&
+           entry->overhead_ns >= min_i64(tally->cpu_ns / 100, 100000);
 }
 
 void remarks_notice(Remarks *remarks, const Tally *tally, const Entry *shown) {
@@ -96,6 +97,8 @@ void footer_add(Table *table, const Tally *tally, const Remarks *remarks) {
     if (remarks->left_out)
         table_add_note(table, "Rows left out by --filter, --min-share or --depth: %zu.",
                        remarks->left_out);
+    if (tally->options.thread)
+        table_add_note(table, "Only the threads that fit '%s' are counted.", tally->options.thread);
     if (tally->options.percent_of_wall)
         table_add_note(table, "CPU percentages are of wall time.");
     note_missing_figures(table, tally, remarks);

@@ -31,7 +31,7 @@ static int number_compare(const void *a, const void *b) {
 /* A search always finds the same one of equal numbers, so a rank's processes share a group. */
 static uint32_t group_of_process(const Ranks *ranks, uint32_t process) {
     int64_t rank = ranks->profile->processes.items[process].rank;
-    if (ranks->by_pid || rank == RANK_NONE)
+    if (ranks->by_pid || rank == RANK_NONE || !ranks->numbers.items)
         return ranks->by_pid ? process : GROUP_NONE;
     const int64_t *found =
         bsearch(&rank, ranks->numbers.items, ranks->numbers.count, sizeof rank, number_compare);

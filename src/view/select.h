@@ -5,8 +5,8 @@
 #include "model/profile.h"
 
 /* Such as "worker (tid 12, rank 3)" and "python (pid 10, rank 3)". NULL when memory runs out. */
-const char *thread_label(const Profile *profile, uint32_t thread, Arena *arena);
-const char *process_label(const Profile *profile, uint32_t process, Arena *arena);
+const char *thread_label(const Profile *profile, uint32_t position, Arena *arena);
+const char *process_label(const Profile *profile, uint32_t position, Arena *arena);
 
 /* A copy with only the threads that have this id, or whose label fits this pattern; all for NULL.
  */

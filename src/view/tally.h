@@ -92,14 +92,14 @@ EntryId tally_find(const Tally *tally, EntryKey key);
 /* Finds or makes an entry, which moves the others. ENTRY_NONE only when memory runs out. */
 EntryId tally_entry(Tally *tally, EntryKey key);
 /* Adds a node's figures to the entry with this key, and gives that. */
-EntryId tally_add(Tally *tally, EntryKey key, NodeId node);
+EntryId tally_add(Tally *tally, EntryKey key, NodeId id);
 /* For a row of subtotals: adds what a node itself allocated and freed, to self and total alike. */
 void tally_add_own_memory(Tally *tally, EntryId entry, const NodeExtra *extra);
 /* Room for an `entry_of` array, which lasts as long as the tally; or NULL. */
 EntryId *tally_node_map(Tally *tally);
 /* Adds a node to the entry with this key. But device work goes to its owner's entry, or else to
  * [unattributed] under key.parent. `entry_of` is by node id; nodes are placed in that order. */
-void tally_place(Tally *tally, NodeId node, EntryKey key, EntryId *entry_of);
+void tally_place(Tally *tally, NodeId id, EntryKey key, EntryId *entry_of);
 
 const char *tally_name(const Tally *tally, const Entry *entry);
 

@@ -1,9 +1,9 @@
 /* Folded stacks: a line for each call path, with its self time in nanoseconds. */
+#include <string.h>
+
 #include "write/cell.h"
 #include "write/escape.h"
 #include "write/report.h"
-
-#include <string.h>
 
 typedef VEC(const char *) Path;
 
@@ -16,51 +16,60 @@ static void put_stack(FILE *out, const Path *path, int64_t weight_ns) {
     fprintf(out, " %s\n", decimal_fixed(weight_ns, 0, "").text);
 }
 
-/* A row's own weight. On a device that is what its rows of work, which follow it, leave over. */
-static int64_t row_weight_ns(const Table *tree, size_t row, size_t weight, const int64_t *work_ns) {
-    int64_t own_ns = tree->rows.items[row]->cells[weight].integer;
-    return own_ns > work_ns[row] ? own_ns - work_ns[row] : 0;
+/* Sets each row's weight. An owner's Self CUDA goes to the rows of work under it, and a row at
+ * --depth stands for all below. `work_ns` is zeroed scratch space, by depth. */
+static void weigh_rows(const Table *tree, const ReportOptions *options, int64_t *weights_ns,
+                       int64_t *work_ns) {
+    bool device = options->weigh_device;
+    size_t kind = table_find_column(tree, "kind");
+    size_t self = table_find_column(tree, device ? "self_device_ns" : "self_cpu_ns");
+    size_t total = table_find_column(tree, device ? "device_total_ns" : "cpu_total_ns");
+    for (size_t at = tree->rows.count; at-- > 0;) {
+        const Row *row = tree->rows.items[at];
+        bool is_cut =
+            row->depth + 1 == options->depth && strcmp(row->cells[kind].text, "async") != 0;
+        int64_t own_ns = row->cells[is_cut ? total : self].integer;
+        weights_ns[at] = own_ns > work_ns[row->depth + 1] ? own_ns - work_ns[row->depth + 1] : 0;
+        work_ns[row->depth + 1] = 0;
+        if (strcmp(row->cells[kind].text, "work") == 0)
+            work_ns[row->depth] = add_i64(work_ns[row->depth], own_ns);
+    }
 }
 
-/* By row, the time of the work directly under it. NULL when memory runs out. */
-static int64_t *sum_work(const Table *tree, size_t weight) {
-    size_t kind = table_find_column(tree, "kind");
-    int64_t *work_ns = calloc(tree->rows.count + 1, sizeof *work_ns);
-    int64_t *by_depth = calloc(tree->rows.count + 2, sizeof *by_depth);
-    for (size_t at = tree->rows.count; work_ns && by_depth && at-- > 0;) {
-        const Row *row = tree->rows.items[at];
-        work_ns[at] = by_depth[row->depth + 1];
-        by_depth[row->depth + 1] = 0;
-        if (strcmp(row->cells[kind].text, "work") == 0)
-            by_depth[row->depth] = add_i64(by_depth[row->depth], row->cells[weight].integer);
+static bool put_stacks(FILE *out, const Table *tree, const ReportOptions *options) {
+    int64_t *weights_ns = calloc(2 * tree->rows.count + 1, sizeof *weights_ns);
+    if (!weights_ns)
+        return false;
+    weigh_rows(tree, options, weights_ns, weights_ns + tree->rows.count);
+    Path path = {0};
+    bool ok = true;
+    for (size_t at = 0; ok && at < tree->rows.count && !ferror(out); at++) {
+        path.count = tree->rows.items[at]->depth;
+        ok = vec_push(&path, tree->rows.items[at]->cells[0].text);
+        if (ok && weights_ns[at])
+            put_stack(out, &path, weights_ns[at]);
     }
-    if (!by_depth) {
-        free(work_ns);
-        return NULL;
-    }
-    free(by_depth);
-    return work_ns;
+    vec_free(&path);
+    free(weights_ns);
+    return ok;
+}
+
+static bool has_device_work(const Profile *profile) {
+    VEC_EACH (node, &profile->nodes)
+        if (kind_is_device_work(node->key.kind))
+            return true;
+    return false;
 }
 
 bool write_folded(const Report *report, FILE *out, Error *error) {
     ReportOptions options = *report->options;
+    if (options.weigh_device && !has_device_work(report->profile))
+        return error_set(error, "--weight device: this profile has no device time");
     options.view = "tree";
     options.work_in_tree = options.weigh_device;
     Table tree = {0};
-    bool ok = view_build(report->profile, &options, &tree, error);
-    size_t weight =
-        table_find_column(&tree, options.weigh_device ? "self_device_ns" : "self_cpu_ns");
-    int64_t *work_ns = ok ? sum_work(&tree, weight) : NULL;
-    ok = ok && (work_ns || error_memory(error));
-    Path path = {0};
-    for (size_t at = 0; ok && at < tree.rows.count && !ferror(out); at++) {
-        path.count = tree.rows.items[at]->depth;
-        ok = vec_push(&path, tree.rows.items[at]->cells[0].text) || error_memory(error);
-        if (ok && row_weight_ns(&tree, at, weight, work_ns))
-            put_stack(out, &path, row_weight_ns(&tree, at, weight, work_ns));
-    }
-    vec_free(&path);
-    free(work_ns);
+    bool ok = view_build(report->profile, &options, &tree, error) &&
+              (put_stacks(out, &tree, &options) || error_memory(error));
     table_free(&tree);
     return ok;
 }

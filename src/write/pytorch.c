@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "write/cell.h"
 #include "write/escape.h"
+#include "write/prose.h"
 
 enum { NAME_WIDTH_MAX = 55, NAME_CUT = 52, SHAPES_WIDTH_MAX = 80, NUMBER_WIDTH = 12, SLACK = 4 };
 
@@ -160,6 +161,8 @@ bool write_pytorch_table(const Report *report, FILE *out, Error *error) {
             !(total->column.flags & COLUMN_DATA_ONLY))
             fprintf(out, "%s: %s\n", total->column.heading,
                     pytorch_time(total->cell, sheet.unit).text);
+    put_footer(out, &(Table){.warnings = table->warnings},
+               &(ProseStyle){"", put_visible, sheet.unit, report->options->warnings_in_footer});
     vec_free(&sheet.fields);
     arena_free(&sheet.arena);
     return !sheet.failed || error_memory(error);

@@ -92,6 +92,9 @@ TEST(folded_stacks_hold_self_time_of_either_kind) {
     assert_string_equal(report_text("--format folded"), "step 80\nstep;mm 20\n");
     assert_string_equal(report_text("--format folded --weight device"),
                         "step;mm;gemm 600\nstep;HtoD 300\n[unattributed];gemm 100\n");
+    assert_string_equal(report_text("--format folded --depth 1"), "step 100\n");
+    small_program();
+    assert_contains(report_text("--format folded --weight device"), "has no device time");
 }
 
 TEST(pytorch_rows_list_kernels_in_first_seen_order) {
