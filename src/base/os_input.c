@@ -16,7 +16,7 @@ PathFacts path_facts(const char *path) {
                        is_file ? (uint64_t)status.st_size : 0};
 }
 
-bool folder_list(const char *folder, Arena *arena, PathList *paths, Error *error) {
+bool folder_paths(const char *folder, Arena *arena, PathList *paths, Error *error) {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, versionsort);
     if (count < 0)

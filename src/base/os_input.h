@@ -16,7 +16,7 @@ typedef VEC(const char *) PathList;
 PathFacts path_facts(const char *path);
 
 /* Appends the paths of a folder's entries that are not hidden, in natural order (2 before 10). */
-bool folder_list(const char *folder, Arena *arena, PathList *paths, Error *error);
+bool folder_paths(const char *folder, Arena *arena, PathList *paths, Error *error);
 
 bool errors_go_to_terminal(void);
 

@@ -150,8 +150,8 @@ bool trace_fold(Trace *trace, bool keep_events) {
         ok = track_fold(&folding, i, &wall);
     ok = ok && work_attribute(&folding) && ranges_attach(&folding) &&
          records_fold(&folding, &wall) && memory_finish(&folding) &&
-         tally_warn(&folding.overlaps, trace, "overlap",
-                    "span outlasted by one that began inside it") &&
+         finding_warn(&folding.overlaps, trace, "overlap",
+                      "span outlasted by one that began inside it") &&
          sessions_settle(profile, wall) && (!folding.pytorch_rules || order_nodes(&folding));
     vec_free(&folding.by_correlation.list);
     vec_free(&folding.by_external_id.list);

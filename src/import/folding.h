@@ -34,7 +34,7 @@ typedef struct Folding {
     VEC(Claim) launches;       /* every kernel launch, if there are counters */
     VEC(Level) levels;         /* one more than there are allocations */
     VEC(Interval) first_calls; /* by node, under PyTorch's rules */
-    Tally overlaps;
+    Finding overlaps;
 } Folding;
 
 /* fold.c. The root of a track, which becomes a thread if it is none yet; NODE_NONE on failure. */

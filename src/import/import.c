@@ -160,7 +160,7 @@ static bool folder_add(Import *import, const char *folder) {
     PathList paths = {0};
     Input end = {.folder = folder, .ends_folder = true};
     Error error;
-    bool ok = folder_list(folder, &import->arena, &paths, &error) ||
+    bool ok = folder_paths(folder, &import->arena, &paths, &error) ||
               (end.problem = arena_printf(&import->arena, "%s", error.message));
     for (size_t i = 0; ok && !end.problem && i < paths.count; i++) {
         PathFacts facts = path_facts(paths.items[i]);

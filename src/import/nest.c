@@ -104,7 +104,8 @@ ALWAYS_INLINE bool frame_leave(Nest *nest, int64_t time_ns) {
     const Span *span = frame->span;
     int64_t length_ns = span->duration_ns;
     if (UNLIKELY(time_ns < frame->end_ns)) {
-        tally_add(&folding->overlaps, nest->track, span->start_ns, nest->labels[span->label].name);
+        finding_add(&folding->overlaps, nest->track, span->start_ns,
+                    nest->labels[span->label].name);
         length_ns = folding->pytorch_rules ? length_ns : time_ns - span->start_ns;
     }
     if (nest->has_memory && !memory_leave(nest, frame))

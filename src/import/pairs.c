@@ -8,7 +8,7 @@ enum { NAME_SEARCH_DEPTH = 64 };
 
 typedef struct Pairing {
     Trace *trace;
-    Tally no_begin, no_end, too_long;
+    Finding no_begin, no_end, too_long;
 } Pairing;
 
 static bool edge_before(const Edge *a, const Edge *b) {
@@ -26,11 +26,11 @@ static int64_t pair_length(Pairing *pairing, uint32_t track, uint32_t label, int
                            int64_t end_ns, bool open) {
     NameId name = pairing->trace->labels.items[label].name;
     if (open)
-        tally_add(&pairing->no_end, track, start_ns, name);
+        finding_add(&pairing->no_end, track, start_ns, name);
     int64_t length_ns;
     if (!__builtin_sub_overflow(end_ns, start_ns, &length_ns))
         return length_ns;
-    tally_add(&pairing->too_long, track, start_ns, name);
+    finding_add(&pairing->too_long, track, start_ns, name);
     return INT64_MAX;
 }
 
@@ -60,7 +60,7 @@ static bool track_match(Pairing *pairing, uint32_t position) {
         else if (depth)
             edge_close(pairing, position, edges[--depth], edges[i].time_ns, false);
         else
-            tally_add(&pairing->no_begin, position, edges[i].time_ns, NAME_EMPTY);
+            finding_add(&pairing->no_begin, position, edges[i].time_ns, NAME_EMPTY);
     }
     while (depth)
         edge_close(pairing, position, edges[--depth], track->latest_ns, true);
@@ -101,8 +101,8 @@ static bool async_match(Pairing *pairing) {
         else if (depth)
             ok = async_end(pairing, edges, depth--, &edge);
         else
-            tally_add(&pairing->no_begin, edge.track, edge.time_ns,
-                      trace->labels.items[edge.label].name);
+            finding_add(&pairing->no_begin, edge.track, edge.time_ns,
+                        trace->labels.items[edge.label].name);
         while (ok && depth && (i + 1 == count || edges[i + 1].key != edge.key))
             ok = async_close(pairing, edges[--depth], NULL);
     }
@@ -116,9 +116,9 @@ bool pairs_match(Trace *trace) {
         if (!track_match(&pairing, i))
             return false;
     return async_match(&pairing) &&
-           tally_warn(&pairing.no_begin, trace, "unmatched_end", "end with no begin dropped") &&
-           tally_warn(&pairing.no_end, trace, "unmatched_begin",
-                      "begin with no end, ended at the latest time of its thread") &&
-           tally_warn(&pairing.too_long, trace, "invalid_time",
-                      "span cut to the longest that 64-bit nanoseconds hold");
+           finding_warn(&pairing.no_begin, trace, "unmatched_end", "end with no begin dropped") &&
+           finding_warn(&pairing.no_end, trace, "unmatched_begin",
+                        "begin with no end, ended at the latest time of its thread") &&
+           finding_warn(&pairing.too_long, trace, "invalid_time",
+                        "span cut to the longest that 64-bit nanoseconds hold");
 }

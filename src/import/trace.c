@@ -236,10 +236,10 @@ void trace_free(Trace *trace) {
     arena_free(&trace->arena);
 }
 
-void tally_add(Tally *tally, uint32_t track, int64_t time_ns, NameId name) {
-    if (!tally->count || time_ns < tally->time_ns)
-        *tally = (Tally){tally->count, time_ns, track, name};
-    tally->count++;
+void finding_add(Finding *finding, uint32_t track, int64_t time_ns, NameId name) {
+    if (!finding->count || time_ns < finding->time_ns)
+        *finding = (Finding){finding->count, time_ns, track, name};
+    finding->count++;
 }
 
 static const char *party_spell(const Trace *trace, PartyKey party, char digits[static 24]) {
@@ -247,17 +247,18 @@ static const char *party_spell(const Trace *trace, PartyKey party, char digits[s
     return party.text == NAME_NONE ? digits : profile_text(trace->profile, party.text);
 }
 
-bool tally_warn(const Tally *tally, const Trace *trace, const char *code, const char *text) {
-    if (!tally->count)
+bool finding_warn(const Finding *finding, const Trace *trace, const char *code, const char *text) {
+    if (!finding->count)
         return true;
-    const Track *track = &trace->tracks.items[tally->track];
+    const Track *track = &trace->tracks.items[finding->track];
     char pid[24], tid[24];
     unsigned long long size_ns =
-        tally->time_ns < 0 ? 0 - (uint64_t)tally->time_ns : (uint64_t)tally->time_ns;
-    const char *quote = tally->name ? "\"" : "";
-    return profile_warn(trace->profile, code, tally->count,
+        finding->time_ns < 0 ? 0 - (uint64_t)finding->time_ns : (uint64_t)finding->time_ns;
+    const char *quote = finding->name ? "\"" : "";
+    return profile_warn(trace->profile, code, finding->count,
                         "%s; first%s%s%.100s%s at ts %s%llu.%03llu, pid %.40s, tid %.40s", text,
-                        tally->name ? " " : "", quote, profile_text(trace->profile, tally->name),
-                        quote, tally->time_ns < 0 ? "-" : "", size_ns / 1000, size_ns % 1000,
+                        finding->name ? " " : "", quote,
+                        profile_text(trace->profile, finding->name), quote,
+                        finding->time_ns < 0 ? "-" : "", size_ns / 1000, size_ns % 1000,
                         party_spell(trace, track->pid, pid), party_spell(trace, track->tid, tid));
 }

@@ -120,15 +120,15 @@ bool trace_add(Trace *trace, const Batch *batch);
 void trace_free(Trace *trace);
 
 /* A warning's "first place" for what is found only once the events are in order of time. */
-typedef struct Tally {
+typedef struct Finding {
     uint64_t count;
     int64_t time_ns;
     uint32_t track;
     NameId name;
-} Tally;
+} Finding;
 
-void tally_add(Tally *tally, uint32_t track, int64_t time_ns, NameId name);
-bool tally_warn(const Tally *tally, const Trace *trace, const char *code, const char *text);
+void finding_add(Finding *finding, uint32_t track, int64_t time_ns, NameId name);
+bool finding_warn(const Finding *finding, const Trace *trace, const char *code, const char *text);
 
 static inline int32_t rank_checked(int64_t rank) {
     return rank >= 0 && rank <= INT32_MAX ? (int32_t)rank : RANK_NONE;
