@@ -1,9 +1,7 @@
-/* Folders, file sizes and the processor count. */
+/* File sizes, the terminal and the processor count. */
 #include "base/os_input.h"
 
-#include <dirent.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,24 +12,6 @@ PathFacts path_facts(const char *path) {
     bool is_file = S_ISREG(status.st_mode);
     return (PathFacts){true, S_ISDIR(status.st_mode), is_file,
                        is_file ? (uint64_t)status.st_size : 0};
-}
-
-bool folder_paths(const char *folder, Arena *arena, PathList *paths, Error *error) {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, versionsort);
-    if (count < 0)
-        return error_errno(error, "cannot read %s", folder);
-    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    bool ok = true;
-    for (int i = 0; i < count; i++) {
-        if (ok && entries[i]->d_name[0] != '.') {
-            const char *path = arena_printf(arena, "%s%s%s", folder, slash, entries[i]->d_name);
-            ok = path && vec_push(paths, path);
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    return ok || error_memory(error);
 }
 
 bool errors_go_to_terminal(void) {

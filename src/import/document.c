@@ -1,8 +1,8 @@
 /* The object or array around a trace's events, and where in the file each fault and repair lies. */
 #include "import/document.h"
 
-#include "import/decimal.h"
 #include "import/foreign.h"
+#include "import/number.h"
 
 #define PLACE_FORMAT "byte %llu (line %llu)"
 #define PLACE_ARGUMENTS(place)                                                                     \

@@ -2,7 +2,7 @@
 #include "import/event.h"
 
 #include "base/hash.h"
-#include "import/decimal.h"
+#include "import/number.h"
 
 #define CATEGORY(text, kind)                                                                       \
     { text, sizeof(text) - 1, kind }

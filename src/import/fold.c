@@ -124,11 +124,18 @@ static bool records_fold(Folding *folding, Interval *wall) {
     return ok;
 }
 
+/* A length, too, must fit in 64 bits. */
+static Interval interval_fit(Interval interval) {
+    return (Interval){interval.start_ns,
+                      min_i64(interval.end_ns, add_i64(interval.start_ns, INT64_MAX))};
+}
+
 static bool sessions_settle(Profile *profile, Interval wall) {
     bool has_spans = wall.start_ns <= wall.end_ns;
+    wall = has_spans ? interval_fit(wall) : (Interval){0, 0};
     VEC_EACH (process, &profile->processes)
-        if (process->life.start_ns > process->life.end_ns)
-            process->life = has_spans ? wall : (Interval){0, 0};
+        process->life =
+            process->life.start_ns > process->life.end_ns ? wall : interval_fit(process->life);
     return profile_warn(profile, "no_spans", !has_spans,
                         "trace with no spans; was the profiler active while the work ran?") &&
            (profile->sessions.count || !has_spans || vec_push(&profile->sessions, wall));

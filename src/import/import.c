@@ -1,8 +1,10 @@
 /* Reading files and folders side by side, and merging them as they come. */
 #include "import/import.h"
 
+#include <errno.h>
 #include <string.h>
 
+#include "base/os_folder.h"
 #include "base/os_input.h"
 #include "import/file.h"
 #include "import/pipeline.h"
@@ -10,9 +12,9 @@
 
 typedef struct Input {
     const char *path;
-    const char *folder;  /* that it was found in, or NULL if it was named */
-    const char *problem; /* why a folder could not be listed */
-    bool ends_folder;    /* no file: it stands after a folder's last */
+    const char *folder; /* that it was found in, or NULL if it was named */
+    int cause;          /* the errno of a folder that could not be listed */
+    bool ends_folder;   /* no file: it stands after a folder's last */
 } Input;
 
 typedef struct Result {
@@ -120,8 +122,8 @@ static bool folder_ends(Import *import, Result *result) {
     const Input *input = result->input;
     size_t found = import->found_in_folder;
     import->found_in_folder = 0;
-    if (input->problem)
-        error_format(&result->error, "%s", input->problem);
+    if (input->cause)
+        error_format(&result->error, "cannot read %s: %s", input->folder, strerror(input->cause));
     else
         error_format(&result->error, "%s: no trace or .sctab file lies directly in this folder",
                      input->folder);
@@ -156,19 +158,33 @@ static bool file_add(Import *import, const char *path, const char *folder, PathF
     return vec_push(&import->inputs, (Input){.path = path, .folder = folder});
 }
 
+/* rank-2 comes before rank-10. */
+static int path_compare(const void *a, const void *b) {
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 static bool folder_add(Import *import, const char *folder) {
-    PathList paths = {0};
+    size_t length = strlen(folder);
+    const char *trimmed =
+        arena_text(&import->arena, folder, length - (length > 1 && folder[length - 1] == '/'));
+    if (!trimmed)
+        return false;
+    Listing listing;
     Input end = {.folder = folder, .ends_folder = true};
-    Error error;
-    bool ok = folder_paths(folder, &import->arena, &paths, &error) ||
-              (end.problem = arena_printf(&import->arena, "%s", error.message));
-    for (size_t i = 0; ok && !end.problem && i < paths.count; i++) {
-        PathFacts facts = path_facts(paths.items[i]);
+    bool ok = true;
+    if (!folder_list(trimmed, "*", &listing)) {
+        end.cause = errno;
+        listing.paths.count = 0;
+    }
+    vec_sort(&listing.paths, path_compare);
+    VEC_EACH (listed, &listing.paths) {
+        PathFacts facts = path_facts(*listed);
+        const char *path = arena_text(&import->arena, *listed, strlen(*listed));
         /* A link that leads nowhere is tried too, so that a lost profile is named. */
         if (facts.is_file || !facts.exists)
-            ok = file_add(import, paths.items[i], folder, facts);
+            ok = ok && path && file_add(import, path, folder, facts);
     }
-    vec_free(&paths);
+    listing_free(&listing);
     return ok && vec_push(&import->inputs, end);
 }
 

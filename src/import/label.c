@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "import/decimal.h"
+#include "import/number.h"
 
 static const char *const removed_by_pytorch[] = {
     "aten::is_leaf",
@@ -32,8 +32,8 @@ static bool size_add(Chars *out, const char **at, const char *end) {
     bool quoted = text.length > 2 && *text.bytes == '"';
     int64_t size;
     char digits[24];
-    if (decimal_parse((Text){text.bytes + quoted, text.length - 2 * quoted}, 0, &size) ==
-        DECIMAL_EXACT)
+    if (number_scale((Text){text.bytes + quoted, text.length - 2 * quoted}, 0, &size) ==
+        NUMBER_EXACT)
         text = (Text){digits, (size_t)snprintf(digits, sizeof digits, "%lld", (long long)size)};
     return chars_add(out, text.bytes, text.length);
 }
@@ -93,8 +93,8 @@ static Text name_shown(Label *label) {
     if (name.length < step_length || memcmp(name.bytes, step, step_length) != 0)
         return name;
     int64_t number;
-    if (decimal_parse((Text){name.bytes + step_length, name.length - step_length}, 0, &number) ==
-            DECIMAL_EXACT &&
+    if (number_scale((Text){name.bytes + step_length, name.length - step_length}, 0, &number) ==
+            NUMBER_EXACT &&
         number >= 0)
         label->step = number;
     return (Text){"ProfilerStep*", step_length};

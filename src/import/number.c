@@ -1,5 +1,5 @@
 /* Decimal numbers in every form: signs, exponents, and any count of digits. */
-#include "import/decimal.h"
+#include "import/number.h"
 
 typedef struct Parts {
     bool negative;
@@ -40,11 +40,11 @@ static bool parts_read(Text text, Parts *parts) {
     return true;
 }
 
-Decimal decimal_parse(Text text, int scale, int64_t *result) {
+Scaled number_scale(Text text, int scale, int64_t *result) {
     const Uint128 limit = (Uint128)INT64_MAX + 1;
     Parts parts;
     if (!parts_read(text, &parts))
-        return DECIMAL_INVALID;
+        return NUMBER_INVALID;
     Uint128 size = 0;
     int64_t left = parts.whole_digits + scale;
     unsigned first_lost = 0;
@@ -66,7 +66,7 @@ Decimal decimal_parse(Text text, int scale, int64_t *result) {
     /* Up is toward zero for a negative half. */
     size += first_lost > 5 || (first_lost == 5 && (more_lost || !parts.negative));
     if (size > limit - !parts.negative)
-        return DECIMAL_INVALID;
+        return NUMBER_INVALID;
     *result = (int64_t)(parts.negative ? 0 - (uint64_t)size : (uint64_t)size);
-    return first_lost || more_lost ? DECIMAL_ROUNDED : DECIMAL_EXACT;
+    return first_lost || more_lost ? NUMBER_ROUNDED : NUMBER_EXACT;
 }
