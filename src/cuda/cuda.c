@@ -7,8 +7,6 @@
 #include "cuda/backend.h"
 #include "record/hooks.h"
 
-#pragma weak record_warn
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started;
 static bool running;

@@ -29,7 +29,7 @@ add_library(scopetab_cuda_headers INTERFACE)
 if(SCOPETAB_HAVE_CUDA)
   target_include_directories(scopetab_cuda_headers SYSTEM INTERFACE
                              ${SCOPETAB_CUPTI_INCLUDE_DIR} ${SCOPETAB_CUDA_INCLUDE_DIR})
-  set(cuda_sources cuda/cupti/nvidia.c cuda/absent/backend.c)
+  scopetab_sources(cuda_sources cuda/cupti)
 else()
   scopetab_sources(cuda_sources cuda/absent)
 endif()
