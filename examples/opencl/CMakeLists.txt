@@ -1,0 +1,5 @@
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  scopetab_program(opencl_example opencl_example.c)
+  target_link_libraries(opencl_example PRIVATE OpenCL::OpenCL)
+endif()

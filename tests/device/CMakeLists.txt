@@ -1,0 +1,2 @@
+scopetab_unit_test(device)
+scopetab_cli_test(opencl)
