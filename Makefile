@@ -13,7 +13,7 @@ compile = cmake --build "$(BUILD)" -j $(JOBS)
 
 # The targets share one build folder, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
-.PHONY: all demo everything test check-docs bench clean
+.PHONY: all demo everything test check-docs check-gpu bench clean
 .PHONY: install package check-packages check-abi abi-baseline
 
 all:
@@ -38,6 +38,9 @@ test: everything
 
 check-docs: everything
 	python3 scripts/check_examples.py --build "$(BUILD)"
+
+check-gpu: all
+	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" python3 -B tests/cuda/gpu/check.py
 
 bench: everything
 	@scripts/setup $(SETUP) bench
