@@ -3,6 +3,7 @@
 
 #include "base/last_error.h"
 #include "base/os_quiet.h"
+#include "record/recorder.h"
 #include "session/session.h"
 #include "write/report.h"
 
@@ -17,19 +18,25 @@ typedef struct Request {
     sctab_profile *snapshot;
     Report report;
     Error error;
+    bool outermost; /* of thread_own_work_begin */
 } Request;
 
 static bool request_build(Request *request, const sctab_profile *profile, const char *text,
                           const char *forced_format) {
     ReportOptions *options = &request->options;
+    request->outermost = thread_own_work_begin();
     if (!options_parse(options, text, &request->words, &request->error))
         return false;
     options->format = forced_format ? forced_format : options->format;
     options->warnings_in_footer = true;
     if (!report_resolve(options, &request->error))
         return false;
-    if (!profile)
+    if (!profile) {
+        /* A snapshot flushes device work, which the recorder must be free to take. */
+        thread_own_work_end(request->outermost);
         profile = request->snapshot = sctab_snapshot();
+        request->outermost = thread_own_work_begin();
+    }
     if (!profile)
         return error_set(&request->error, "%s", sctab_error());
     return report_build(&request->report, profile_of(profile), options, &request->error);
@@ -39,7 +46,9 @@ static int request_end(Request *request, bool ok) {
     report_free(&request->report);
     sctab_profile_free(request->snapshot);
     arena_free(&request->words);
-    return ok ? 0 : last_error_set(&request->error);
+    int result = ok ? 0 : last_error_set(&request->error);
+    thread_own_work_end(request->outermost);
+    return result;
 }
 
 int sctab_print(const sctab_profile *profile, FILE *out, const char *options) {
@@ -123,7 +132,9 @@ double sctab_table_real(const sctab_table *table, size_t row, const char *field)
 }
 
 void sctab_table_free(sctab_table *table) {
+    bool outermost = thread_own_work_begin();
     if (table)
         table_free(&table->table);
     free(table);
+    thread_own_work_end(outermost);
 }
