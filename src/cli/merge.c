@@ -59,6 +59,7 @@ int command_merge(int argc, char **argv) {
     if (first < 0)
         return status;
     const char *path = merge.destination.path;
+    merge.destination.inputs = argv + first;
     if (!path)
         return cli_usage("merge", "-o FILE is missing");
     if (first == argc)

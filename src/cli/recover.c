@@ -63,7 +63,7 @@ static bool folder_recover(const char *folder, const char *output, Error *error)
     bool whole = true;
     VEC_EACH (warning, &profile->warnings)
         whole &= strcmp(profile_text(profile, warning->code), "spool_unreadable") != 0;
-    show_warnings(profile, false);
+    show_warnings(profile, (Destination){0});
     if (empty)
         cli_say("%s held nothing", folder);
     else if (ok && strcmp(output, "-") != 0)

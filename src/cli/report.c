@@ -63,6 +63,7 @@ int command_report(int argc, char **argv) {
     if (first < 0)
         return status;
     const char *path = request.destination.path;
+    request.destination.inputs = argv + first;
     bool saving = path_has_extension(path, ".sctab");
     if (first == argc)
         return cli_usage("report", "no file to report on");

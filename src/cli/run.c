@@ -136,7 +136,7 @@ static bool profile_deliver(const Run *run, const Profile *profile, const char *
     if (rows && (!silent || !saved))
         shown = show_profile(profile, &run->report, (Destination){.stream = stderr}) == EXIT_DONE;
     else
-        show_warnings(profile, false);
+        show_warnings(profile, (Destination){0});
     if (!profile_has_rows(profile))
         nothing_explain(program);
     if (!saved)

@@ -10,12 +10,14 @@
 #include "cli/cli.h"
 #include "model/sctab.h"
 
-static int warnings_print(const Table *table, bool strict) {
+static int warnings_print(const Table *table, Destination destination) {
     VEC_EACH (warning, &table->warnings)
         cli_say("warning: %" PRIu64 " x %s [%s]", warning->count, warning->message, warning->code);
-    if (strict && table->warnings.count)
-        return cli_fail("failing because of --strict");
-    return EXIT_DONE;
+    if (!destination.strict || !table->warnings.count)
+        return EXIT_DONE;
+    return cli_fail("--strict: there were warnings for %s%s",
+                    destination.inputs ? destination.inputs[0] : "the input",
+                    destination.inputs && destination.inputs[1] ? " or the other inputs" : "");
 }
 
 /* A reader that has seen enough is no failure. */
@@ -43,7 +45,7 @@ int show_report(const Report *report, Destination destination) {
     QuietWrites quiet = quiet_writes_begin();
     int status = write_report(report, destination);
     if (status == EXIT_DONE)
-        status = warnings_print(&report->table, destination.strict);
+        status = warnings_print(&report->table, destination);
     quiet_writes_end(&quiet);
     return status;
 }
@@ -70,13 +72,13 @@ int show_saved(const Profile *profile, Destination destination) {
     quiet_writes_end(&quiet);
     if (!saved && write_failure(&error) != EXIT_DONE)
         return EXIT_FAILED;
-    return show_warnings(profile, destination.strict);
+    return show_warnings(profile, destination);
 }
 
-int show_warnings(const Profile *profile, bool strict) {
+int show_warnings(const Profile *profile, Destination destination) {
     Table table = {0};
     table_add_warnings(&table, profile);
-    int status = table.failed ? cli_fail("out of memory") : warnings_print(&table, strict);
+    int status = table.failed ? cli_fail("out of memory") : warnings_print(&table, destination);
     table_free(&table);
     return status;
 }

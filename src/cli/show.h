@@ -7,8 +7,9 @@
 /* Where a report goes. With neither a stream nor a path, to standard output. */
 typedef struct Destination {
     FILE *stream;
-    const char *path; /* replaced whole or not at all */
-    bool strict;      /* any warning is a failure, after the report is written */
+    const char *path;    /* replaced whole or not at all */
+    bool strict;         /* any warning is a failure, after the report is written */
+    char *const *inputs; /* for that failure to name; they end with NULL. May be NULL */
 } Destination;
 
 /* Writes a built report, then its warnings on standard error. A closed pipe is no failure. */
@@ -21,7 +22,7 @@ int show_profile(const Profile *profile, const ReportOptions *options, Destinati
 int show_saved(const Profile *profile, Destination destination);
 
 /* The profile's warnings alone, on standard error. */
-int show_warnings(const Profile *profile, bool strict);
+int show_warnings(const Profile *profile, Destination destination);
 
 /* Without --format, an output's extension names the format. Call it before report_resolve. */
 void format_follow_path(ReportOptions *options, const char *path);

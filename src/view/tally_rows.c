@@ -191,12 +191,13 @@ static void add_row(Listing *listing, const Entry *entry, size_t depth, Remarks 
     for (size_t at = 0; at < listing->columns.count; at++) {
         const EntryColumn *column = &listing->columns.items[at];
         row->cells[at] = column->read(listing->tally, entry, column->argument);
+        if (column->column.type == COLUMN_TEXT &&
+            (entry->key.stack || entry->key.kind >= ENTRY_THREAD))
+            row->cells[at].text =
+                table_text(table, "%s", row->cells[at].text); /* the tally's own */
         if (at == listing->depth_column)
             row->cells[at] = cell_integer((int64_t)depth);
     }
-    if (entry->key.stack) /* the tally's own text goes with it */
-        row->cells[table_find_column(table, "python_stack")].text =
-            table_text(table, "%s", names_text(&listing->tally->stacks, entry->key.stack));
     remarks_notice(remarks, listing->tally, entry);
 }
 

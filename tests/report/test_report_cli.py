@@ -147,7 +147,7 @@ class Report(Case):
         for name in ["out.csv", "out.sctab"]:
             (self.folder / name).write_text("earlier")
             result = self.scopetab("report", trace, "-o", name, status=1, preexec_fn=small_files)
-            self.assertIn(f"cannot write {name}", result.stderr)
+            self.assertIn(f"{name}: File too large", result.stderr)
             self.assertEqual((self.folder / name).read_text(), "earlier")
         self.assertEqual(list(self.folder.glob(".*")), [])
         result = self.scopetab("report", trace, "-o", "/dev/full", status=1)
@@ -178,7 +178,9 @@ class Report(Case):
         self.text("trace.json", "--strict")
         trace = self.write_trace([span("a", 0, 10), span("b", 5, 10)])
         self.assertIn("warning: 1 x ", self.scopetab("report", trace).stderr)
-        self.assertIn("\na ", self.text(trace, "--strict", status=1))
+        result = self.scopetab("report", trace, "--strict", status=1)
+        self.assertIn("\na ", result.stdout)
+        self.assertIn("trace.json", result.stderr)
 
 
 class Merge(Case):
