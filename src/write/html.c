@@ -108,6 +108,7 @@ static void put_overview(FILE *out, const Report *report) {
     html_block_open(out, "report", "overview");
     fprintf(out, "{\"view\":\"%s\",\"processes\":%zu,\"program\":", report->table.view, processes);
     put_json_string(out, processes ? profile_text(profile, profile->processes.items[0].name) : "");
+    fprintf(out, ",\"deviceFirst\":%s", json_flag(options->weigh_device));
     fprintf(out, ",\"percentOfWall\":%s,\"lacksEvents\":%s,\"pruned\":%s,\"warnings\":[",
             json_flag(options->percent_of_wall), json_flag(profile && !profile->timeline.kept),
             json_flag(options->filter || options->limit || options->depth || options->min_share));

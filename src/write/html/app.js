@@ -4,13 +4,15 @@ const TAB_NAMES = { ops: "Table", flame: "Flame graph", gpu: "GPU" };
 
 function warningLink() {
   const { length } = report.warnings;
-  return length > 0 && element("button.alert", { onclick: () => app.show("summary") }, counted(length, "warning"));
+  const onclick = () => app.show("summary").focus();
+  return length > 0 && element("button.alert", { onclick }, counted(length, "warning"));
 }
 
 class App {
   constructor() {
     const tree = tableOf("tree");
-    const graphs = tree ? ["cpu", "device"].map((tone) => new Frames(tree, tone)) : [];
+    const tones = report.deviceFirst ? ["device", "cpu"] : ["cpu", "device"];
+    const graphs = tree ? tones.map((tone) => new Frames(tree, tone)) : [];
     this.graphs = graphs.filter((graph) => graph.whole > 0);
     this.names = ["summary", ...report.views];
     if (this.graphs.length) this.names.splice(this.names.indexOf("tree") + 1, 0, "flame");
@@ -23,8 +25,9 @@ class App {
 
   makeTab(name, at) {
     const label = TAB_NAMES[name] ?? capitalised(name);
-    const attributes = { role: "tab", id: `tab-${name}`, title: at < 9 ? `Key ${at + 1}` : undefined };
-    const tab = fill(button(label, () => this.show(name).focus()), attributes, []);
+    const onclick = () => this.show(name).focus();
+    const title = at < 9 ? `Key ${at + 1}` : undefined;
+    const tab = element("button", { role: "tab", id: `tab-${name}`, title, onclick }, label);
     const step = (by) => () => {
       const to = (at + by + this.names.length) % this.names.length;
       this.show(this.names[to]);
@@ -39,9 +42,10 @@ class App {
     if (name === "flame") return new Flame(this.graphs);
     const table = tableOf(name);
     const zoom = { hint: "flame graph", go: (row) => this.reveal("flame", row) };
-    const paths = { hint: "call paths", go: (row) => this.show("tree", table.names.text(row)).focus() };
+    const findInTree = (row) => this.show("tree", table.names.text(row)).focus();
+    const paths = { hint: "call paths", go: findInTree };
     if (name === "tree") return new Grid(table, this.graphs.length ? zoom : undefined);
-    return new Grid(table, name === "ops" ? paths : undefined);
+    return new Grid(table, name === "ops" || name === "kernels" ? paths : undefined);
   }
 
   show(name, query = this.searchBox.value) {
@@ -71,7 +75,8 @@ class App {
 
   listen() {
     const { searchBox } = this;
-    searchBox.addEventListener("input", () => this.show(this.shown === "summary" ? this.names[1] : this.shown));
+    const searchable = () => (this.shown === "summary" ? this.names[1] : this.shown);
+    searchBox.addEventListener("input", () => this.show(searchable()));
     const leave = () => this.show(this.shown).focus();
     onKeys(searchBox, { Enter: leave, ArrowDown: leave });
     addEventListener("keydown", (event) => {
@@ -98,7 +103,8 @@ darkPreferred.onchange = () => {
 };
 darkPreferred.onchange();
 document.getElementById("theme").addEventListener("click", switchTheme);
-const title = [report.program, report.processes > 1 && `${report.processes} processes`].filter(Boolean).join(", ");
+const processes = report.processes > 1 && `${grouped(report.processes)} processes`;
+const title = [report.program, processes].filter(Boolean).join(", ");
 fill(document.getElementById("title"), { class: "name", title }, [title]);
 if (title) document.title = `${title} – scopetab`;
 

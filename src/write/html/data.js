@@ -95,7 +95,8 @@ class Column {
     if (this.type === "text") return (a, b) => order(lowerTexts()[keys[a]], lowerTexts()[keys[b]]);
     const parts = this.values.numbers();
     return (a, b) => {
-      if (keys[a] !== keys[b] || this.shown || Number.isSafeInteger(parts[a])) return keys[a] - keys[b];
+      const decided = keys[a] !== keys[b] || this.shown || Number.isSafeInteger(parts[a]);
+      if (decided) return keys[a] - keys[b];
       const [[partA, wholeA], [partB, wholeB]] = [this.fraction(a), this.fraction(b)];
       return order(partA * wholeB, partB * wholeA);
     };
@@ -142,6 +143,10 @@ class Table {
     return this.tone(row) === "device" && this.kind(row) === "annotation";
   }
 
+  label(row) {
+    return this.names.label(row) + this.tag(row);
+  }
+
   tag(row) {
     return wholeText(this.tags.numbers()[row]);
   }
@@ -155,7 +160,8 @@ class Table {
     const holds = lowerTexts().map((text) => text.includes(query));
     const found = new Uint8Array(this.rows);
     for (const { type, hidden, values } of this.columns)
-      if (type === "text" && !hidden) values.numbers().forEach((id, row) => (found[row] |= holds[id]));
+      if (type === "text" && !hidden)
+        values.numbers().forEach((id, row) => (found[row] |= holds[id]));
     return found;
   }
 }

@@ -6,7 +6,8 @@ class Flame {
     this.graphs = graphs;
     this.details = new Details();
     this.status = element("span.muted.status", { role: "status" });
-    this.switches = graphs.map(({ tone }) => button(capitalised(`${TONE_NAMES[tone]} time`), () => this.use(tone)));
+    this.switches = graphs.map(({ tone }) =>
+      button(capitalised(`${TONE_NAMES[tone]} time`), () => this.use(tone)));
     const attributes = { role: "tree", "aria-label": "Flame graph" };
     this.scroller = new Scroller(FRAME_PX, 20, attributes, (at, count) => this.draw(at, count));
     this.canvas = element("div.frames");
@@ -36,10 +37,10 @@ class Flame {
       Home: () => this.zoomTo(ALL),
     });
     const rowAt = (event) => Number(event.target.closest(".frame")?.dataset.row);
-    this.canvas.addEventListener("click", (event) => rowAt(event) >= ALL && this.zoomTo(rowAt(event)));
-    // Chromium also sends mouseover when frames are drawn under a pointer at rest.
-    this.canvas.addEventListener("mousemove", (event) => rowAt(event) >= 0 && this.describe(rowAt(event)));
-    this.canvas.addEventListener("mouseleave", () => this.describe(this.selected));
+    this.canvas.onclick = (event) => void (rowAt(event) >= ALL && this.zoomTo(rowAt(event)));
+    // Not mouseover: that also comes when keys redraw the frames under a pointer at rest.
+    this.canvas.onmousemove = (event) => void (rowAt(event) >= 0 && this.describe(rowAt(event)));
+    this.canvas.onmouseleave = () => this.describe(this.selected);
     new ResizeObserver(() => this.arrange()).observe(this.canvas);
   }
 
@@ -86,7 +87,7 @@ class Flame {
     if (row === this.described) return;
     this.described = row;
     if (row !== ALL) return this.details.show(this.frames.table, row);
-    const hint = "Callers stand above what they call. Point at a frame for its figures, click to zoom.";
+    const hint = "Callers stand above what they call. Point for figures, and click to zoom.";
     this.details.node.replaceChildren(element("p.muted", {}, hint));
   }
 
@@ -121,8 +122,8 @@ class Flame {
         const node = this.frames.element(frame, line, this.widthPx);
         if (this.found) node.classList.add(this.found[frame.row] ? "found" : "passed");
         const selected = frame.row === this.selected && !frame.narrow;
-        const state = { role: "treeitem", "aria-level": first + line + 1, "aria-selected": selected };
-        return fill(node, { id: `frame${frame.row}`, ...state }, []);
+        const state = { "aria-level": first + line + 1, "aria-selected": selected };
+        return fill(node, { id: `frame${frame.row}`, role: "treeitem", ...state }, []);
       }),
     );
     this.canvas.replaceChildren(...nodes);

@@ -53,7 +53,7 @@ class Frames {
   }
 
   label(row) {
-    return row === ALL ? `All ${TONE_NAMES[this.tone]} time` : this.table.names.label(row) + this.table.tag(row);
+    return row === ALL ? `All ${TONE_NAMES[this.tone]} time` : this.table.label(row);
   }
 
   // Those that took any time, widest first.
@@ -93,6 +93,7 @@ class Frames {
       else Object.assign(rest, { width: rest.width + width, narrow: rest.narrow + 1 });
       left += width;
     }
+    if (rest && rest.width * widthPx < 1.5) next.pop();
   }
 
   // A name keeps its shade wherever it stands.
@@ -113,7 +114,8 @@ class Frames {
       style: `${place}; --hue: ${this.hue(label)}`,
     });
     if (width * widthPx >= LABEL_LEAST_PX) node.append(element("span.name", {}, label));
-    if (!narrow && width * widthPx >= 8 * label.length + 60) node.append(element("small", {}, share));
+    if (!narrow && width * widthPx >= 8 * label.length + 60)
+      node.append(element("small", {}, share));
     return node;
   }
 

@@ -1,10 +1,10 @@
 // A table or a tree, with sorting, searching and collapsing, above the selected row's details.
 
 const ROW_PX = 26;
-const HEAD_PX = 34;
+const HEAD_PX = 42;
 const INDENT_PX = 14;
 const INDENT_LEVELS = 16; // deeper rows shift the whole view left, and show their level
-const CHARACTERS = { time: 9, bytes: 11, real: 8 }; // what a figure in a smaller unit may take
+const CHARACTERS = { time: 9, bytes: 10, real: 8, text: 12 }; // smaller figures may take this many
 
 class Grid {
   // `onEnter`, if given, is {hint, go(row)}.
@@ -12,6 +12,7 @@ class Grid {
     this.table = table;
     this.outline = new Outline(table);
     this.columns = table.columns.filter((column) => !column.hidden);
+    this.hasHistograms = table.histograms().length > 0;
     this.details = new Details();
     this.query = "";
     this.status = element("span.muted.status", { role: "status" });
@@ -34,33 +35,36 @@ class Grid {
       this.outline.open.fill(open);
       this.list(this.selected);
     };
-    const hints = { "↑ ↓": "move", ...(isTree && { "← →": "close, open", "*": "open all below" }) };
+    const hints = { "↑ ↓": "move" };
+    if (isTree) Object.assign(hints, { "← →": "close, open", "*": "open all below" });
     if (this.onEnter) hints.Enter = this.onEnter.hint;
-    const expanders = isTree && [button("Expand all", openAll(1)), button("Collapse all", openAll(0))];
-    return element("div.toolbar", {}, expanders, this.status, warningLink(), keyHints(hints));
+    const expanders = [button("Expand all", openAll(1)), button("Collapse all", openAll(0))];
+    return element("div.toolbar", {}, isTree && expanders, this.status, warningLink(),
+      keyHints(hints));
   }
 
   makeHead() {
+    const role = "columnheader";
     const sorted = this.table.sortedColumn();
     const cells = this.columns.map((column) => {
       const sort = button(column.heading, () => this.sort(column));
       const kind = column.type === "text" ? "" : "number";
       const order = column === sorted ? firstOrder(column) : undefined;
-      return element(`div.${kind}`, { role: "columnheader", title: column.heading, "aria-sort": order }, sort);
+      return element(`div.${kind}`, { role, title: column.heading, "aria-sort": order }, sort);
     });
-    if (this.table.histograms().length) cells.splice(1, 0, element("div.histograms", { role: "columnheader" }, "Histogram"));
-    return element("div.row.head", { role: "row", "aria-rowindex": 1 }, cells);
+    this.headings = cells;
+    const histograms = this.hasHistograms && element("div.histograms", { role }, "Histogram");
+    const row = { role: "row", "aria-rowindex": 1 };
+    return element("div.row.head", row, cells[0], histograms, cells.slice(1));
   }
 
   sizeColumns() {
-    const first = this.columns[0]?.type === "text" ? (this.table.isTree ? 380 : 280) : 0;
-    const widths = this.columns.map((column, at) => {
-      if (at === 0 && first) return first;
-      if (column.type === "text") return 220;
-      return Math.ceil(Math.max(column.heading.length * 6.7 + 32, Math.max(column.characters, CHARACTERS[column.type] ?? 0) * 7.7 + 20));
-    });
-    if (this.table.histograms().length) widths.splice(1, 0, 100);
-    const tracks = widths.map((px, at) => `minmax(${px}px, ${at === 0 && first ? 20 : 1}fr)`);
+    const widths = this.columns.map(columnPx);
+    const deepest = this.table.forest.depth.reduce((most, depth) => Math.max(most, depth), 0);
+    const indentPx = Math.min(deepest, INDENT_LEVELS + 3) * INDENT_PX;
+    widths[0] = Math.min(widths[0] + indentPx + (this.table.isTree ? 40 : 20), 540);
+    if (this.hasHistograms) widths.splice(1, 0, 100);
+    const tracks = widths.map((px, at) => `minmax(${px}px, ${at ? 1 : 8}fr)`);
     this.scroller.track.style.setProperty("--columns", tracks.join(" "));
     this.scroller.track.style.width = `${widths.reduce((sum, px) => sum + px, 0)}px`;
   }
@@ -129,10 +133,11 @@ class Grid {
   }
 
   sort(column) {
-    const cell = this.head.children[this.columns.indexOf(column)];
+    const cell = this.headings[this.columns.indexOf(column)];
     const before = cell.getAttribute("aria-sort");
-    const order = { ascending: "descending", descending: "ascending" }[before] ?? firstOrder(column);
-    for (const other of this.head.children) other.removeAttribute("aria-sort");
+    const reversed = { ascending: "descending", descending: "ascending" };
+    const order = reversed[before] ?? firstOrder(column);
+    for (const other of this.headings) other.removeAttribute("aria-sort");
     cell.setAttribute("aria-sort", order);
     this.outline.sort(column, order === "descending");
     this.list();
@@ -189,13 +194,15 @@ class Grid {
     const cells = this.columns.map((column) => this.makeCell(column, row));
     if (table.tag(row)) cells[0].append(element("span.tag.muted", {}, table.tag(row)));
     if (table.isTree) {
-      if (table.kind(row) === "work") cells[0].prepend(element("span.work", { title: "Device work" }));
+      if (table.kind(row) === "work")
+        cells[0].prepend(element("span.work", { title: "Device work" }));
       const depth = table.forest.depth[row];
       const indent = `margin-left: ${Math.max(0, depth - shift) * INDENT_PX - 5}px`;
       if (shift) cells[0].prepend(element("span.level", { title: "Depth" }, `${depth}`));
       cells[0].prepend(element("span.twist", { style: indent }));
     }
-    if (table.histograms().length) cells.splice(1, 0, element("div.histograms", { role: "gridcell" }, sparkline(table, row)));
+    if (this.hasHistograms)
+      cells.splice(1, 0, element("div.histograms", { role: "gridcell" }, sparkline(table, row)));
     const attributes = {
       id: `${table.view}-${row}`,
       role: "row",
@@ -218,11 +225,21 @@ class Grid {
     const cell = element("div.number", { role }, column.text(row));
     if (column.number(row) === 0) cell.classList.add("zero");
     else if (column.type === "percent") {
-      cell.classList.add("share", column.tone);
+      cell.className += ` share ${column.tone}`;
       cell.style.setProperty("--share", clamp(column.number(row), 0, 1));
     }
     return cell;
   }
+}
+
+// Judged from the number of characters, since most rows are never drawn. A heading has two lines.
+function columnPx(column) {
+  let characters = Math.max(column.characters ?? 0, CHARACTERS[column.type] ?? 0);
+  if (column.type === "text")
+    for (let row = 0; row < column.table.rows; row++)
+      characters = Math.max(characters, column.label(row).length);
+  const headingPx = 7 * Math.max(column.heading.length / 2 + 2, 6) + 22;
+  return Math.ceil(Math.max(headingPx, characters * (column.type === "text" ? 6.6 : 8.3) + 18));
 }
 
 function firstOrder(column) {
@@ -232,7 +249,8 @@ function firstOrder(column) {
 // What the text table has under its rows.
 function footer({ totals, notes }) {
   const shown = totals.filter(({ hidden, text }) => !hidden && text);
-  const items = shown.map(({ heading, text }) => element("span", {}, `${heading}: `, element("b", {}, text)));
+  const items = shown.map(({ heading, text }) =>
+    element("span", {}, `${heading}: `, element("b", {}, text)));
   return element("div.footer", {}, items, notes.map((note) => element("p", {}, note)));
 }
 

@@ -1,6 +1,7 @@
 // The chart of step times.
 
 const STEP_BARS = 160;
+const STEPS_NAMED = 6; // of more steps, the axis names the first and the last
 
 // The slowest row of each step number, since ranks wait for each other; then of each run of steps.
 function slowestSteps(table) {
@@ -13,13 +14,14 @@ function slowestSteps(table) {
   const run = Math.ceil(rows.length / STEP_BARS);
   const bars = [];
   for (let at = 0; at < rows.length; at += run) bars.push(rows.slice(at, at + run).reduce(slower));
-  return { bars, ends: [rows[0], rows[rows.length - 1]].map((row) => `Step ${numbers.text(row)}`) };
+  const named = rows.length > STEPS_NAMED ? [rows[0], rows[rows.length - 1]] : rows;
+  return { bars, labels: named.map((row) => `Step ${numbers.text(row)}`) };
 }
 
 function stepsCard(table, app) {
   if (!table?.rows) return null;
   const durations = table.column("duration_ns");
-  const { bars, ends } = slowestSteps(table);
+  const { bars, labels } = slowestSteps(table);
   const longest = bars.slice().sort(durations.comparer()).pop();
   const share = (ns) => `--share: ${Math.min(1, ns / durations.number(longest) || 0)}`;
   const nodes = bars.map((row) =>
@@ -38,6 +40,8 @@ function stepsCard(table, app) {
     element("div.steps", {},
       element("div.bars", {}, nodes),
       median && element("div.median", { style: share(Number(median.exact)) })),
-    element("div.axis", {}, [...new Set(ends)].map((end) => element("span", {}, end))),
-    bars.length < table.rows && element("p.muted", {}, "Each bar is the slowest of the steps or ranks that it stands for."));
+    element(`div.axis.${labels.length === bars.length ? "each" : ""}`, {},
+      labels.map((label) => element("span", {}, label))),
+    bars.length < table.rows &&
+      element("p.muted", {}, "Each bar is the slowest of the steps or ranks that it stands for."));
 }

@@ -16,7 +16,8 @@ function stripCard(table) {
   const { devices, hidden, length, aligned } = JSON.parse(data);
   const unused = Array.from(table.forest.end.keys());
   const rows = devices.map(({ row: fields, lanes }) => {
-    const isIts = (row) => Object.entries(fields).every(([key, text]) => table.column(key).text(row) === text);
+    const isIts = (row) =>
+      Object.entries(fields).every(([key, text]) => table.column(key).text(row) === text);
     const at = unused.findIndex(isIts);
     if (at < 0) return null;
     const [row] = unused.splice(at, 1);
@@ -33,6 +34,6 @@ function stripCard(table) {
   return card("Device activity", legend,
     element("div.strips", {}, rows),
     element("div.strip", {}, element("div"), element("div.axis", {}, ticks)),
-    !aligned && element("p.muted", {}, "These ran at different times; each starts at its first work."),
+    !aligned && element("p.muted", {}, "They ran far apart, so each starts at its first work."),
     hidden > 0 && element("p.muted", {}, `${counted(hidden, "more device")} in the GPU tab.`));
 }

@@ -14,11 +14,13 @@ function ranking(table, key) {
   const column = table?.column(key);
   if (!column) return null;
   const values = column.values.numbers();
-  const repeats = table.view === "ops" && column.tone === "device"; // as --compat pytorch's rows of work do
+  // Under --compat pytorch, the table has rows of device work beside the rows that launched it.
+  const mixed = table.view === "ops" && column.tone === "device";
+  const repeats = (row) => table.kind(row) === "work" || table.isDeviceAnnotation(row);
   const top = [];
   let count = 0;
   for (let row = 0; row < table.rows; row++) {
-    if (!(values[row] > 0) || (repeats && table.tone(row) === "device" && table.kind(row) !== "unattributed")) continue;
+    if (!(values[row] > 0) || (mixed && repeats(row))) continue;
     count++;
     if (top.length === RANKED_ROWS && values[row] <= values[top[RANKED_ROWS - 1]]) continue;
     top.push(row);
@@ -32,7 +34,7 @@ function rankingCard(title, ranked, app) {
   if (!ranked) return null;
   const { table, column, share, top, count } = ranked;
   const rows = top.map((row) => {
-    const label = table.names.label(row);
+    const label = table.label(row);
     const width = `--share: ${column.number(row) / column.number(top[0])}`;
     return element(`button.rank.${column.tone}`, { onclick: () => app.reveal(table.view, row) },
       element("span.name", { title: label, style: width }, label),
@@ -48,8 +50,8 @@ function headline(rankings) {
     const whole = report.percentOfWall && column.tone === "cpu" ? "wall" : TONE_NAMES[column.tone];
     const name = element("b.name", {}, table.names.label(row));
     const part = element("b", {}, share.text(row));
-    return element("p", {}, name, " took ", part, ` of ${whole} time`,
-      table.view === "kernels" ? "." : column.tone === "cpu" ? " by itself." : " with its launches.");
+    const end = column.tone === "cpu" ? " by itself." : ".";
+    return element("p", {}, name, " took ", part, ` of ${whole} time${end}`);
   });
   const nothing = report.views.includes("tree") && "No time was recorded.";
   return element("div.headline", {}, sentences.length ? sentences : nothing);
@@ -64,18 +66,22 @@ function totalsList(totals) {
 function previewCard(frames, app) {
   const widthPx = Math.min(innerWidth, 1360) - 74;
   const levels = frames.layout(ALL, widthPx, PREVIEW_LEVELS + 1).slice(1);
-  const nodes = levels.flatMap((level, line) => level.map((one) => frames.element(one, line, widthPx)));
+  const nodes = levels.flatMap((level, line) =>
+    level.map((one) => frames.element(one, line, widthPx)));
   const onclick = (event) => {
     const frame = event.target.closest(".frame");
     if (frame) app.reveal("flame", Number(frame.dataset.row), frames.tone);
   };
-  const graph = element("div.frames", { onclick, style: `height: ${levels.length * FRAME_PX}px` }, nodes);
+  const style = `height: ${levels.length * FRAME_PX}px`;
+  const graph = element("div.frames", { onclick, style }, nodes);
   return card(`Call paths by ${TONE_NAMES[frames.tone]} time`, "click to zoom", graph);
 }
 
 function listCard(title, items) {
   const list = element("ul", {}, items.map((item) => element("li", {}, item)));
-  return items.length > 0 && fill(card(title, "", list), { class: `card ${title.toLowerCase()}` }, []);
+  const node = card(title, "", list);
+  node.classList.add(title.toLowerCase());
+  return items.length > 0 && node;
 }
 
 function warningsCard() {
@@ -92,7 +98,7 @@ class Summary {
     const [graph] = app.graphs;
     const { totals, notes } = ops ?? tableOf(report.view);
     const sheet = element("div.sheet", {},
-      element("div.lead", {}, headline([cpu, work ?? owners]), totalsList(totals)),
+      element("div.lead", {}, headline([cpu, work]), totalsList(totals)),
       warningsCard(),
       element("div.cards", {},
         rankingCard("Most self CPU time", cpu, app),

@@ -1,0 +1,2 @@
+scopetab_cli_test(html_figures)
+scopetab_cli_test(html_use)
