@@ -161,6 +161,9 @@ static void add_footer(const Ranks *ranks, const Tally *totals, Table *table) {
 }
 
 bool view_ranks(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
+    table->misused = options->device_span;
+    if (table->misused)
+        return error_set(error, "the ranks view sums device work, and takes no --device-time span");
     Ranks ranks = {.profile = profile, .device = options->weigh_device};
     Tally totals;
     tally_open(&totals, profile, options, false);

@@ -101,8 +101,11 @@ static void drop_column(Layout *layout) {
 }
 
 static bool fit(Layout *layout, size_t width) {
-    size_t floor = set_widths(layout, COMFORT_CELLS, NUMBER_CELLS) > width ? 0 : NUMBER_CELLS;
-    if (set_widths(layout, COMFORT_CELLS, floor) > width && !stack_headings(layout))
+    size_t comfort = COMFORT_CELLS;
+    for (size_t at = 1; at < layout->count; at++) /* shapes and stacks say little when cut */
+        comfort = is_text(&layout->slots[at]) ? width : comfort;
+    size_t floor = set_widths(layout, comfort, NUMBER_CELLS) > width ? 0 : NUMBER_CELLS;
+    if (set_widths(layout, comfort, floor) > width && !stack_headings(layout))
         return false;
     while (layout->count > 2 && set_widths(layout, NAME_CELLS, floor) > width)
         drop_column(layout);

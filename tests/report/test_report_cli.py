@@ -54,6 +54,7 @@ class Report(Case):
             (["--limit", "many"], "--limit 'many'"),
             (["--sort", "speed"], "--sort 'speed'"),
             (["--view", "callers"], "needs --name"),
+            (["--view", "ranks", "--device-time", "span"], "takes no --device-time"),
             (["--bogus"], "unknown option '--bogus'"),
             (["-z"], "unknown option '-z'"),
             (["--strict=1"], "--strict takes no value"),
