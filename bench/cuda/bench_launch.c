@@ -1,13 +1,12 @@
 /* scopetab's own work for a CUDA launch and its record: the CPU time of all threads with a session,
  * less that of the test double serving a client that does nothing. No GPU takes part. */
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include <scopetab/scopetab.h>
 
-#include "base/cpu_basics.h"
 #include "double.h"
+#include "support/ratio.h"
 
 enum { LAUNCHES = 600000, ROUNDS = 7, KERNELS = 64, BUFFER_BYTES = 1 << 20 };
 
@@ -29,13 +28,8 @@ static void kernels_make(void) {
 }
 
 static double floor_ns(void) {
-    volatile uint64_t sink = 0;
     double start_ns = cpu_ns();
-    for (int i = 0; i < LAUNCHES; i++) {
-        uint64_t first = cpu_ticks();
-        sink = cpu_ticks() - first;
-    }
-    (void)sink;
+    ratio_floor(LAUNCHES);
     return (cpu_ns() - start_ns) / LAUNCHES;
 }
 
@@ -93,6 +87,7 @@ static double session_ns(void) {
     sctab_stop();
     sctab_table *table = sctab_query(NULL, NULL);
     if (!table || sctab_table_integer(table, 0, "self_device_ns") != 10 * (int64_t)LAUNCHES) {
+        sctab_print(NULL, stderr, NULL);
         fputs("bench_launch: the session did not get every record\n", stderr);
         exit(1);
     }
@@ -100,21 +95,22 @@ static double session_ns(void) {
     return each_ns;
 }
 
-static void keep_least(double *least, double value) {
-    *least = value < *least ? value : *least;
+static double median(double values[ROUNDS]) {
+    qsort(values, ROUNDS, sizeof *values, ratio_compare);
+    return values[ROUNDS / 2];
 }
 
 int main(void) {
-    double two_reads = 1e9, idle = 1e9, session = 1e9;
+    double floors_ns[ROUNDS], own_ns[ROUNDS];
     kernels_make();
     for (int round = 0; round < ROUNDS; round++) {
-        keep_least(&two_reads, floor_ns());
-        keep_least(&session, session_ns());
-        keep_least(&idle, idle_client_ns());
+        floors_ns[round] = floor_ns();
+        own_ns[round] = session_ns();
+        own_ns[round] -= idle_client_ns();
     }
-    printf("CUDA launch and its record, with the test double (least CPU time of %d rounds)\n"
-           "  two counter reads  %6.1f ns\n  the double alone   %6.1f ns\n"
-           "  scopetab's work    %6.1f ns  %.2f x two reads (target: at most 10)\n",
-           ROUNDS, two_reads, idle, session - idle, (session - idle) / two_reads);
+    double ratio = median(own_ns) / median(floors_ns);
+    printf("A CUDA launch and its record, against the double: %.0f ns, %.2fx two counter reads "
+           "(target 10x)%s\n",
+           median(own_ns), ratio, ratio > 10 ? "  MISSED" : "");
     return 0;
 }

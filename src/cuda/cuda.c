@@ -10,19 +10,38 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started;
 static bool running;
+static Error failure; /* of the last start */
+
+/* A thread that was cancelled while it waited for CUPTI would keep the lock. */
+static int lock_take(void) {
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&lock);
+    return cancel_state;
+}
+
+static void lock_release(int cancel_state) {
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void failure_warn(void) {
+    if (started && !running)
+        record_warn("cuda_unavailable", 1, failure.message);
+}
 
 void cuda_start(const sctab_options *options) {
-    /* Before the lock, since the driver may call InitializeInjection from inside the start. */
-    if (atomic_exchange(&started, true))
-        return;
-    pthread_mutex_lock(&lock);
-    Error error;
-    running = backend_start(options, cuda_stop, &error);
-    if (!running) {
-        error_format(&error, "the CUDA columns are missing: %s", error.message);
-        record_warn("cuda_unavailable", 1, error.message);
+    int cancel_state = lock_take();
+    if (running && options->counters) {
+        backend_stop();
+        running = false;
     }
-    pthread_mutex_unlock(&lock);
+    /* Set first, since the driver may call InitializeInjection from inside the start. */
+    started = true;
+    running = running || backend_start(options, cuda_stop, &failure) ||
+              error_set(&failure, "the CUDA columns are missing: %s", failure.message);
+    failure_warn();
+    lock_release(cancel_state);
 }
 
 bool cuda_started(void) {
@@ -30,19 +49,27 @@ bool cuda_started(void) {
 }
 
 void cuda_flush(void) {
-    pthread_mutex_lock(&lock);
+    if (!started)
+        return;
+    int cancel_state = lock_take();
     if (running)
         backend_flush();
-    pthread_mutex_unlock(&lock);
+    lock_release(cancel_state);
+}
+
+void cuda_was_reset(void) {
+    int cancel_state = lock_take();
+    failure_warn();
+    lock_release(cancel_state);
 }
 
 void cuda_stop(void) {
-    pthread_mutex_lock(&lock);
+    int cancel_state = lock_take();
     if (running)
         backend_stop();
     running = false;
     started = false;
-    pthread_mutex_unlock(&lock);
+    lock_release(cancel_state);
 }
 
 void cuda_forked(void) {

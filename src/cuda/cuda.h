@@ -9,7 +9,7 @@
 
 /* Starts timing CUDA work into the recorder, which must be recording. Of `options` it reads the
  * counter fields, and keeps no pointer. It never fails: whatever stands in the way becomes the
- * warning `cuda_unavailable`. A second call before cuda_stop does nothing. */
+ * warning `cuda_unavailable`. A second call before cuda_stop changes only the counters. */
 void cuda_start(const sctab_options *options);
 
 /* True from the moment cuda_start is entered until cuda_stop, whether or not CUDA was found. */
@@ -17,6 +17,9 @@ bool cuda_started(void);
 
 /* Hands the recorder the work that has finished, without waiting for the device. */
 void cuda_flush(void);
+
+/* After a reset: repeats a `cuda_unavailable` that went with the earlier figures. */
+void cuda_was_reset(void);
 
 /* Waits for the devices, hands over the rest, and detaches. Call it while the recorder still
  * records. It also runs by itself at exit, before the driver shuts down. Like cuda_flush, it does

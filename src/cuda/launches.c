@@ -9,17 +9,11 @@
 /* Ids are compared by their difference, which holds while all those kept are this close. */
 #define ID_SPAN (1U << 30)
 
-typedef struct Entry {
-    sctab_launch launch;
-    uint32_t id;
-} Entry;
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Entry *ring;
+static LaunchEntry *ring;
 static uint64_t first, end; /* positions, which only grow */
-static uint64_t expected;   /* the position after the last one found */
 
-static Entry *entry_at(uint64_t position) {
+static LaunchEntry *entry_at(uint64_t position) {
     return &ring[position % LAUNCHES_KEPT];
 }
 
@@ -28,7 +22,7 @@ static bool id_before(uint32_t a, uint32_t b) {
 }
 
 bool launches_open(void) {
-    Entry *fresh = os_pages_alloc(LAUNCHES_KEPT * sizeof *fresh);
+    LaunchEntry *fresh = os_pages_alloc(LAUNCHES_KEPT * sizeof *fresh);
     pthread_mutex_lock(&lock);
     ring = fresh;
     pthread_mutex_unlock(&lock);
@@ -39,7 +33,7 @@ void launches_close(void) {
     pthread_mutex_lock(&lock);
     os_pages_free(ring, LAUNCHES_KEPT * sizeof *ring);
     ring = NULL;
-    first = end = expected = 0;
+    first = end = 0;
     pthread_mutex_unlock(&lock);
 }
 
@@ -47,7 +41,7 @@ static bool id_is_far(uint32_t a, uint32_t b) {
     return a - b + ID_SPAN >= 2 * ID_SPAN;
 }
 
-static void ring_insert(Entry entry) {
+static void ring_insert(LaunchEntry entry) {
     if (end - first == LAUNCHES_KEPT)
         first++;
     /* The oldest entry is long out of the cache, so it is looked at only when the top bits move. */
@@ -63,16 +57,12 @@ static void ring_insert(Entry entry) {
 void launches_note(uint32_t id, sctab_launch launch) {
     pthread_mutex_lock(&lock);
     if (ring)
-        ring_insert((Entry){launch, id});
+        ring_insert((LaunchEntry){launch, id});
     pthread_mutex_unlock(&lock);
 }
 
-/* The only position that could hold the id; `end` if there is none. */
+/* The first position whose id is not before this one; `end` if there is none. */
 static uint64_t ring_search(uint32_t id) {
-    if (expected >= first && expected < end && entry_at(expected)->id == id)
-        return expected;
-    if (expected > first && entry_at(expected - 1)->id == id)
-        return expected - 1;
     uint64_t low = first, high = end;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
@@ -84,14 +74,28 @@ static uint64_t ring_search(uint32_t id) {
     return low;
 }
 
-bool launches_find(uint32_t id, sctab_launch *launch) {
+static void window_fill(LaunchWindow *window, uint32_t id) {
     pthread_mutex_lock(&lock);
     uint64_t position = ring_search(id);
-    bool found = position < end && entry_at(position)->id == id;
-    if (found) {
-        *launch = entry_at(position)->launch;
-        expected = position + 1;
-    }
+    window->at = 0;
+    window->count = min_u64(end - position, COUNT_OF(window->entries));
+    for (size_t i = 0; i < window->count; i++)
+        window->entries[i] = *entry_at(position + i);
     pthread_mutex_unlock(&lock);
-    return found;
+}
+
+static bool window_seek(LaunchWindow *window, uint32_t id) {
+    while (window->at < window->count && id_before(window->entries[window->at].id, id))
+        window->at++;
+    return window->at < window->count && window->entries[window->at].id == id;
+}
+
+bool launches_find(LaunchWindow *window, uint32_t id, sctab_launch *launch) {
+    if (!window_seek(window, id)) {
+        window_fill(window, id);
+        if (!window_seek(window, id))
+            return false;
+    }
+    *launch = window->entries[window->at].launch;
+    return true;
 }

@@ -16,6 +16,19 @@ void launches_close(void);
 
 /* Ids may come a little out of order, with gaps, and may wrap. */
 void launches_note(uint32_t id, sctab_launch launch);
-bool launches_find(uint32_t id, sctab_launch *launch);
+
+typedef struct LaunchEntry {
+    sctab_launch launch;
+    uint32_t id;
+} LaunchEntry;
+
+/* A reader's copy of the launches that follow the last one it found. Records come nearly in order,
+ * so the reader seldom takes the lock that launches need. A zeroed one is empty. */
+typedef struct LaunchWindow {
+    size_t at, count;
+    LaunchEntry entries[128];
+} LaunchWindow;
+
+bool launches_find(LaunchWindow *window, uint32_t id, sctab_launch *launch);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/demangle.h"
 #include "base/hash.h"
+#include "record/recorder.h"
 
 /* A program that keeps compiling new kernels empties the cache at this size. */
 enum { NAMES_KEPT = 16384 };
@@ -26,15 +27,20 @@ static NameId symbol_intern(WorkNames *names, const char *symbol) {
 WorkName *work_names_get(WorkNames *names, const char *symbol) {
     NameId *guess = &names->by_place[hash_pair((uintptr_t)symbol, 0) % COUNT_OF(names->by_place)];
     /* The place alone proves nothing: an unloaded module's may now hold another name. */
-    if (!*guess || strcmp(names->names.items[*guess - 1].symbol, symbol) != 0)
+    if (!*guess || strcmp(names->names.items[*guess - 1].symbol, symbol) != 0) {
+        bool outermost = thread_own_work_begin();
         *guess = symbol_intern(names, symbol);
+        thread_own_work_end(outermost);
+    }
     return *guess ? &names->names.items[*guess - 1] : NULL;
 }
 
 void work_names_free(WorkNames *names) {
+    bool outermost = thread_own_work_begin();
     VEC_EACH (name, &names->names)
         free(name->demangled);
     vec_free(&names->names);
     names_free(&names->symbols);
     *names = (WorkNames){0};
+    thread_own_work_end(outermost);
 }

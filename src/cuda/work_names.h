@@ -16,7 +16,7 @@ typedef struct WorkName {
 typedef struct WorkNames {
     Names symbols;
     VEC(WorkName) names;  /* of symbol ids 1 and up */
-    NameId by_place[512]; /* a guess at the id, from where the caller keeps the symbol */
+    NameId by_place[4096]; /* a guess at the id, from where the caller keeps the symbol */
 } WorkNames;
 
 /* Good until the next call. NULL for an empty symbol, or when memory runs out. */

@@ -9,13 +9,20 @@
 #include "cuda/launches.h"
 #include "cuda/work_names.h"
 
+static LaunchWindow window;
+
+static void ring_open(void) {
+    window = (LaunchWindow){0};
+    require(launches_open());
+}
+
 static void note(uint32_t id) {
     launches_note(id, (sctab_launch){{id, ~id}});
 }
 
 static bool is_found(uint32_t id) {
     sctab_launch launch;
-    if (!launches_find(id, &launch))
+    if (!launches_find(&window, id, &launch))
         return false;
     assert_int_equal(launch.opaque[0], id);
     assert_int_equal(launch.opaque[1], ~id);
@@ -25,7 +32,7 @@ static bool is_found(uint32_t id) {
 TEST(exactly_the_latest_launches_are_kept_whatever_their_stride) {
     static const uint32_t strides[] = {1, 7, 1024};
     for (size_t s = 0; s < COUNT_OF(strides); s++) {
-        require(launches_open());
+        ring_open();
         uint32_t first = UINT32_MAX - 100000, count = LAUNCHES_KEPT + 1000;
         for (uint32_t i = 0; i < count; i++)
             note(first + i * strides[s]);
@@ -44,7 +51,7 @@ TEST(launches_are_found_in_any_order_and_gaps_are_not) {
         ids[i] = ids[other];
         ids[other] = 2 * i - COUNT;
     }
-    require(launches_open());
+    ring_open();
     for (size_t i = 0; i < COUNT; i++)
         note(ids[i]);
     for (size_t i = 0; i < 4 * COUNT; i++) {
@@ -57,7 +64,7 @@ TEST(launches_are_found_in_any_order_and_gaps_are_not) {
 }
 
 TEST(an_id_that_comes_round_again_is_the_new_launch) {
-    require(launches_open());
+    ring_open();
     launches_note(5, (sctab_launch){{99, 99}});
     for (uint32_t i = 1; i <= 64; i++) {
         note(5 + (i << 26));
@@ -68,6 +75,7 @@ TEST(an_id_that_comes_round_again_is_the_new_launch) {
 }
 
 TEST(nothing_is_noted_while_closed) {
+    window = (LaunchWindow){0};
     note(1);
     assert_false(is_found(1));
 }

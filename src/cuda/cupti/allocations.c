@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include "record/hooks.h"
+#include "record/recorder.h"
 
 typedef struct Allocation {
     uint64_t key;      /* an address, or a handle from cuMemCreate */
@@ -26,10 +27,27 @@ static int allocation_compare(const void *left, const void *right) {
                                         : COMPARE(a->key, b->key);
 }
 
+static bool allocation_add(Allocation made) {
+    bool outermost = thread_own_work_begin();
+    Allocation *allocation = malloc(sizeof made);
+    if (allocation)
+        *allocation = made;
+    Allocation **kept = allocation ? tsearch(allocation, &tree, allocation_compare) : NULL;
+    bool added = kept && *kept == allocation;
+    if (added)
+        LIST_INSERT_HEAD(&list, allocation, link);
+    else
+        free(allocation);
+    thread_own_work_end(outermost);
+    return added;
+}
+
 static void allocation_remove(Allocation *allocation) {
+    bool outermost = thread_own_work_begin();
     tdelete(allocation, &tree, allocation_compare);
     LIST_REMOVE(allocation, link);
     free(allocation);
+    thread_own_work_end(outermost);
 }
 
 /* Memory from before the session was never counted, so neither is its free. */
@@ -46,18 +64,11 @@ static void allocation_end(Allocation wanted) {
 static void allocation_begin(Allocation made) {
     /* The address may have been freed by a graph, which makes no call. */
     allocation_end(made);
-    Allocation *allocation = malloc(sizeof made);
-    if (allocation)
-        *allocation = made;
     pthread_mutex_lock(&lock);
-    Allocation **kept = allocation ? tsearch(allocation, &tree, allocation_compare) : NULL;
-    if (kept && *kept == allocation) {
-        LIST_INSERT_HEAD(&list, allocation, link);
+    if (allocation_add(made))
         sctab_allocated(SCTAB_DEVICE, made.size_bytes);
-    } else {
-        free(allocation);
+    else
         record_warn("cuda_allocation_lost", 1, "device allocation left out for lack of memory");
-    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -131,8 +142,9 @@ void allocations_context_ends(CUcontext context) {
 
 void allocations_forget_all(void) {
     pthread_mutex_lock(&lock);
-    tdestroy(tree, free);
-    tree = NULL;
-    LIST_INIT(&list);
+    for (Allocation *allocation = LIST_FIRST(&list), *next; allocation; allocation = next) {
+        next = LIST_NEXT(allocation, link);
+        allocation_remove(allocation);
+    }
     pthread_mutex_unlock(&lock);
 }

@@ -12,6 +12,7 @@
 #include "cuda/cupti/records.h"
 #include "cuda/launches.h"
 #include "record/hooks.h"
+#include "record/recorder.h"
 
 /* The period bounds what a crash loses. The limit keeps a kernel that never ends from holding up a
  * program that would have exited under it. */
@@ -46,7 +47,10 @@ static void exit_handle_after_cupti(void) {
 
 static bool libraries_open(Error *error) {
     static bool opened;
+    bool outermost = thread_own_work_begin();
     opened = opened || (nvidia_open_driver(&nvidia, error) && nvidia_open_cupti(&nvidia, error));
+    demangle_prepare();
+    thread_own_work_end(outermost);
     return opened;
 }
 
@@ -66,7 +70,6 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
         return error_set(error, "CUPTI has not returned from the last session's stop");
     if (!libraries_open(error))
         return false;
-    demangle_prepare();
     if (!launches_open())
         return error_memory(error);
     /* Subscribing comes first: it fails under another profiler, whose records we must not take. */

@@ -65,9 +65,15 @@ static const char *memset_name(unsigned memory) {
     ((sctab_work){sizeof(sctab_work), work_kind, work_name, (record)->deviceId,                    \
                   (record)->streamId, (record)->start, (record)->end, size_bytes})
 
-static void work_complete(uint32_t correlation, sctab_work work) {
+/* What the reading of one buffer keeps. It is on the stack, away from what launches write. */
+typedef struct Reading {
+    LaunchWindow launches;
+    uint64_t kernels;
+} Reading;
+
+static void work_complete(Reading *reading, uint32_t correlation, sctab_work work) {
     sctab_launch launch = {{0, 0}};
-    if (!launches_find(correlation, &launch))
+    if (!launches_find(&reading->launches, correlation, &launch))
         record_warn("cuda_launch_unknown", 1,
                     "CUDA work whose launch was not seen, or was too long ago: it is unattributed");
     /* A forced flush hands over work that has begun and not ended. */
@@ -81,23 +87,24 @@ static void work_complete(uint32_t correlation, sctab_work work) {
     record_work(launch, &work, name ? &name->site : NULL);
 }
 
-static void record_read(const CUpti_Activity *record) {
+static void record_read(Reading *reading, const CUpti_Activity *record) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
         const KernelRecord *kernel = (const KernelRecord *)record;
-        kernels_seen += !kernel->graphId;
-        work_complete(kernel->correlationId, WORK_OF(kernel, SCTAB_KERNEL, kernel->name, 0));
+        reading->kernels += !kernel->graphId;
+        work_complete(reading, kernel->correlationId,
+                      WORK_OF(kernel, SCTAB_KERNEL, kernel->name, 0));
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
         const CopyRecord *copy = (const CopyRecord *)record;
         const char *name = copy_name(copy->copyKind, copy->srcKind, copy->dstKind);
-        work_complete(copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
+        work_complete(reading, copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
         const PeerCopyRecord *copy = (const PeerCopyRecord *)record;
         const char *name = copy_name(copy->copyKind, copy->srcKind, copy->dstKind);
-        work_complete(copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
+        work_complete(reading, copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
         const MemsetRecord *set = (const MemsetRecord *)record;
         const char *name = memset_name(set->memoryKind);
-        work_complete(set->correlationId, WORK_OF(set, SCTAB_MEMSET, name, set->bytes));
+        work_complete(reading, set->correlationId, WORK_OF(set, SCTAB_MEMSET, name, set->bytes));
     }
 }
 
@@ -112,11 +119,13 @@ static void dropped_count(void) {
 }
 
 static void buffer_read(uint8_t *buffer, size_t valid_bytes) {
+    Reading reading = {0};
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
     while (valid_bytes && (result = nvidia->cupti.cuptiActivityGetNextRecord(
                                buffer, valid_bytes, &record)) == CUPTI_SUCCESS)
-        record_read(record);
+        record_read(&reading, record);
+    kernels_seen += reading.kernels;
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
         record_warn("cuda_unreadable", 1,
                     "buffer of CUDA records that CUPTI could not read to its end: the rest of its "

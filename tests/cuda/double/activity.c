@@ -87,20 +87,18 @@ static Buffer *buffer_take(bool with_newest, bool forced) {
 }
 
 static void buffers_deliver(bool with_newest, bool forced) {
+    Buffer *taken = NULL, **last = &taken;
     pthread_mutex_lock(&delivery);
     pthread_mutex_lock(&lock);
-    /* No more than there are now, or a busy program would keep a flush going for ever. */
-    for (int left = buffers_held; left > 0; left--) {
-        Buffer *buffer = buffer_take(with_newest, forced);
-        if (!buffer)
-            break;
-        CUpti_BuffersCallbackCompleteFunc complete = completed;
-        pthread_mutex_unlock(&lock);
-        complete(NULL, 0, buffer->bytes, buffer->size_bytes, buffer->valid_bytes);
-        free(buffer);
-        pthread_mutex_lock(&lock);
-    }
+    while ((*last = buffer_take(with_newest, forced)))
+        last = &(*last)->older;
+    CUpti_BuffersCallbackCompleteFunc complete = completed;
     pthread_mutex_unlock(&lock);
+    for (Buffer *buffer = taken, *older; buffer; buffer = older) {
+        complete(NULL, 0, buffer->bytes, buffer->size_bytes, buffer->valid_bytes);
+        older = buffer->older;
+        free(buffer);
+    }
     pthread_mutex_unlock(&delivery);
 }
 
