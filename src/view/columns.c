@@ -229,7 +229,7 @@ static Presence family_presence(const Tally *tally, Family family, size_t argume
     }
 }
 
-static void add_column(Table *table, EntryColumns *columns, EntryColumn column) {
+void columns_add(Table *table, EntryColumns *columns, EntryColumn column) {
     table_add_column(table, column.column);
     table->failed |= !vec_push(columns, column);
 }
@@ -242,7 +242,7 @@ static void add_percentile(Table *table, EntryColumns *columns, uint32_t million
     if (point)
         *point = '_';
     Column column = {table_text(table, "p%s_ns", number.text), heading, COLUMN_TIME, 0};
-    add_column(table, columns, (EntryColumn){column, read_percentile, millionths});
+    columns_add(table, columns, (EntryColumn){column, read_percentile, millionths});
 }
 
 void columns_choose(const Tally *tally, Table *table, EntryColumns *columns) {
@@ -255,7 +255,7 @@ void columns_choose(const Tally *tally, Table *table, EntryColumns *columns) {
             for (size_t at = 0; at < tally->options.percentile_count; at++)
                 add_percentile(table, columns, tally->options.percentiles[at]);
         } else if (presence != ABSENT) {
-            add_column(table, columns, column);
+            columns_add(table, columns, column);
         }
     }
 }

@@ -17,6 +17,8 @@ typedef VEC(EntryColumn) EntryColumns;
 /* Adds the columns that suit the tally to the table and, at the same positions, to `columns`. */
 void columns_choose(const Tally *tally, Table *table, EntryColumns *columns);
 
+void columns_add(Table *table, EntryColumns *columns, EntryColumn column);
+
 /* Sorting by an optional column shows it. */
 void columns_follow_sort(ReportOptions *options);
 

@@ -4,6 +4,7 @@
 #include "base/pattern.h"
 #include "view/arrange.h"
 #include "view/columns.h"
+#include "view/counters.h"
 #include "view/footer.h"
 
 typedef struct Ranked {
@@ -250,6 +251,11 @@ bool tally_to_table(Tally *tally, Table *table, Error *error) {
         word = tally->only_work ? "self_device_ns" : "cpu_total_ns";
     table->failed |= tally->failed;
     columns_choose(tally, table, &listing.columns);
+    CounterColumns counters = {0};
+    counter_columns_add(&counters, tally, table, &listing.columns);
+    /* A trace with counters has no device time to order its kernels by. */
+    if (!tally->options.sort && tally->only_work && !tally->device_ns && counters.count > 1)
+        word = listing.columns.items[counters.first + 1].column.key;
     size_t sort = word && !table->failed ? sort_column(table, word, error) : SIZE_MAX;
     if (!table->failed && !table->misused) {
         listing.sort = sort == SIZE_MAX ? NULL : &listing.columns.items[sort];
@@ -260,7 +266,9 @@ bool tally_to_table(Tally *tally, Table *table, Error *error) {
         Remarks remarks = {.left_out = tally->entries.count - listing.count};
         add_rows(&listing, &remarks);
         footer_add(table, tally, &remarks);
+        counter_columns_footer(&counters, tally, table, &listing.columns);
     }
+    counter_columns_free(&counters);
     vec_free(&listing.columns);
     free(listing.ranked);
     free(listing.starts);
