@@ -8,7 +8,7 @@
 #include "cli/cli.h"
 #include "cuda/library.h"
 #if SCOPETAB_HAVE_CUDA
-#include "cuda/cupti/nvidia.h"
+#include "cuda/counters/nvidia/profiler.h"
 #else
 #include "cuda/backend.h"
 #endif
@@ -102,6 +102,14 @@ static bool timing_examine(const Nvidia *nvidia) {
     return true;
 }
 
+static void counters_examine(const Nvidia *nvidia, int ordinal) {
+    Error error;
+    if (counters_permitted(nvidia, ordinal, &error))
+        finding("counters", "ok", "device %d: this user can read them", ordinal);
+    else
+        finding("counters", "missing", "device %d: %s", ordinal, error.message);
+}
+
 static bool cuda_examine(void) {
     static Nvidia nvidia;
     Error error;
@@ -115,7 +123,10 @@ static bool cuda_examine(void) {
         return missing("CUPTI", &error);
     finding("CUPTI", "ok", "version %u, %s", nvidia.cupti_version,
             os_library_path(nvidia.cupti_library));
-    return timing_examine(&nvidia);
+    bool timing = timing_examine(&nvidia);
+    for (int ordinal = 0; ordinal < devices; ordinal++)
+        counters_examine(&nvidia, ordinal);
+    return timing;
 }
 
 #else

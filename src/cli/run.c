@@ -7,6 +7,7 @@
 #include "cli/os_child.h"
 #include "cli/run_environment.h"
 #include "cli/show.h"
+#include "cuda/counters/counter_set.h"
 #include "model/sctab.h"
 #include "session/destination.h"
 #include "session/group.h"
@@ -96,7 +97,9 @@ static bool request_check(Run *run, Error *error) {
         return false;
     if (options.counters && !run->injection.cuda)
         return error_set(error, "--counters needs CUDA, which --no-cuda turns off");
-    return true;
+    if (!options.counters && (options.counter_kernels || options.counter_launches))
+        return error_set(error, "--counter-kernels and --counter-launches need --counters");
+    return !options.counters || counters_check(options.counters, error);
 }
 
 static bool group_prepare(Run *run, Error *error) {

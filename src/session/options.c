@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cuda/counters/counter_set.h"
+
 #define FIELD(name) offsetof(sctab_options, name)
 
 const RecordOption record_options[] = {
@@ -96,6 +98,8 @@ bool record_options_settle(const sctab_options *options, RecordingSettings *sett
         return error_set(error, "the caps on paths and names can be at most %u", most_paths);
     if (options->max_timeline_bytes > most_timeline_bytes)
         return error_set(error, "the cap on the timeline can be at most 16G");
+    if (options->counters && !counter_set_add(&(CounterSet){0}, NULL, options->counters, error))
+        return false;
     bool timeline = options->flags & SCTAB_TIMELINE;
     uint64_t timeline_bytes = options->max_timeline_bytes ? options->max_timeline_bytes : 256 << 20;
     settings->limits = (SpoolLimits){.paths = options->max_paths ? options->max_paths : 262144,

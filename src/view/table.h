@@ -71,6 +71,7 @@ typedef struct Table {
         size_t longest_name, longest_shapes;
         bool has_device_memory;
     } pytorch;
+    bool flat;    /* JSON has the totals at its top level, and rows only if there are columns */
     bool misused; /* building failed because an option does not suit these columns */
     bool failed;
 } Table;

@@ -38,12 +38,13 @@ bool write_json(const Report *report, FILE *out, Error *error) {
     const Table *table = &report->table;
     fputs("{\"schema\": 1, \"view\": ", out);
     put_json_string(out, table->view);
-    fputs(",\n \"totals\": {", out);
+    fputs(table->flat ? ",\n " : ",\n \"totals\": {", out);
     bool any = false;
     VEC_EACH (total, &table->totals)
         put_field(out, &total->column, total->cell, &any);
-    fputs("},\n", out);
-    put_rows(out, table);
+    fputs(table->flat ? ",\n" : "},\n", out);
+    if (!table->flat || table->columns.count)
+        put_rows(out, table);
     fputs(" \"notes\": [", out);
     VEC_EACH (note, &table->notes) {
         fputs(note == table->notes.items ? "\n  " : ",\n  ", out);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "cuda/call_names.h"
+#include "cuda/counters/nvidia/collect.h"
 #include "cuda/cupti/allocations.h"
 #include "cuda/cupti/contexts.h"
 #include "cuda/cupti/records.h"
@@ -94,11 +95,15 @@ static void call_seen(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackD
     thread.muted = true;
     if (data->callbackSite == CUPTI_API_ENTER) {
         call_enters(call, data);
-        if (is_driver)
+        if (is_driver) {
             allocations_call_enters(id, data);
+            collect_call_enters(call->role, data);
+        }
     } else {
-        if (is_driver)
+        if (is_driver) {
             driver_call_exits(call->role, id, data);
+            collect_call_exits(call->role, data);
+        }
         call_exits(call, data);
     }
     thread.muted = false;
@@ -148,6 +153,7 @@ static void CUPTIAPI callback(void *user, CUpti_CallbackDomain domain, CUpti_Cal
         }
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && !forked) {
         CUcontext context = ((const CUpti_ResourceData *)data)->context;
+        collect_context_ends(context);
         contexts_forget(context);
         allocations_context_ends(context);
     }

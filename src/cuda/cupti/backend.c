@@ -6,6 +6,7 @@
 
 #include "base/demangle.h"
 #include "base/os_thread.h"
+#include "cuda/counters/nvidia/collect.h"
 #include "cuda/cupti/allocations.h"
 #include "cuda/cupti/api.h"
 #include "cuda/cupti/contexts.h"
@@ -63,7 +64,6 @@ static void parts_stop(bool detach) {
 }
 
 bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *error) {
-    (void)options;
     if (inherited)
         return true;
     if (attached)
@@ -83,6 +83,7 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
         parts_stop(false);
         return false;
     }
+    collect_start(&nvidia, options);
     attached = true;
     session_stop = at_exit;
     exit_handle_after_cupti();
@@ -101,6 +102,7 @@ static void device_wait(void) {
 
 static void cupti_leave(void) {
     api_mute_thread(true);
+    collect_stop();
     ticker_stop(&ticker);
     parts_stop(device_idle && !exiting);
     api_mute_thread(false);

@@ -39,6 +39,12 @@ typedef struct DoubleState {
 
 DoubleState double_state(void);
 
+typedef struct DoubleProfilers {
+    int enabled, kernels_replayed;
+} DoubleProfilers;
+
+DoubleProfilers double_profilers(void);
+
 static inline cudaError_t double_launch(const DoubleKernel *kernel, uintptr_t stream) {
     dim3 one = {1, 1, 1};
     return cudaLaunchKernel(kernel, one, one, NULL, 0, double_stream(stream));

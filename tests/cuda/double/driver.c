@@ -92,12 +92,18 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxRelease(CUdevice dev) {
+    profiler_context_ends((uint32_t)dev);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxReset(CUdevice dev) {
     ApiCall call;
     DRIVER_ENTER(&call, cuDevicePrimaryCtxReset_v2, NULL, dev);
     CUpti_ResourceData resource = {.context = context_primary(dev)};
     callback_send(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
                   &resource);
+    profiler_context_ends((uint32_t)dev);
     activity_synchronise((uint32_t)dev);
     return call_exit(&call, CUDA_SUCCESS);
 }

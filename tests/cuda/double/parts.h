@@ -21,6 +21,10 @@ CUcontext context_primary(int device);
 void driver_require_alive(void);
 int driver_synchronisations(void);
 
+/* profiler.c */
+void profiler_kernel(uint64_t duration_ns);
+void profiler_context_ends(uint32_t device);
+
 /* work.c */
 bool work_is_captured(void);
 

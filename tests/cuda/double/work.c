@@ -18,6 +18,8 @@ bool work_is_captured(void) {
 
 static CUresult work_submit(ApiCall *call, Work work, CUstream stream) {
     work.stream = (uint32_t)(uintptr_t)stream;
+    if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        profiler_kernel(work.duration_ns);
     CUgraph graph = captured;
     if (graph) {
         rule(graph->count < sizeof graph->nodes / sizeof *graph->nodes, "graphs are small");
@@ -108,6 +110,8 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
     for (size_t i = 0; i < graph->count; i++) {
         Work work = graph->nodes[i];
         work.graph = 1;
+        if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+            profiler_kernel(work.duration_ns);
         work.stream = (uint32_t)(uintptr_t)hStream;
         activity_submit(&work);
     }
