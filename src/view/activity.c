@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/median.h"
 #include "model/calls.h"
 
 /* RCCL names most of its kernels as NCCL does. Either may carry a return type or a namespace. */
@@ -92,26 +93,16 @@ static int step_compare(const void *left, const void *right) {
                                       : COMPARE(a->number, b->number);
 }
 
-static int time_compare(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
-static int64_t median_ns(int64_t *times_ns, size_t count) {
-    qsort(times_ns, count, sizeof *times_ns, time_compare);
-    int64_t low_ns = times_ns[(count - 1) / 2];
-    return low_ns + (times_ns[count / 2] - low_ns) / 2;
-}
-
 /* The median and the median distance from it are not moved by the outliers themselves. 5.2 such
  * distances are 3.5 standard deviations of a normal distribution. The floor of a tenth keeps very
  * even steps from making an outlier of every wobble. */
 static void steps_mark(StepTime *steps, size_t count, int64_t *scratch_ns) {
     for (size_t i = 0; i < count; i++)
         scratch_ns[i] = steps[i].event.duration_ns;
-    int64_t middle_ns = median_ns(scratch_ns, count);
+    int64_t middle_ns = median_i64(scratch_ns, count);
     for (size_t i = 0; i < count; i++)
         scratch_ns[i] = llabs(steps[i].event.duration_ns - middle_ns);
-    double usual_ns = 5.2 * (double)median_ns(scratch_ns, count);
+    double usual_ns = 5.2 * (double)median_i64(scratch_ns, count);
     for (size_t i = 0; i < count; i++) {
         int64_t distance_ns = llabs(steps[i].event.duration_ns - middle_ns);
         steps[i].median_ns = middle_ns;

@@ -1,0 +1,201 @@
+/* scopetab diff: compares two profiles, traces or folders of repeated runs. */
+#include <signal.h>
+#include <string.h>
+
+#include "base/decimal.h"
+#include "base/os_file.h"
+#include "base/os_input.h"
+#include "cli/arguments.h"
+#include "cli/cli.h"
+#include "cli/show.h"
+#include "import/import.h"
+#include "view/diff.h"
+
+enum { OPTION_FAIL_ABOVE = 256, OPTION_VIEW, OPTION_SORT, OPTION_STRICT };
+
+/* 5%, which the statuses go by without --fail-above. */
+#define DEFAULT_THRESHOLD 50000
+
+typedef struct Request {
+    ReportOptions options;
+    Destination destination;
+    Gate gate;
+} Request;
+
+static bool take(void *context, int code, const char *value, Error *error) {
+    Request *request = context;
+    if (code == OPTION_FAIL_ABOVE) {
+        const char *rest = decimal_parse(value, 4, &request->gate.threshold);
+        request->gate.armed = true;
+        return (rest && !rest[*rest == '%']) ||
+               error_set(error, "--fail-above '%s': expected a percentage, such as 5%%", value);
+    }
+    if (code == OPTION_VIEW) {
+        request->options.view = value;
+        return option_choice(value, "ops|tree|kernels", error) >= 0 ||
+               error_set(error, "--view '%s': %s", value, error->message);
+    }
+    if (code == OPTION_SORT)
+        request->options.sort = value;
+    if (code == 'o')
+        request->destination.path = value;
+    request->destination.strict |= code == OPTION_STRICT;
+    return true;
+}
+
+static const CommandOption own_options[] = {
+    {"fail-above", OPTION_FAIL_ABOVE, "PERCENT",
+     "Exit 3 if the self time of a row, or of all together, grew by more than\n"
+     "this. Noise and tiny rows do not count"},
+    {"view", OPTION_VIEW, "ops|tree|kernels",
+     "Match rows by name (default), by call path, or by kernel"},
+    {"sort", OPTION_SORT, "KEY",
+     "Largest first by a JSON field, such as calls_change (default: the size\n"
+     "of the change in self time)"},
+    {"output", 'o', "FILE", "Write to FILE, in the format of its extension unless --format is given"},
+    {"strict", OPTION_STRICT, NULL, "Exit 1 if there is any warning"},
+    {NULL, 0, NULL, NULL},
+};
+
+static const CommandLine command_line = {
+    .command = "diff",
+    .usage = "Usage: scopetab diff [OPTION...] BEFORE AFTER\n\n"
+             "Shows what changed, largest effect first. Each side is a .sctab profile, a trace, or a\n"
+             "folder of repeated runs; there, files of different ranks make up one run.\n"
+             "The formats are table, markdown, json, csv and xml.\n",
+    .epilogue = "Examples:\n"
+                "  scopetab diff old.sctab new.sctab --view tree\n"
+                "  scopetab diff main/ branch/ --fail-above 5% --format markdown --limit 10\n",
+    .own = own_options,
+    .taken = "format limit filter thread steps skip-steps from to time-unit width",
+    .take = take,
+};
+
+typedef struct RankFiles {
+    int32_t rank;
+    size_t count;
+} RankFiles;
+
+typedef struct Reader {
+    Comparison *comparison;
+    const ReportOptions *options;
+    Side side;
+    const char *path;
+    size_t run; /* that every file belongs to; or SIZE_MAX, and a rank's Nth file is of run N */
+    VEC(RankFiles) ranks;
+} Reader;
+
+/* SIZE_MAX when memory runs out. */
+static size_t run_of(Reader *reader, const Profile *profile) {
+    int32_t rank = RANK_NONE;
+    VEC_EACH (process, &profile->processes)
+        if (process->rank != RANK_NONE && (rank == RANK_NONE || process->rank < rank))
+            rank = process->rank;
+    VEC_EACH (known, &reader->ranks)
+        if (known->rank == rank)
+            return known->count++;
+    return vec_push(&reader->ranks, (RankFiles){rank, 1}) ? 0 : SIZE_MAX;
+}
+
+static bool profile_take(void *context, const Profile *profile, Error *error) {
+    Reader *reader = context;
+    Report report = {.options = reader->options, .profile = profile};
+    size_t run = reader->run == SIZE_MAX ? run_of(reader, profile) : reader->run;
+    bool ok = report_narrow(&report, error) || error_set(error, "%s: %s", reader->path, error->message);
+    if (ok && (run == SIZE_MAX || !comparison_add(reader->comparison, reader->side, run,
+                                                  report.profile, reader->options)))
+        ok = error_memory(error);
+    report_free(&report);
+    return ok;
+}
+
+static bool files_read(Reader *reader, const char *path, size_t run, Error *error) {
+    ImportOptions options = {.events = report_uses_events(reader->options),
+                             .progress = true,
+                             .context = reader};
+    reader->path = path;
+    reader->run = run;
+    return import_each(path, &options, profile_take, error);
+}
+
+/* In a folder that holds only folders, each of those is one run. */
+static bool side_read(Reader *reader, const char *path, Error *error) {
+    Arena arena = {0};
+    PathList paths = {0};
+    bool ok = !path_facts(path).is_folder || folder_list(path, &arena, &paths, error);
+    bool nested = paths.count > 0;
+    VEC_EACH (inner, &paths)
+        nested &= path_facts(*inner).is_folder;
+    for (size_t run = 0; ok && nested && run < paths.count; run++)
+        ok = files_read(reader, paths.items[run], run, error);
+    ok = ok && (nested || files_read(reader, path, SIZE_MAX, error));
+    vec_free(&paths);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool sides_read(Comparison *comparison, const ReportOptions *options, char **paths,
+                       Error *error) {
+    for (Side side = 0; side < SIDES; side++) {
+        Reader reader = {.comparison = comparison, .options = options, .side = side};
+        bool ok = side_read(&reader, paths[side], error);
+        vec_free(&reader.ranks);
+        if (!ok)
+            return false;
+        const Run *runs = comparison->runs[side].items;
+        uint64_t uneven = 0;
+        VEC_EACH (run, &comparison->runs[side])
+            uneven += run->files != runs->files;
+        if (!profile_warn(comparison->notes, "uneven_runs", uneven,
+                          "a run in %s has another number of files than the first, so a rank may "
+                          "be missing",
+                          paths[side]))
+            return error_memory(error);
+    }
+    return true;
+}
+
+static int compare(Request *request, char **paths) {
+    Comparison comparison = {0};
+    Report report = {.options = &request->options};
+    Error error;
+    int status;
+    if (output_check(request->destination.path, &error) &&
+        sides_read(&comparison, &request->options, paths, &error) &&
+        diff_build(&comparison, &request->options, &request->gate, &report.table, &error))
+        status = show_report(&report, request->destination);
+    else if (report.table.misused)
+        status = cli_usage("diff", "%s", error.message);
+    else
+        status = cli_fail("%s", error.message);
+    if (status == EXIT_DONE && request->gate.armed && request->gate.found) {
+        cli_say("regression in %s", request->gate.found);
+        status = EXIT_REGRESSION;
+    }
+    report_free(&report);
+    comparison_free(&comparison);
+    return status;
+}
+
+int command_diff(int argc, char **argv) {
+    Request request = {.gate = {.threshold = DEFAULT_THRESHOLD}};
+    ReportOptions *options = &request.options;
+    Error error;
+    int status, first = arguments_read(&command_line, argc, argv, &request, options, &status);
+    if (first < 0)
+        return status;
+    if (argc - first != SIDES)
+        return cli_usage("diff", "expected two files or folders, BEFORE and AFTER");
+    if (strcmp(argv[first], "-") == 0 && strcmp(argv[first + 1], "-") == 0)
+        return cli_usage("diff", "standard input can be only one of the sides");
+    if (path_has_extension(request.destination.path, ".sctab"))
+        return cli_usage("diff", "a comparison cannot be saved as a .sctab profile");
+    format_follow_path(options, request.destination.path);
+    if (!report_resolve(options, &error))
+        return cli_usage("diff", "%s", error.message);
+    if (option_choice(options->format, "table|markdown|json|csv|xml", &error) < 0)
+        return cli_usage("diff", "--format '%s': %s", options->format, error.message);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return compare(&request, argv + first);
+}

@@ -1,0 +1,27 @@
+/* A row's typical figures on each side, and how far apart rerunning alone could put them. */
+#ifndef VIEW_NOISE_H
+#define VIEW_NOISE_H
+
+#include "model/intervals.h"
+#include "view/compare.h"
+
+/* With this many runs on both sides together, their own spread is trusted. */
+#define RUNS_ENOUGH 5
+
+typedef struct Change {
+    int64_t figures[SIDES][FIGURES]; /* medians over the runs */
+    int64_t noise_ns[JUDGED_FIGURES];
+    bool present[SIDES]; /* in any run */
+} Change;
+
+/* An array by row, which the caller frees. Each side has a run. `drift` is how much slower, as a
+ * fraction, a call of the typical row became. NULL when memory runs out. */
+Change *changes_measure(const Comparison *comparison, double drift[JUDGED_FIGURES]);
+
+/* After less before. */
+static inline int64_t change_of(const Change *change, Figure figure) {
+    int64_t before = change->figures[SIDE_BEFORE][figure], after = change->figures[SIDE_AFTER][figure];
+    return distance_i64(before, after) - distance_i64(after, before);
+}
+
+#endif

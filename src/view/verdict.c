@@ -1,0 +1,79 @@
+/* A change counts if it passes the threshold, a share of the total, and the row's noise. */
+#include "view/verdict.h"
+
+/* The least change that counts is a share of the total: this part of the threshold, or of 5% if that
+ * is less. Single runs need more, as a small row can double from one to the next. */
+#define FLOOR_THRESHOLD_MAX 50000
+#define FLOOR_PART_SINGLE 0.4
+#define FLOOR_PART_REPEATED 0.2
+
+typedef struct Bar {
+    Figure figure;
+    int64_t threshold;
+    double floor_ns;
+    int64_t lone_ns[SIDES]; /* of the rows that only this side has */
+} Bar;
+
+static Bar bar_set(const Verdict *verdicts, const Comparison *comparison, const Change *changes,
+                   Figure figure, int64_t threshold) {
+    Bar bar = {.figure = figure, .threshold = threshold};
+    double chosen_ns = 0;
+    for (size_t row = ROW_TOTAL + 1; row < comparison->rows.count; row++) {
+        const Change *change = &changes[row];
+        chosen_ns += verdicts[row].chosen ? (double)change->figures[SIDE_BEFORE][figure] : 0;
+        for (Side side = 0; side < SIDES; side++)
+            if (change->present[SIDE_BEFORE] != change->present[SIDE_AFTER])
+                bar.lone_ns[side] = add_i64(bar.lone_ns[side], change->figures[side][figure]);
+    }
+    size_t runs = comparison->runs[SIDE_BEFORE].count + comparison->runs[SIDE_AFTER].count;
+    bar.floor_ns = chosen_ns * (double)min_i64(threshold, FLOOR_THRESHOLD_MAX) / 1e6 *
+                   (runs < RUNS_ENOUGH ? FLOOR_PART_SINGLE : FLOOR_PART_REPEATED);
+    return bar;
+}
+
+/* Taking a scope's marks away, or adding some, moves self time and leaves the total above it. */
+static bool only_moved(const Bar *bar, const Change *change) {
+    int64_t self_ns = change_of(change, bar->figure);
+    int64_t total_ns =
+        change_of(change, bar->figure == FIGURE_SELF_CPU ? FIGURE_CPU_TOTAL : FIGURE_DEVICE_TOTAL);
+    if (self_ns > 0)
+        return total_ns < self_ns / 2 && bar->lone_ns[SIDE_BEFORE] >= self_ns / 2;
+    return total_ns > self_ns / 2 && bar->lone_ns[SIDE_AFTER] >= -self_ns / 2;
+}
+
+static Status change_status(const Bar *bar, const Change *change, bool is_total) {
+    int64_t change_ns = change_of(change, bar->figure), size_ns = llabs(change_ns);
+    if ((Int128)size_ns * 1000000 <=
+        (Int128)change->figures[SIDE_BEFORE][bar->figure] * bar->threshold)
+        return STATUS_SAME;
+    if ((double)size_ns < bar->floor_ns)
+        return STATUS_SMALL;
+    if (size_ns <= change->noise_ns[bar->figure])
+        return STATUS_NOISE;
+    if (!is_total && only_moved(bar, change))
+        return STATUS_MOVED;
+    return change_ns > 0 ? STATUS_SLOWER : STATUS_FASTER;
+}
+
+void verdicts_give(Verdict *verdicts, const Comparison *comparison, const Change *changes,
+                   int64_t threshold) {
+    for (Figure figure = 0; figure < JUDGED_FIGURES; figure++) {
+        Bar bar = bar_set(verdicts, comparison, changes, figure, threshold);
+        bool total_grew = change_status(&bar, &changes[ROW_TOTAL], true) == STATUS_SLOWER;
+        for (size_t row = 0; row < comparison->rows.count; row++) {
+            const Change *change = &changes[row];
+            Verdict *verdict = &verdicts[row];
+            if (!verdict->chosen)
+                continue;
+            Status status = change_status(&bar, change, row == ROW_TOTAL);
+            bool regression = status == STATUS_SLOWER;
+            if (change->present[SIDE_BEFORE] != change->present[SIDE_AFTER]) {
+                /* A new name may be an old scope renamed, so it fails only with the total. */
+                regression = total_grew && status >= STATUS_NOISE && change->present[SIDE_AFTER];
+                status = change->present[SIDE_AFTER] ? STATUS_NEW : STATUS_GONE;
+            }
+            if (!verdict->regression && (regression || status > verdict->status))
+                *verdict = (Verdict){status, figure, regression, true};
+        }
+    }
+}
