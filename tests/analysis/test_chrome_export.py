@@ -1,0 +1,121 @@
+"""--format chrome: what a viewer needs of it, and that it reads back the same."""
+
+import json
+from collections import defaultdict
+from decimal import Decimal
+
+from harness import PROGRAMS, SHARED, by_name, main, needs_shared
+from traces import TraceCase, launch, random_program, span, step
+
+VIEWS = [
+    ("--view=tree", "--columns=stats,memory", "--group-by=shape", "--sort=name"),
+    ("--view=ops", "--device-time=span", "--sort=name"),
+    ("--view=kernels", "--sort=name"),
+    ("--view=steps",),
+    ("--view=gpu",),
+]
+
+
+class Export(TraceCase):
+    def export(self, *arguments):
+        self.scopetab("report", *arguments, "--format", "chrome", "-o", "out.json")
+        text = (self.folder / "out.json").read_text(encoding="utf-8")
+        return json.loads(text, parse_float=Decimal)["traceEvents"]
+
+    def assert_reads_back(self, source, views=VIEWS):
+        self.export(source)
+        for options in views:
+            reports = [self.report(path, *options) for path in (source, "out.json")]
+            for row in reports[0]["rows"] + reports[1]["rows"]:
+                row.pop("pid", None)
+            self.assertEqual(reports[0]["rows"], reports[1]["rows"], (source, options))
+            self.assertEqual(reports[0]["totals"], reports[1]["totals"], (source, options))
+
+    def assert_viewable(self, events):
+        """Spans nest on each track, and each arrow starts and ends in a span."""
+        tracks, arrows = defaultdict(list), defaultdict(dict)
+        for event in events:
+            self.assertTrue(0 < event["pid"] < 2**31 and 0 <= event["tid"] < 2**31)
+            if event["ph"] == "X":
+                tracks[event["pid"], event["tid"]].append((event["ts"], event["ts"] + event["dur"]))
+            elif event["ph"] in "sf":
+                arrows[event["id"]][event["ph"]] = event
+        for spans in tracks.values():
+            ends = []
+            for start, end in sorted(spans, key=lambda pair: (pair[0], -pair[1])):
+                ends = [*(other for other in ends if other > start), end]
+                self.assertEqual(end, min(ends))
+        for arrow in arrows.values():
+            for tip in arrow["s"], arrow["f"]:
+                spans = tracks[tip["pid"], tip["tid"]]
+                self.assertTrue(any(start <= tip["ts"] < end for start, end in spans))
+        return len(arrows)
+
+    def test_random_programs_read_back_the_same(self):
+        for seed in range(8):
+            self.assert_reads_back(self.write_trace(random_program(seed, overlaps=seed % 2)))
+
+    def test_each_launch_has_an_arrow_to_a_device_track(self):
+        source = random_program(3)
+        events = self.export(self.write_trace(source))
+        launches = sum(event.get("cat") == "cuda_runtime" for event in source)
+        self.assertEqual(self.assert_viewable(events), launches)
+        names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+        for event in (event for event in events if event.get("cat") == "kernel"):
+            self.assertEqual(
+                names[event["tid"]], "GPU {device} stream {stream}".format(**event["args"])
+            )
+
+    def test_work_with_no_api_call_keeps_its_owner_and_an_orphan_stays_one(self):
+        link = {"External id": 4}
+        events = [span("op", 0, 9, "cpu_op", **link), span("k", 20, 3, "kernel", 0, 7, **link)]
+        self.assert_reads_back(self.write_trace([*events, span("lost", 40, 2, "kernel", 0, 7)]))
+        self.assertEqual(by_name(self.report("out.json"))["op"]["self_device_ns"], 3000)
+
+    def test_ranks_with_the_same_ids_stay_apart(self):
+        for rank in range(2):
+            events = [step(3, rank, 50), span("a", 5, 20 + rank), *launch(6, "k", 9, 4)]
+            self.write_rank(events, rank, f"run/{rank}.json")
+        self.assert_reads_back("run", [*VIEWS, ("--view=ranks",)])
+
+    def test_a_recording_reads_back_the_same(self):
+        self.scopetab("run", "--timeline", "-o", "p.sctab", "--", PROGRAMS / "stepping")
+        self.assert_reads_back("p.sctab")
+        self.assertEqual(by_name(self.report("out.json"))["checkpoint"]["calls"], 8)
+        self.assert_viewable(self.export("p.sctab"))
+
+    def test_names_and_shapes_stay_text(self):
+        name = 'a"\\\n</script>\u202e'
+        shapes = {"Input Dims": ['x"}', [1.5]]}
+        path = self.write_trace([span(name, 0, 5, "cpu_op", **shapes)])
+        self.assertIn(name, [event["name"] for event in self.export(path)])
+        self.assert_reads_back(path)
+
+    def test_a_profile_without_events_becomes_nested_spans_with_the_same_times(self):
+        saved = self.saved(self.write_trace(random_program(5)))
+        self.assertGreater(self.assert_viewable(self.export(saved)), 0)
+        keys = "name", "depth", "self_cpu_ns", "cpu_total_ns", "self_device_ns", "device_total_ns"
+        trees = [self.report(path, "--view=tree", "--sort=name") for path in (saved, "out.json")]
+        before, after = ([[row[key] for key in keys] for row in tree["rows"]] for tree in trees)
+        self.assertEqual(before, after)
+
+    def test_a_window_is_what_gets_exported(self):
+        path = self.write_trace([span("main", 0, 30), step(0, 0, 10), step(1, 10, 20)])
+        spans = [
+            e
+            for e in self.export(path, "--steps=1")
+            if e.get("cat") in ("scope", "user_annotation")
+        ]
+        self.assertEqual(
+            [(e["name"], e["ts"], e["dur"]) for e in spans],
+            [("main", 10, 20), ("ProfilerStep#1", 10, 20)],
+        )
+
+    @needs_shared
+    def test_real_traces_read_back_the_same(self):
+        for case in "public/rank-0", "public/resnet50-2021", "pytorch/transformer-shapes-memory":
+            (path,) = (SHARED / "conformance" / case).glob("trace.json*")
+            self.assert_reads_back(path)
+
+
+main()
