@@ -1,6 +1,6 @@
 /* A small indexing job for measuring `scopetab diff`: it makes documents of uneven length, splits
- * them into words, counts, sorts, packs and checksums them. With the name of a stage as its argument,
- * that stage does a fifth more work. */
+ * them into words, counts, sorts, packs and checksums them. With the name of a stage as its
+ * argument, that stage does a fifth more work. */
 #include <scopetab/scopetab.h>
 #include <stdbool.h>
 #include <stdint.h>

@@ -4,6 +4,7 @@
 
 #include "base/decimal.h"
 #include "base/os_file.h"
+#include "base/os_folder.h"
 #include "base/os_input.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
@@ -52,17 +53,19 @@ static const CommandOption own_options[] = {
     {"sort", OPTION_SORT, "KEY",
      "Largest first by a JSON field, such as calls_change (default: the size\n"
      "of the change in self time)"},
-    {"output", 'o', "FILE", "Write to FILE, in the format of its extension unless --format is given"},
+    {"output", 'o', "FILE",
+     "Write to FILE, in the format of its extension unless --format is given"},
     {"strict", OPTION_STRICT, NULL, "Exit 1 if there is any warning"},
     {NULL, 0, NULL, NULL},
 };
 
 static const CommandLine command_line = {
     .command = "diff",
-    .usage = "Usage: scopetab diff [OPTION...] BEFORE AFTER\n\n"
-             "Shows what changed, largest effect first. Each side is a .sctab profile, a trace, or a\n"
-             "folder of repeated runs; there, files of different ranks make up one run.\n"
-             "The formats are table, markdown, json, csv and xml.\n",
+    .usage =
+        "Usage: scopetab diff [OPTION...] BEFORE AFTER\n\n"
+        "Shows what changed, largest effect first. Each side is a .sctab profile, a trace, or a\n"
+        "folder of repeated runs; there, files of different ranks make up one run.\n"
+        "The formats are table, markdown, json, csv and xml.\n",
     .epilogue = "Examples:\n"
                 "  scopetab diff old.sctab new.sctab --view tree\n"
                 "  scopetab diff main/ branch/ --fail-above 5% --format markdown --limit 10\n",
@@ -101,7 +104,8 @@ static bool profile_take(void *context, const Profile *profile, Error *error) {
     Reader *reader = context;
     Report report = {.options = reader->options, .profile = profile};
     size_t run = reader->run == SIZE_MAX ? run_of(reader, profile) : reader->run;
-    bool ok = report_narrow(&report, error) || error_set(error, "%s: %s", reader->path, error->message);
+    bool ok =
+        report_narrow(&report, error) || error_set(error, "%s: %s", reader->path, error->message);
     if (ok && (run == SIZE_MAX || !comparison_add(reader->comparison, reader->side, run,
                                                   report.profile, reader->options)))
         ok = error_memory(error);
@@ -110,9 +114,8 @@ static bool profile_take(void *context, const Profile *profile, Error *error) {
 }
 
 static bool files_read(Reader *reader, const char *path, size_t run, Error *error) {
-    ImportOptions options = {.events = report_uses_events(reader->options),
-                             .progress = true,
-                             .context = reader};
+    ImportOptions options = {
+        .events = report_uses_events(reader->options), .progress = true, .context = reader};
     reader->path = path;
     reader->run = run;
     return import_each(path, &options, profile_take, error);
@@ -120,17 +123,14 @@ static bool files_read(Reader *reader, const char *path, size_t run, Error *erro
 
 /* In a folder that holds only folders, each of those is one run. */
 static bool side_read(Reader *reader, const char *path, Error *error) {
-    Arena arena = {0};
-    PathList paths = {0};
-    bool ok = !path_facts(path).is_folder || folder_list(path, &arena, &paths, error);
-    bool nested = paths.count > 0;
-    VEC_EACH (inner, &paths)
+    Listing listing = {0};
+    bool nested = strcmp(path, "-") != 0 && folder_list(path, "*", &listing) && listing.paths.count;
+    VEC_EACH (inner, &listing.paths)
         nested &= path_facts(*inner).is_folder;
-    for (size_t run = 0; ok && nested && run < paths.count; run++)
-        ok = files_read(reader, paths.items[run], run, error);
-    ok = ok && (nested || files_read(reader, path, SIZE_MAX, error));
-    vec_free(&paths);
-    arena_free(&arena);
+    bool ok = nested || files_read(reader, path, SIZE_MAX, error);
+    for (size_t run = 0; ok && nested && run < listing.paths.count; run++)
+        ok = files_read(reader, listing.paths.items[run], run, error);
+    listing_free(&listing);
     return ok;
 }
 

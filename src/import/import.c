@@ -34,6 +34,7 @@ typedef struct Import {
     bool has_pipe;
     Progress progress;
     Result results[PIPELINE_SLOTS(PIPELINE_THREADS_MAX)];
+    ProfileVisitor *visit; /* or NULL to merge */
     Profile *merged;
     Error *error;
 } Import;
@@ -142,11 +143,12 @@ static bool input_commit(void *context, unsigned slot) {
     result->profile = NULL;
     if (!profile)
         return input_fails(import, &result->error);
-    if (!import->merged) {
+    if (!import->merged && !import->visit) {
         import->merged = profile;
         return true;
     }
-    bool ok = profile_merge(import->merged, profile, import->error);
+    bool ok = import->visit ? import->visit(import->options->context, profile, import->error)
+                            : profile_merge(import->merged, profile, import->error);
     profile_free(profile);
     return ok;
 }
@@ -216,23 +218,33 @@ static bool inputs_read(Import *import) {
         progress_start(&import->progress, import->has_pipe ? 0 : import->total_bytes);
     bool ok = pipeline_run(&(Pipeline){import, threads, input_fetch, input_work, input_commit});
     progress_clear(&import->progress);
-    if (ok && !import->merged)
+    if (ok && !import->merged && !import->visit)
         return error_set(import->error, "no file could be read");
+    return ok;
+}
+
+static bool import_run(Import *import, char *const *paths, size_t count) {
+    bool ok = inputs_list(import, paths, count) && inputs_read(import);
+    for (size_t i = 0; i < COUNT_OF(import->results); i++)
+        profile_free(import->results[i].profile);
+    vec_free(&import->inputs);
+    arena_free(&import->arena);
     return ok;
 }
 
 Profile *import_paths(char *const *paths, size_t count, const ImportOptions *options,
                       Error *error) {
     Import import = {.options = options, .error = error};
-    if (!inputs_list(&import, paths, count) || !inputs_read(&import)) {
-        profile_free(import.merged);
-        import.merged = NULL;
-    }
-    for (size_t i = 0; i < COUNT_OF(import.results); i++)
-        profile_free(import.results[i].profile);
-    vec_free(&import.inputs);
-    arena_free(&import.arena);
-    return import.merged;
+    if (import_run(&import, paths, count))
+        return import.merged;
+    profile_free(import.merged);
+    return NULL;
+}
+
+bool import_each(const char *path, const ImportOptions *options, ProfileVisitor *visit,
+                 Error *error) {
+    Import import = {.options = options, .visit = visit, .error = error};
+    return import_run(&import, (char *const[]){(char *)path}, 1);
 }
 
 Profile *import_file(const char *path, const ImportOptions *options, Error *error) {

@@ -19,4 +19,12 @@ Profile *import_file(const char *path, const ImportOptions *options, Error *erro
 /* Files, and the profiles and traces in folders, read in parallel and merged in the order given. */
 Profile *import_paths(char *const *paths, size_t count, const ImportOptions *options, Error *error);
 
+/* Gives false, with the reason, to stop. The profile lasts only for the call. */
+typedef bool ProfileVisitor(void *context, const Profile *profile, Error *error);
+
+/* Reads a file or a folder as import_paths does, but passes each file's profile to `visit`, in
+ * order and one at a time, with options->context. */
+bool import_each(const char *path, const ImportOptions *options, ProfileVisitor *visit,
+                 Error *error);
+
 #endif

@@ -121,8 +121,9 @@ static bool run_add(Comparison *comparison, Run *run, const Profile *profile,
 
 bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile *profile,
                     const ReportOptions *options) {
-    if (!comparison->notes && !((comparison->notes = profile_new()) &&
-                                row_find(comparison, (EntryKey){ENTRY_NONE, .kind = ENTRY_TOP_LEVEL}) == ROW_TOTAL))
+    if (!comparison->notes &&
+        !((comparison->notes = profile_new()) &&
+          row_find(comparison, (EntryKey){ENTRY_NONE, .kind = ENTRY_TOP_LEVEL}) == ROW_TOTAL))
         return false;
     if (run == comparison->runs[side].count && !vec_push(&comparison->runs[side], (Run){0}))
         return false;

@@ -43,7 +43,7 @@ typedef struct Run {
 #define ROW_TOTAL 0U
 
 typedef struct Comparison {
-    Profile *notes;    /* holds the rows' names, and the inputs' warnings */
+    Profile *notes;     /* holds the rows' names, and the inputs' warnings */
     VEC(EntryKey) rows; /* a parent is a position here */
     Index index;
     VEC(Run) runs[SIDES];

@@ -29,9 +29,11 @@ static const struct {
      SHOWS(BEFORE) | SHOWS(CHANGE) | SHOWS(PERCENT), SHOWS(BEFORE)},
     {FIGURE_DEVICE_TOTAL, "device_total", "CUDA total", COLUMN_TIME, SHOWS(CHANGE), SHOWS(CHANGE)},
     {FIGURE_CPU_MEMORY, "cpu_mem", "CPU Mem", COLUMN_BYTES, SHOWS(CHANGE), SHOWS(CHANGE)},
-    {FIGURE_CPU_ALLOCATED, "cpu_allocated", "CPU Alloc", COLUMN_BYTES, SHOWS(CHANGE), SHOWS(CHANGE)},
+    {FIGURE_CPU_ALLOCATED, "cpu_allocated", "CPU Alloc", COLUMN_BYTES, SHOWS(CHANGE),
+     SHOWS(CHANGE)},
     {FIGURE_DEVICE_MEMORY, "device_mem", "CUDA Mem", COLUMN_BYTES, SHOWS(CHANGE), SHOWS(CHANGE)},
-    {FIGURE_DEVICE_ALLOCATED, "device_allocated", "CUDA Alloc", COLUMN_BYTES, SHOWS(CHANGE), SHOWS(CHANGE)},
+    {FIGURE_DEVICE_ALLOCATED, "device_allocated", "CUDA Alloc", COLUMN_BYTES, SHOWS(CHANGE),
+     SHOWS(CHANGE)},
     {FIGURE_CALLS, "calls", "Calls", COLUMN_COUNT, SHOWS(CHANGE), 0},
 };
 
@@ -62,7 +64,8 @@ static const char *row_name(const Diff *diff, size_t row) {
 static const char *row_label(const Diff *diff, size_t row) {
     const char *frames[PATH_FRAMES + 1];
     size_t count = 0, size_bytes = 1;
-    for (; row != ENTRY_NONE && count <= PATH_FRAMES; row = diff->comparison->rows.items[row].parent) {
+    for (; row != ENTRY_NONE && count <= PATH_FRAMES;
+         row = diff->comparison->rows.items[row].parent) {
         frames[count] = count == PATH_FRAMES ? "..." : row_name(diff, row);
         size_bytes += strlen(frames[count++]) + 3;
     }
@@ -120,13 +123,15 @@ static void columns_add(Diff *diff) {
     Table *table = diff->table;
     if (diff->by_path)
         table_add_column(table, (Column){"path", "Call path", COLUMN_TEXT, 0});
-    table_add_column(table, (Column){"name", "Name", COLUMN_TEXT, diff->by_path ? COLUMN_DATA_ONLY : 0});
+    table_add_column(table,
+                     (Column){"name", "Name", COLUMN_TEXT, diff->by_path ? COLUMN_DATA_ONLY : 0});
     table_add_column(table, (Column){"status", "Status", COLUMN_TEXT, 0});
     table_add_column(table, (Column){"regression", "Regression", COLUMN_FLAG, COLUMN_DATA_ONLY});
     for (size_t at = 0; at < FIGURES; at++) {
         bool occurs = figure_occurs(diff, figures[at].figure);
         for (Part part = 0; part < PARTS && part_exists(at, part); part++) {
-            table_add_column(table, part_column(table, at, part, occurs && figures[at].shown >> part & 1));
+            table_add_column(table,
+                             part_column(table, at, part, occurs && figures[at].shown >> part & 1));
             if (figures[at].figure < JUDGED_FIGURES)
                 table_add_total(table, part_column(table, at, part, false),
                                 part_cell(&diff->changes[ROW_TOTAL], figures[at].figure, part));
@@ -186,10 +191,14 @@ static const char *change_text(const Diff *diff, size_t row, Figure figure) {
     NumberText percent = {""};
     if (before_ns)
         percent = decimal_fixed(divide_rounded((Int128)change_ns * 10000, before_ns), 2, "%");
-    return table_text(diff->table, "%s %s to %s%s%s", figure == FIGURE_SELF_CPU ? "Self CPU" : "Self CUDA",
+    return table_text(diff->table, "%s %s to %s%s%s",
+                      figure == FIGURE_SELF_CPU ? "Self CPU" : "Self CUDA",
                       time_text(before_ns, diff->options->time_unit).text,
                       time_text(change->figures[SIDE_AFTER][figure], diff->options->time_unit).text,
-                      !before_ns ? "" : change_ns > 0 ? ", +" : ", ", percent.text);
+                      !before_ns      ? ""
+                      : change_ns > 0 ? ", +"
+                                      : ", ",
+                      percent.text);
 }
 
 static void regressions_tell(Diff *diff, Gate *gate) {
@@ -205,7 +214,8 @@ static void regressions_tell(Diff *diff, Gate *gate) {
         gate->found = gate->found ? table_text(table, "%s, %s", gate->found, label) : label;
     }
     if (count > NOTED_REGRESSIONS)
-        table_add_note(table, "Further regressions: %s.", decimal_fixed(count - NOTED_REGRESSIONS, 0, "").text);
+        table_add_note(table, "Further regressions: %s.",
+                       decimal_fixed(count - NOTED_REGRESSIONS, 0, "").text);
     if (!count)
         table_add_note(table, "No regression above %s%%.",
                        decimal_real((double)gate->threshold / 1e4, 'g', 10).text);
@@ -231,8 +241,9 @@ static void footer_add(Diff *diff, Gate *gate) {
     if (before + after > SIDES)
         table_add_note(table, "Figures are medians. Runs: %zu before, %zu after.", before, after);
     if (drifted && !gate->found && before + after < RUNS_ENOUGH)
-        table_add_note(table, "Most rows became slower, which so few runs cannot tell from a slower "
-                              "machine. Compare folders of repeated runs.");
+        table_add_note(table,
+                       "Most rows became slower, which so few runs cannot tell from a slower "
+                       "machine. Compare folders of repeated runs.");
 }
 
 /* A guard that compared nothing must not pass. */
@@ -260,7 +271,8 @@ static bool table_fill(Diff *diff, Gate *gate, Error *error) {
         row_add(diff, diff->order.items[i].row);
     diff->table->hidden_rows = diff->order.count - made;
     footer_add(diff, gate);
-    return diff->table->failed ? error_memory(error) : table_arrange(diff->table, &arranging, error);
+    return diff->table->failed ? error_memory(error)
+                               : table_arrange(diff->table, &arranging, error);
 }
 
 bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate *gate,

@@ -1,6 +1,8 @@
 /* Finds a device's gaps, then the call path that the work after each one was waiting for. */
 #include "view/gaps.h"
 
+#include <string.h>
+
 #include "model/calls.h"
 
 /* A work event under the keys that order it. */
@@ -15,6 +17,7 @@ typedef struct Search {
     Intervals sessions;
     VEC(Launch) launches;           /* by process, device and start */
     NodeId *first_node, *next_node; /* each process's CPU spans, ascending */
+    uint32_t *depths; /* by node id */
     bool *launches_work;            /* by thread */
     int64_t *thread_ns;             /* by thread; zero between uses */
 } Search;
@@ -45,10 +48,14 @@ static bool search_open(Search *search, const Profile *profile) {
     *search = (Search){.profile = profile,
                        .first_node = calloc(profile->processes.count + 1, sizeof(NodeId)),
                        .next_node = calloc(profile->nodes.count + 1, sizeof(NodeId)),
-                       .launches_work = calloc(profile->threads.count + 1, sizeof(bool)),
+                       .depths = calloc(profile->nodes.count + 1, sizeof(uint32_t)),
+.launches_work = calloc(profile->threads.count + 1, sizeof(bool)),
                        .thread_ns = calloc(profile->threads.count + 1, sizeof(int64_t))};
-    if (!search->first_node || !search->next_node || !search->launches_work || !search->thread_ns)
+    if (!search->first_node || !search->next_node || !search->depths || !search->launches_work || !search->thread_ns)
         return false;
+    for (size_t id = 0; id < profile->nodes.count; id++)
+        if (profile->nodes.items[id].key.parent != NODE_NONE)
+            search->depths[id] = search->depths[profile->nodes.items[id].key.parent] + 1;
     for (size_t process = 0; process < profile->processes.count; process++)
         search->first_node[process] = NODE_NONE;
     for (NodeId id = (NodeId)profile->nodes.count; id-- > 0;) {
@@ -75,6 +82,7 @@ static void search_close(Search *search) {
     vec_free(&search->launches);
     free(search->first_node);
     free(search->next_node);
+    free(search->depths);
     free(search->launches_work);
     free(search->thread_ns);
 }
@@ -95,8 +103,16 @@ static int thread_standing(const Search *search, uint32_t thread, uint32_t launc
            search->launches_work[thread];
 }
 
-/* On that thread, the deepest path that ran for most of the gap, or else the one that ran longest.
- * Paths that ran for most of it form a chain, in which the deepest has the highest id. */
+/* Ties go by name, as node ids depend on how the profile was read. */
+static bool is_deeper(const Search *search, NodeId a, NodeId b) {
+    const Profile *profile = search->profile;
+    if (search->depths[a] != search->depths[b])
+        return search->depths[a] > search->depths[b];
+    return strcmp(profile_text(profile, profile->nodes.items[a].key.name),
+                  profile_text(profile, profile->nodes.items[b].key.name)) < 0;
+}
+
+/* On that thread, the deepest path that ran for most of the gap, or else the one that ran longest. */
 static NodeId gap_explain(Search *search, uint32_t process, uint32_t launcher, Interval gap) {
     const Node *nodes = search->profile->nodes.items;
     NodeId first = search->first_node[process], best = NODE_NONE;
@@ -104,14 +120,14 @@ static NodeId gap_explain(Search *search, uint32_t process, uint32_t launcher, I
     int best_standing = 0;
     for (NodeId id = first; id != NODE_NONE; id = search->next_node[id]) {
         int64_t *sum_ns = &search->thread_ns[nodes[id].thread];
-        if (nodes[nodes[id].key.parent].key.kind == NODE_ROOT)
+        if (search->depths[id] == 1)
             *sum_ns = add_i64(*sum_ns, calls_cover_ns(&search->calls, id, gap));
     }
     for (NodeId id = first; id != NODE_NONE; id = search->next_node[id]) {
         int64_t covered_ns = min_i64(calls_cover_ns(&search->calls, id, gap), half_ns + 1);
         int standing = thread_standing(search, nodes[id].thread, launcher, half_ns);
         if (covered_ns &&
-            (standing != best_standing ? standing > best_standing : covered_ns >= best_ns)) {
+            (standing != best_standing ? standing > best_standing : covered_ns != best_ns ? covered_ns > best_ns : is_deeper(search, id, best))) {
             best = id;
             best_ns = covered_ns;
             best_standing = standing;

@@ -1,5 +1,6 @@
 /* Estimating noise from three kinds of evidence: how a row's calls vary, how it varies from run to
- * run, and how the other rows moved. docs/comparing.md gives the rules, and bench/diff measures them.
+ * run, and how the other rows moved. docs/comparing.md gives the rules, and bench/diff measures
+ * them.
  *
  * A shared machine runs whole programs 10 to 30% slower for seconds on end, and no single run shows
  * it in its calls. What shows it is that every row slows, and by unequal amounts. */
@@ -107,7 +108,8 @@ static void witnesses_call(Survey *survey) {
     survey->unevenness = count ? distance_ns / weight_ns : 0;
 }
 
-/* The share of the row's time that the machine may have added, or taken if the row became faster. */
+/* The share of the row's time that the machine may have added, or taken if the row became faster.
+ */
 static double drift_allowed(const Survey *survey, size_t row) {
     double drift = drift_without(survey, row);
     drift *= change_of(&survey->changes[row], survey->figure) < 0 ? -1 : 1;
@@ -172,7 +174,8 @@ static double noise_ns(const Survey *survey, size_t row) {
     /* A row stands out either against its own reruns, or against the other rows of each run. */
     double before_ns = (double)survey->changes[row].figures[SIDE_BEFORE][survey->figure];
     double alone_ns = noise_between_runs(survey, row, false);
-    double among_ns = noise_between_runs(survey, row, true) + drift_allowed(survey, row) * before_ns;
+    double among_ns =
+        noise_between_runs(survey, row, true) + drift_allowed(survey, row) * before_ns;
     double between_ns = lesser(alone_ns, among_ns);
     return runs < RUNS_ENOUGH ? greater(between_ns, noise_within_runs(survey, row)) : between_ns;
 }

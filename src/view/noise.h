@@ -20,7 +20,8 @@ Change *changes_measure(const Comparison *comparison, double drift[JUDGED_FIGURE
 
 /* After less before. */
 static inline int64_t change_of(const Change *change, Figure figure) {
-    int64_t before = change->figures[SIDE_BEFORE][figure], after = change->figures[SIDE_AFTER][figure];
+    int64_t before = change->figures[SIDE_BEFORE][figure],
+            after = change->figures[SIDE_AFTER][figure];
     return distance_i64(before, after) - distance_i64(after, before);
 }
 

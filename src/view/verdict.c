@@ -1,8 +1,8 @@
 /* A change counts if it passes the threshold, a share of the total, and the row's noise. */
 #include "view/verdict.h"
 
-/* The least change that counts is a share of the total: this part of the threshold, or of 5% if that
- * is less. Single runs need more, as a small row can double from one to the next. */
+/* The least change that counts is a share of the total: this part of the threshold, or of 5% if
+ * that is less. Single runs need more, as a small row can double from one to the next. */
 #define FLOOR_THRESHOLD_MAX 50000
 #define FLOOR_PART_SINGLE 0.4
 #define FLOOR_PART_REPEATED 0.2

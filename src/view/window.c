@@ -7,6 +7,7 @@
 #include "base/decimal.h"
 #include "model/clip.h"
 #include "view/activity.h"
+#include "view/time_text.h"
 
 /* Reads "3", "3-5", "3-" or "-5", and the comma after it. NULL if there is none of these. */
 static const char *range_parse(const char *text, int64_t *first, int64_t *last) {
@@ -149,7 +150,7 @@ bool window_apply(Profile *profile, const ReportOptions *options, Error *error) 
         ok = error_memory(error);
     if (ok && wall_ns && !profile_wall_ns(profile))
         ok = error_set(error, "nothing was recorded in the chosen time; the profile lasts %s",
-                       decimal_fixed(wall_ns, 9, "s").text);
+                       time_text(wall_ns, UNIT_AUTO).text);
     for (size_t process = 0; process < profile->processes.count; process++)
         vec_free(&windows[process]);
     free(windows);

@@ -27,10 +27,10 @@ int main(void) {
         if (pthread_create(&thread, NULL, helper, &span))
             return 1;
         sctab_begin("work");
-        sctab_alloc(SCTAB_HOST, 1000);
+        sctab_allocated(SCTAB_HOST, 1000);
         rest(500);
         sctab_mark("checkpoint");
-        sctab_free(SCTAB_HOST, 900);
+        sctab_freed(SCTAB_HOST, 900);
         rest(100);
         sctab_end();
         pthread_join(thread, NULL);

@@ -162,7 +162,9 @@ class SingleRuns(Diff):
     def test_everything_slower_by_the_same_or_by_far_is_no_machine(self):
         before = calls(a=uneven(100_000), b=uneven(100_000), c=uneven(100_000))
         for totals in (120_000,) * 3, (190_000, 200_000, 230_000):
-            self.guard(self.sides(before, calls(**dict(zip("abc", map(uneven, totals))))), 3)
+            self.guard(
+                self.sides(before, calls(**dict(zip("abc", map(uneven, totals), strict=True)))), 3
+            )
 
     def test_many_small_rows_fail_together(self):
         before, after = (calls(**{f"f{n}": length for n in range(50)}) for length in (100, 120))

@@ -57,7 +57,7 @@ class Steps(TraceCase):
         first = self.report("p.sctab", "--view", "steps")["rows"][0]
         self.assert_fields(first, step=0, pace="slow", grew_most="warm up")
         rows = self.report("p.sctab", "--skip-steps", "1")["rows"]
-        calls = {row["name"]: row["calls"] for row in rows}
+        calls = {row["name"]: row["calls"] for row in rows if row["name"] != "[step]"}
         self.assertEqual(calls, {"main": 1, "work": 7, "help": 7, "request": 7, "checkpoint": 7})
 
     def test_without_steps_the_footer_says_how_to_mark_them(self):
