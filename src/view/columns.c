@@ -98,7 +98,8 @@ READER(read_bandwidth) {
 }
 
 static const Timing *entry_timing(const Entry *entry) {
-    return entry->detail && entry->detail->timing.count ? &entry->detail->timing : NULL;
+    bool timed = entry->key.kind != ENTRY_MARK && entry->detail && entry->detail->timing.count;
+    return timed ? &entry->detail->timing : NULL;
 }
 
 READER(read_statistic) {

@@ -17,7 +17,7 @@ typedef struct Search {
     Intervals sessions;
     VEC(Launch) launches;           /* by process, device and start */
     NodeId *first_node, *next_node; /* each process's CPU spans, ascending */
-    uint32_t *depths; /* by node id */
+    uint32_t *depths;               /* by node id */
     bool *launches_work;            /* by thread */
     int64_t *thread_ns;             /* by thread; zero between uses */
 } Search;
@@ -49,9 +49,10 @@ static bool search_open(Search *search, const Profile *profile) {
                        .first_node = calloc(profile->processes.count + 1, sizeof(NodeId)),
                        .next_node = calloc(profile->nodes.count + 1, sizeof(NodeId)),
                        .depths = calloc(profile->nodes.count + 1, sizeof(uint32_t)),
-.launches_work = calloc(profile->threads.count + 1, sizeof(bool)),
+                       .launches_work = calloc(profile->threads.count + 1, sizeof(bool)),
                        .thread_ns = calloc(profile->threads.count + 1, sizeof(int64_t))};
-    if (!search->first_node || !search->next_node || !search->depths || !search->launches_work || !search->thread_ns)
+    if (!search->first_node || !search->next_node || !search->depths || !search->launches_work ||
+        !search->thread_ns)
         return false;
     for (size_t id = 0; id < profile->nodes.count; id++)
         if (profile->nodes.items[id].key.parent != NODE_NONE)
@@ -112,7 +113,8 @@ static bool is_deeper(const Search *search, NodeId a, NodeId b) {
                   profile_text(profile, profile->nodes.items[b].key.name)) < 0;
 }
 
-/* On that thread, the deepest path that ran for most of the gap, or else the one that ran longest. */
+/* On that thread, the deepest path that ran for most of the gap, or else the one that ran longest.
+ */
 static NodeId gap_explain(Search *search, uint32_t process, uint32_t launcher, Interval gap) {
     const Node *nodes = search->profile->nodes.items;
     NodeId first = search->first_node[process], best = NODE_NONE;
@@ -126,8 +128,9 @@ static NodeId gap_explain(Search *search, uint32_t process, uint32_t launcher, I
     for (NodeId id = first; id != NODE_NONE; id = search->next_node[id]) {
         int64_t covered_ns = min_i64(calls_cover_ns(&search->calls, id, gap), half_ns + 1);
         int standing = thread_standing(search, nodes[id].thread, launcher, half_ns);
-        if (covered_ns &&
-            (standing != best_standing ? standing > best_standing : covered_ns != best_ns ? covered_ns > best_ns : is_deeper(search, id, best))) {
+        if (covered_ns && (standing != best_standing ? standing > best_standing
+                           : covered_ns != best_ns   ? covered_ns > best_ns
+                                                     : is_deeper(search, id, best))) {
             best = id;
             best_ns = covered_ns;
             best_standing = standing;
