@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/os_clock.h"
+#include "base/os_quiet.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/os_child.h"
@@ -17,7 +18,7 @@ enum { OPTION_MEMORY = 256, OPTION_NO_CUDA, FIRST_RECORD_OPTION = 300, OPTIONS_M
 
 typedef struct Run {
     const char *output;
-    bool quiet;
+    bool quiet, default_table;
     Injection injection;
     ReportOptions report;
     Rank rank;
@@ -90,6 +91,7 @@ static int arguments_take(Run *run, int argc, char **argv, int *status) {
 static bool request_check(Run *run, Error *error) {
     sctab_options options = SCTAB_OPTIONS_INIT;
     RecordingSettings settings;
+    run->default_table = !run->report.view && !run->report.format && !run->report.pytorch;
     if (run->injection.memory)
         run->report.columns |= COLUMNS_MEMORY;
     if (!report_resolve(&run->report, error) || !record_options_inherit(&options, error) ||
@@ -129,6 +131,36 @@ static bool profile_has_rows(const Profile *profile) {
     return false;
 }
 
+static bool profile_has_unowned_work(const Profile *profile) {
+    VEC_EACH (node, &profile->nodes)
+        if (kind_is_device_work(node->key.kind) &&
+            profile->nodes.items[node->key.parent].key.kind == NODE_ROOT)
+            return true;
+    return false;
+}
+
+/* A CUDA program with no scopes would otherwise show one row, [unattributed], and no kernel. */
+static void kernels_show(const Run *run, const Profile *profile) {
+    ReportOptions options = run->report;
+    options.view = "kernels";
+    Report report;
+    Error error;
+    if (report_build(&report, profile, &options, &error)) {
+        report.table.warnings.count = 0; /* they follow the main table */
+        show_report(&report, (Destination){.stream = stderr});
+        QuietWrites quiet = quiet_writes_begin();
+        fputc('\n', stderr);
+        quiet_writes_end(&quiet);
+    }
+    report_free(&report);
+}
+
+static bool profile_show(const Run *run, const Profile *profile) {
+    if (run->default_table && profile_has_unowned_work(profile))
+        kernels_show(run, profile);
+    return show_profile(profile, &run->report, (Destination){.stream = stderr}) == EXIT_DONE;
+}
+
 /* True if the profile is safe: saved, or shown where no file was asked for. */
 static bool profile_deliver(const Run *run, const Profile *profile, const char *program) {
     Error error;
@@ -137,7 +169,7 @@ static bool profile_deliver(const Run *run, const Profile *profile, const char *
     bool silent = run->quiet || (run->group.output && run->rank.number > 0);
     bool shown = true;
     if (rows && (!silent || !saved))
-        shown = show_profile(profile, &run->report, (Destination){.stream = stderr}) == EXIT_DONE;
+        shown = profile_show(run, profile);
     else
         show_warnings(profile, (Destination){0});
     if (!profile_has_rows(profile))
