@@ -2,11 +2,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/os_clock.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cuda/library.h"
+#include "session/group.h"
 #if SCOPETAB_HAVE_CUDA
 #include "cuda/counters/nvidia/profiler.h"
 #else
@@ -38,6 +40,36 @@ static void clock_examine(void) {
                 "CLOCK_MONOTONIC_RAW, which is as exact but slower, since the kernel does not "
                 "trust the CPU's counter; see current_clocksource under "
                 "/sys/devices/system/clocksource");
+}
+
+static bool spool_examine(void) {
+    Error error;
+    Group group = {0};
+    if (!group_join(&group, NULL, true, &error))
+        return missing("spool", &error);
+    bool room = group_check_room(&group, &error) || missing("spool", &error);
+    if (room)
+        finding("spool", "ok", "recordings in progress fit in %.*s",
+                (int)(strrchr(group.folder, '/') - group.folder), group.folder);
+    group_abandon(&group);
+    Listing left = {0};
+    if (groups_abandoned(&left, &error) && left.paths.count)
+        finding("recovery", "waiting",
+                "recordings left by killed runs: %zu; see `scopetab recover`", left.paths.count);
+    listing_free(&left);
+    return room;
+}
+
+/* Says that the topics from `first` on could not be tried. */
+static bool rest_skip(const char *first, const char *needed) {
+    static const char *const topics[] = {"devices", "CUPTI", "counters"};
+    bool reached = false;
+    for (size_t i = 0; i < COUNT_OF(topics); i++) {
+        reached |= strcmp(topics[i], first) == 0;
+        if (reached)
+            finding(topics[i], "skipped", "needs %s", needed);
+    }
+    return false;
 }
 
 static void driver_found(void *library, int version) {
@@ -93,7 +125,7 @@ static bool timing_examine(const Nvidia *nvidia) {
         return missing("timing", &error);
     nvidia->cupti.cuptiUnsubscribe(subscriber);
     const char *injected = getenv("CUDA_INJECTION64_PATH");
-    if (injected && *injected) {
+    if (injected && *injected && !strstr(injected, "libscopetab")) {
         error_format(&error, "CUDA_INJECTION64_PATH is set, and `scopetab run` leaves it to its "
                              "owner; unset it");
         return missing("timing", &error);
@@ -114,13 +146,13 @@ static bool cuda_examine(void) {
     static Nvidia nvidia;
     Error error;
     if (!nvidia_open_driver(&nvidia, &error))
-        return missing("driver", &error);
+        return missing("driver", &error) || rest_skip("devices", "a driver");
     driver_found(nvidia.driver_library, nvidia.driver_version);
     int devices = devices_examine(&nvidia);
     if (!devices)
-        return false;
+        return rest_skip("CUPTI", "a device");
     if (!nvidia_open_cupti(&nvidia, &error))
-        return missing("CUPTI", &error);
+        return missing("CUPTI", &error) || rest_skip("counters", "CUPTI");
     finding("CUPTI", "ok", "version %u, %s", nvidia.cupti_version,
             os_library_path(nvidia.cupti_library));
     bool timing = timing_examine(&nvidia);
@@ -139,7 +171,8 @@ static bool cuda_examine(void) {
         driver_found(driver, version);
     else
         missing("driver", &error);
-    return backend_start(NULL, NULL, &error) || missing("CUPTI", &error);
+    return backend_start(NULL, NULL, &error) || missing("toolkit", &error) ||
+           rest_skip("devices", "a build with the toolkit");
 }
 
 #endif
@@ -148,10 +181,11 @@ static const CommandOption own_options[] = {{NULL, 0, NULL, NULL}};
 
 static const CommandLine command_line = {
     .command = "doctor",
-    .usage = "Usage: scopetab doctor\n\n"
-             "Says what scopetab finds on this machine: the clock, the NVIDIA driver, devices,\n"
-             "CUPTI and the permission to read GPU counters, and how to mend what is missing.\n"
-             "CPU profiling needs only the clock, so the exit status is 0 either way.\n",
+    .usage =
+        "Usage: scopetab doctor\n\n"
+        "Says what scopetab finds on this machine: the clock, room to record, the NVIDIA\n"
+        "driver, devices, CUPTI and the permission to read GPU counters, and how to mend what\n"
+        "is missing. The exit status is 0 whatever it finds.\n",
     .own = own_options,
     .taken = "",
 };
@@ -163,7 +197,9 @@ int command_doctor(int argc, char **argv) {
     if (first < argc)
         return cli_usage("doctor", "unexpected argument '%s'", argv[first]);
     clock_examine();
-    puts(cuda_examine() ? "\nCPU and CUDA time can be recorded."
-                        : "\nCPU time can be recorded, but not CUDA time.");
+    bool room = spool_examine(), cuda = cuda_examine();
+    puts(!room  ? "\n`scopetab run` cannot record until the spool has room."
+         : cuda ? "\nCPU and CUDA time can be recorded."
+                : "\nCPU time can be recorded, but not CUDA time.");
     return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_DONE : cli_fail("cannot write the output");
 }

@@ -38,6 +38,13 @@ class NoDriver(Case):
         self.assertEqual(found["clock"][0], "ok")
         self.assertEqual(found["driver"][0], "missing")
         self.assertIn("install one", found["driver"][1])
+        self.assertEqual(found["counters"][0], "skipped")
+
+    def test_doctor_tries_the_spool(self):
+        for folder, verdict in ((self.folder, "ok"), ("/dev/null/absent", "missing")):
+            result = self.scopetab("doctor", env={"SCOPETAB_SPOOL_DIR": str(folder)})
+            self.assertEqual(findings(result.stdout)["spool"][0], verdict)
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_check_gpu_says_so_and_checks_nothing(self):
         result = self.execute(sys.executable, "-B", CHECK_GPU)
