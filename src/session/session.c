@@ -201,7 +201,11 @@ int sctab_reset(void) {
     Error error;
     cuda_flush();
     Hold hold = session_lock();
-    return session_finish(hold, session_check_running(&error) && session_reset(&error), &error);
+    int result =
+        session_finish(hold, session_check_running(&error) && session_reset(&error), &error);
+    if (result == 0)
+        cuda_was_reset();
+    return result;
 }
 
 sctab_profile *sctab_snapshot(void) {

@@ -198,8 +198,8 @@ static void scene_restart(void) {
     }
 }
 
-static void scene_graph_then_stop(void) {
-    scene_graph();
+static void scene_stop(void) {
+    launch_in("inside", &scale, 7);
     CHECK(sctab_stop() == 0);
     CHECK(!double_state().subscribed);
     puts(double_state().attached ? "attached" : "detached");
@@ -238,7 +238,23 @@ static void scene_fork(void) {
     launch_in("parent", &slow, 7);
 }
 
+static void scene_fork_and_launch(void) {
+    pid_t child = fork();
+    if (child)
+        CHECK(waitpid(child, NULL, 0) == child);
+    else
+        REPEAT(3) cuLaunchKernel((CUfunction)&triton, 0, 0, 0, 1, 1, 1, 0, NULL, NULL, NULL);
+}
+
+static void scene_reset(void) {
+    cudaSetDevice(0);
+    CHECK(sctab_reset() == 0);
+    launch_in("after", &scale, 7);
+}
+
 static void scene_fatal(void) {
+    if (CUPTI_API_VERSION < 22)
+        _exit(77);
     launch_in("before", &scale, 7);
     cudaDeviceSynchronize();
     device_ns_so_far();
@@ -277,8 +293,8 @@ static const struct {
 } scenes[] = {
     SCENE(nested), SCENE(transfers), SCENE(graph), SCENE(stop_in_capture), SCENE(threads),
     SCENE(memory), SCENE(strays), SCENE(many), SCENE(killed), SCENE(endless), SCENE(controls),
-    SCENE(restart), SCENE(graph_then_stop), SCENE(restart_while_busy), SCENE(fork), SCENE(fatal),
-    SCENE(rival), SCENE(no_cuda)};
+    SCENE(restart), SCENE(stop), SCENE(restart_while_busy), SCENE(fork), SCENE(fatal),
+    SCENE(rival), SCENE(fork_and_launch), SCENE(reset), SCENE(no_cuda)};
 /* clang-format on */
 
 int main(int argc, char **argv) {

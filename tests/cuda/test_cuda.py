@@ -28,7 +28,12 @@ class Scenes(DoubleCase):
 
     def in_session(self, scene, **settings):
         environment = self.environment(**settings)
-        self.result = self.execute(PROGRAMS / "cuda_scenes", scene, "out.sctab", env=environment)
+        self.result = self.execute(
+            PROGRAMS / "cuda_scenes", scene, "out.sctab", env=environment, status=None
+        )
+        if self.result.returncode == 77:
+            self.skipTest("the CUDA headers are too old for this scene")
+        self.assertEqual(self.result.returncode, 0, self.result.stderr)
         return self.view()
 
 
@@ -42,7 +47,7 @@ class Attribution(Scenes):
 
     def test_work_belongs_to_the_scope_that_launched_it_with_no_synchronisation(self):
         self.check_nested(self.injected("nested"))
-        self.assertIn("Self CUDA %", self.result.stderr)
+        self.assertEqual(self.result.stderr.count("Self CUDA %"), 1)
         self.check_nested(self.in_session("nested"))
 
     def test_kernels_have_demangled_names(self):
@@ -123,6 +128,7 @@ class Attribution(Scenes):
     def test_a_program_that_is_not_linked_and_never_synchronises(self):
         result = self.run_program("cuda_unlinked", status=5)
         self.assertEqual(result.stdout, "launched\n")
+        self.assertIn("step(float*)", result.stderr)
         self.assertEqual(device_times(self.view("kernels")), {"step(float*)": 60_000 * MS})
         self.assertEqual(by_name(self.view())["cudaLaunchKernel"]["calls"], 30)
 
@@ -175,7 +181,8 @@ class Losses(Scenes):
 
 class Lifetime(Scenes):
     def test_the_timer_saves_work_from_a_crash(self):
-        self.assertEqual(device_times(self.injected("killed", status=None)), {"before": 3 * MS})
+        report = self.injected("killed", status=-9, SCOPETAB_SPOOL_DIR=self.folder)
+        self.assertEqual(device_times(report), {"before": 3 * MS})
 
     def test_a_kernel_that_never_ends_does_not_hang_the_exit(self):
         report = self.injected("endless")
@@ -194,9 +201,9 @@ class Lifetime(Scenes):
         times = device_times(self.in_session("restart_while_busy"))
         self.assertLessEqual(set(times), {"busy", "[unattributed]"})
 
-    def test_an_old_cupti_is_not_detached_after_a_graph(self):
+    def test_an_old_cupti_is_not_detached(self):
         for version, expected in ((23, "attached\n"), (24, "detached\n")):
-            self.in_session("graph_then_stop", DOUBLE_CUPTI_VERSION=version)
+            self.in_session("stop", DOUBLE_CUPTI_VERSION=version)
             self.assertEqual(self.result.stdout, expected)
 
     def test_a_stop_does_not_break_a_capture(self):
@@ -249,6 +256,15 @@ class Failures(Scenes):
         settings = {"DOUBLE_FAULTS": "other-profiler"}
         result = self.run_program("cuda_unlinked", status=5, settings=settings)
         self.assertEqual(result.stderr.count("another profiler is attached"), 1)
+
+    def test_the_line_survives_a_reset(self):
+        report = self.injected("reset", DOUBLE_FAULTS="other-profiler")
+        self.assertEqual(cuda_warnings(report), {"cuda_unavailable": 1})
+
+    def test_a_child_forked_after_the_start_says_why_it_has_no_cuda_time(self):
+        report = self.in_session("fork_and_launch")
+        self.assertEqual(cuda_warnings(report), {"cuda_unavailable": 1})
+        self.assertIn("forked", json.dumps(report["warnings"]))
 
     def test_a_program_without_cuda_hears_nothing_of_it(self):
         self.injected("no_cuda", DOUBLE_FAULTS="stub")

@@ -10,7 +10,7 @@ DOUBLE = BUILD / "double"
 @unittest.skipUnless((DOUBLE / "libcuda.so.1").exists(), "built without the CUDA toolkit")
 class DoubleCase(Case):
     def environment(self, **settings):
-        return {"LD_LIBRARY_PATH": str(DOUBLE), **{key: str(settings[key]) for key in settings}}
+        return {key: str(value) for key, value in {"LD_LIBRARY_PATH": DOUBLE, **settings}.items()}
 
     def run_program(self, program, *arguments, flags=(), settings=None, **options):
         """Runs it under `scopetab run`, into out.sctab."""

@@ -13,7 +13,7 @@
 #include "record/hooks.h"
 
 enum { CALL_IDS = 2048 }; /* CUDA 13.0 has about 800 in the driver and 500 in the runtime */
-enum { CUPTI_12_6 = 24 }; /* before it, detaching from a program that has run a graph can crash */
+enum { CUPTI_12_6 = 24 }; /* before it, detaching from a program that uses graphs can crash */
 
 typedef struct Call {
     sctab_site site;
@@ -37,7 +37,7 @@ static _Atomic(CUpti_SubscriberHandle) subscriber;
 static void (*_Atomic first_launch)(void);
 static atomic_uint epoch;
 static atomic_uint_fast64_t kernels_launched;
-static atomic_bool graph_launched, forked;
+static atomic_bool forked;
 
 static bool role_gives_work(CallRole role) {
     return role >= CALL_WORK && role <= CALL_GRAPH;
@@ -67,8 +67,6 @@ static void driver_call_exits(CallRole role, CUpti_CallbackId id, const CUpti_Ca
         return;
     if (role == CALL_KERNEL && !contexts_capturing())
         atomic_fetch_add_explicit(&kernels_launched, 1, memory_order_relaxed);
-    else if (role == CALL_GRAPH && !graph_launched)
-        graph_launched = true;
     else if (role == CALL_BEGINS_CAPTURE)
         contexts_capture_began();
     else if (role == CALL_PLAIN)
@@ -215,8 +213,7 @@ static void cupti_detach(void) {
 }
 
 void api_stop(bool detach) {
-    if (detach && subscriber && !contexts_capturing() &&
-        (nvidia->cupti_version >= CUPTI_12_6 || !graph_launched))
+    if (detach && subscriber && !contexts_capturing() && nvidia->cupti_version >= CUPTI_12_6)
         cupti_detach();
     unsubscribe();
 }

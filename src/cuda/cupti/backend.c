@@ -55,6 +55,12 @@ static bool libraries_open(Error *error) {
     return opened;
 }
 
+void backend_flush(void) {
+    api_mute_thread(true);
+    records_flush();
+    api_mute_thread(false);
+}
+
 static void parts_stop(bool detach) {
     records_stop(kernels_due);
     api_stop(detach);
@@ -79,7 +85,7 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
     }
     kernels_due = 0;
     if (!records_start(&nvidia, error) ||
-        !ticker_start(&ticker, records_flush, FLUSH_PERIOD_MS, error)) {
+        !ticker_start(&ticker, backend_flush, FLUSH_PERIOD_MS, error)) {
         parts_stop(false);
         return false;
     }
@@ -88,10 +94,6 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
     session_stop = at_exit;
     exit_handle_after_cupti();
     return true;
-}
-
-void backend_flush(void) {
-    records_flush();
 }
 
 static void device_wait(void) {
