@@ -175,12 +175,9 @@ static bool figures_settle(Collector *collector, Reading *reading) {
         /* A snapshot or a crash can catch a parent a call behind its children. */
         part.total_ns = max_i64(part.total_ns, reading->children_ns);
         part.self_ns = part.total_ns - reading->children_ns;
-        /* About one read of the clock falls inside a scope; the other, with a quarter more for the
-         * bookkeeping, falls in its parent. */
-        Uint128 quarters = (Uint128)reading->calls * 4 + (Uint128)reading->child_calls * 5;
-        Uint128 ticks = quarters * min_u64(collector->spool->read_ticks, UINT32_MAX) / 4;
-        part.overhead_ns = min_i64(
-            part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
+        /* Of a scope's two reads of the clock, one falls inside it and one in its parent. */
+        Uint128 ticks = ((Uint128)reading->calls + reading->child_calls) * min_u64(collector->spool->read_ticks, UINT32_MAX);
+        part.overhead_ns = min_i64(part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
         parent->children_ns = min_i64(parent->children_ns + part.total_ns, COLLECT_MAX_NS);
         parent->child_calls += reading->calls;
     }
