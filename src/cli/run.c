@@ -97,6 +97,8 @@ static bool request_check(Run *run, Error *error) {
     if (!report_resolve(&run->report, error) || !record_options_inherit(&options, error) ||
         !record_options_settle(&options, &settings, error))
         return false;
+    if (report_uses_events(&run->report) && setenv("SCOPETAB_TIMELINE", "1", 1) != 0)
+        return error_memory(error);
     if (options.counters && !run->injection.cuda)
         return error_set(error, "--counters needs CUDA, which --no-cuda turns off");
     if (!options.counters && (options.counter_kernels || options.counter_launches))

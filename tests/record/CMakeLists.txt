@@ -1,0 +1,30 @@
+foreach(name figures misuse caps spool)
+  scopetab_unit_test(record_${name} clocked.c)
+endforeach()
+
+scopetab_program(scenario scenario.c scenario_life.c scenario_load.c)
+target_link_libraries(scenario PRIVATE ${CMAKE_DL_LIBS})
+scopetab_program(exceptions exceptions.cpp)
+
+foreach(name left right)
+  add_library(plugin_${name} MODULE plugin.c)
+  target_compile_definitions(plugin_${name} PRIVATE PLUGIN_NAME="${name}")
+  target_link_libraries(plugin_${name} PRIVATE scopetab)
+endforeach()
+add_executable(plugin_host plugin_host.c)
+target_link_libraries(plugin_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# These link no library at all, and the static one.
+add_executable(exceptions_disabled exceptions.cpp)
+target_include_directories(exceptions_disabled PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(exceptions_disabled PRIVATE SCTAB_DISABLE)
+add_executable(exceptions_static exceptions.cpp)
+target_link_libraries(exceptions_static PRIVATE scopetab::static)
+
+set_target_properties(plugin_left plugin_right plugin_host exceptions_disabled exceptions_static
+  PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs
+             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+
+foreach(name endings life load storage)
+  scopetab_cli_test(run_${name})
+endforeach()

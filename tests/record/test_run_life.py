@@ -1,0 +1,103 @@
+"""Recording through a program's life: its start, forks, exec, plug-ins and exit handlers."""
+
+import json
+
+from harness import PROGRAMS, by_name, main
+from recording import SCENARIO, RecordingCase
+
+FORKED = {"parent": 1, "before": 10, "child": 200, "after": 10}
+
+
+class Life(RecordingCase):
+    def both_ways(self, *words, program=SCENARIO, env=None):
+        """Yields after recording under `run`, and after recording by the environment alone."""
+        self.record(*words, program=program, env=env)
+        yield
+        (self.folder / "out.sctab").unlink()
+        result = self.execute(program, *words, env={"SCOPETAB_OUTPUT": "out.sctab", **(env or {})})
+        self.assertEqual(result.stderr, "")
+        self.load()
+        self.assert_nothing_left()
+        yield
+
+    def test_a_linked_program_is_silent_unless_asked(self):
+        result = self.execute(SCENARIO, "plain")
+        self.assertEqual((result.stdout, result.stderr), ("", ""))
+        self.assertEqual(list(self.folder.rglob("*")), [self.spools])
+
+    def test_the_environment_asks_for_a_table(self):
+        result = self.execute(SCENARIO, "plain", env={"SCOPETAB_REPORT": "--format json"})
+        self.assertEqual(by_name(json.loads(result.stderr))["work"]["calls"], 1000)
+
+    def test_a_bad_variable_is_named_and_the_program_runs(self):
+        env = {"SCOPETAB_OUTPUT": "out.sctab", "SCOPETAB_MAX_DEPTH": "deep"}
+        self.assertIn("SCOPETAB_MAX_DEPTH: 'deep'", self.execute(SCENARIO, "plain", env=env).stderr)
+        self.assert_nothing_left()
+        for value in ["0", "-1", "1T", "5G", ""]:
+            self.scopetab("run", "--max-depth", value, "true", status=2)
+
+    def test_durations_agree_with_the_system_clock(self):
+        inside_ns, outside_ns = map(int, self.record("bracketed").stdout.split())
+        total_ns = self.rows["sleep"]["cpu_total_ns"]
+        self.assertTrue(inside_ns * 0.999 <= total_ns <= outside_ns * 1.001, total_ns)
+
+    def test_the_footer_warns_when_the_recorder_distorts_a_row(self):
+        self.assertRegex(self.record("close-everything").stderr, r"(?s)Wall time.*recorder.*work")
+        self.assertNotIn("recorder", self.record("bracketed").stderr)
+
+    def test_constructors_exit_handlers_and_destructors_are_recorded(self):
+        for _ in self.both_ways("plain", env={"SCENARIO_HOOKS": "1"}):
+            expected = {"constructor": 1, "work": 1000, "at_exit": 1, "destructor": 1}
+            self.assertEqual((self.calls, self.warnings), (expected, {}))
+
+    def test_forked_children_add_only_their_own_calls(self):
+        for _ in self.both_ways("fork"):
+            self.assertEqual((self.calls, self.warnings), (FORKED, {}))
+
+    def test_children_of_a_programs_own_session_join_its_output(self):
+        self.execute(SCENARIO, "own-session-forks", "out.sctab")
+        self.load()
+        self.assertEqual(self.calls, FORKED)
+        self.assert_nothing_left()
+
+    def test_both_images_of_an_exec_are_kept(self):
+        for _ in self.both_ways("exec", SCENARIO):
+            self.assertEqual(self.calls, {"first image": 1, "work": 1005})
+            self.assertEqual(self.warnings, {"open_scope": 1})
+
+    def test_names_outlive_their_plugins(self):
+        self.record("plugins", PROGRAMS)
+        self.assertEqual(self.calls, {"left": 2, "right": 2})
+
+    def test_a_plugin_may_bring_the_library_in_and_go(self):
+        for _ in self.both_ways(PROGRAMS / "libplugin_left.so", program=PROGRAMS / "plugin_host"):
+            self.assertEqual(self.calls, {"left": 1})
+
+    def test_closing_descriptors_and_changing_folder_harm_nothing(self):
+        for _ in self.both_ways("close-everything", env={"SCOPETAB_TIMELINE": "1"}):
+            self.assertEqual((self.calls, self.warnings), ({"work": 200000}, {}))
+
+    def test_a_programs_own_session_works_under_run(self):
+        printed = json.loads(self.record("own-session", "own.sctab").stdout)
+        self.assertEqual(self.calls, {"before": 1, "work": 1000})
+        self.assertEqual(printed, self.report("own.sctab"))
+        self.assertEqual(list(by_name(printed)), ["work"])
+
+    def test_exceptions_end_their_scopes(self):
+        expected = {"try": 10, "void shop::pay(int)": 10, "amount 0": 5, "amount 1": 5, "catch": 5}
+        expected |= {"static constructor": 1, "static destructor": 1}
+        for program in ["exceptions", "exceptions_static"]:
+            for _ in self.both_ways(program=PROGRAMS / program):
+                self.assertEqual((self.calls, self.warnings), (expected, {}))
+
+    def test_the_build_flag_compiles_it_all_out(self):
+        self.record(program=PROGRAMS / "exceptions_disabled")
+        self.assertEqual(self.calls, {})
+
+    def test_a_view_that_needs_events_turns_the_timeline_on(self):
+        result = self.scopetab("run", "--view", "steps", "--format", "json", PROGRAMS / "indexer")
+        self.assertEqual(len(json.loads(result.stderr)["rows"]), 8)
+
+
+if __name__ == "__main__":
+    main()
