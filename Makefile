@@ -13,7 +13,7 @@ compile = cmake --build "$(BUILD)" -j $(JOBS)
 
 # The targets share one build folder, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
-.PHONY: all demo everything test check-docs check-gpu bench clean
+.PHONY: all demo soak everything test check-docs check-gpu bench clean
 .PHONY: install package check-packages check-abi abi-baseline
 
 all:
@@ -41,6 +41,9 @@ check-docs: everything
 
 check-gpu: all
 	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" python3 -B tests/cuda/gpu/check.py
+
+soak: everything
+	cmake --build "$(BUILD)" --target soak
 
 bench: everything
 	@scripts/setup $(SETUP) bench

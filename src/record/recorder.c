@@ -225,6 +225,8 @@ void thread_refused(void) {
     Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;
     if (spool)
         FETCH_ADD(spool->incidents[INCIDENT_REENTERED].count, 1);
+    else if (recording)
+        FETCH_ADD(recording->early_refusals, 1);
     recording_release(recording);
 }
 

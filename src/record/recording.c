@@ -127,6 +127,9 @@ static Spool *spool_await(Recording *recording, bool make) {
         Spool *spool = make ? spool_make(recording) : NULL;
         recording->failure = make && !spool ? errno : 0;
         PUBLISH(recording->spool, spool);
+        if (spool)
+            FETCH_ADD(spool->incidents[INCIDENT_REENTERED].count,
+                      EXCHANGE(recording->early_refusals, 0));
         PUBLISH(recording->making, MAKING_DONE);
     }
     /* The maker might never come back, if a signal handler jumps out of it. */

@@ -24,8 +24,9 @@ typedef struct Recording {
     uint64_t references;
     ClockPair start;
     int64_t epoch_ns;
-    int making;  /* whether somebody has set out to make the spool, and has finished */
-    int failure; /* the errno of a spool that could not be made */
+    int making;              /* whether somebody has set out to make the spool, and has finished */
+    int failure;             /* the errno of a spool that could not be made */
+    uint64_t early_refusals; /* of signal handlers that interrupted the making */
     Spool *spool;
     char path[SPOOL_PATH_BYTES]; /* empty for private memory */
 } Recording;

@@ -36,7 +36,7 @@ static SpoolNode *scope_node(uint64_t *site, const char *text, Style style) {
 
 NOINLINE uint64_t scope_begin_slow(uint64_t *site, const char *text, Style style) {
     uintptr_t epoch;
-    Entry entry = thread_enter(!recorder_is_paused(), &epoch);
+    Entry entry = thread_enter(true, &epoch);
     if (entry == ENTRY_REFUSED) {
         thread_refused();
         return 0;
@@ -83,16 +83,14 @@ static void token_end_elsewhere(const Recording *recording, uint64_t token) {
 }
 
 static void end_without_tree(uint64_t closer) {
-    if (!closer_is_token(closer) && thread_state.unrecorded) {
-        thread_state.unrecorded--;
-        return;
-    }
+    bool expected = !closer_is_token(closer) && thread_state.unrecorded;
+    thread_state.unrecorded -= expected;
     Recording *recording = recorder_acquire();
     Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;
     if (spool && closer_is_token(closer))
         token_end_elsewhere(recording, closer);
     else if (spool && !recording->settings.forked)
-        FETCH_ADD(spool->incidents[INCIDENT_EXTRA_END].count, 1);
+        FETCH_ADD(spool->incidents[expected ? INCIDENT_BEFORE_START : INCIDENT_EXTRA_END].count, 1);
     recording_release(recording);
 }
 

@@ -28,3 +28,15 @@ set_target_properties(plugin_left plugin_right plugin_host exceptions_disabled e
 foreach(name endings life load storage)
   scopetab_cli_test(run_${name})
 endforeach()
+
+# A second of the soak is a test; `make soak` is the whole. Sanitizers hold freed memory back.
+scopetab_program(soak_threads soak.c)
+if(NOT SCOPETAB_SANITIZE)
+  add_test(NAME soak COMMAND soak_threads 1)
+  set_tests_properties(soak PROPERTIES LABELS cli TIMEOUT 600)
+endif()
+add_custom_target(soak
+  COMMAND ${CMAKE_COMMAND} -E env SCOPETAB_TEST_KILLS=200
+          ${CMAKE_CTEST_COMMAND} --output-on-failure -R run_endings
+  COMMAND soak_threads 600
+  DEPENDS scenario scopetab_product USES_TERMINAL VERBATIM)

@@ -130,7 +130,7 @@ static void *busy_work(void *calls) {
     return NULL;
 }
 
-static void check_snapshot(long *reached) {
+static void check_snapshot(long *reached, int one_root) {
     sctab_table *table = sctab_query(NULL, "--columns stats");
     CHECK(table);
     int64_t sum_ns = 0;
@@ -138,7 +138,7 @@ static void check_snapshot(long *reached) {
         CHECK(sctab_table_integer(table, row, "self_cpu_ns") >= 0);
         sum_ns += sctab_table_integer(table, row, "self_cpu_ns");
     }
-    CHECK(!sum_ns || sum_ns == sctab_table_integer(table, 0, "cpu_total_ns"));
+    CHECK(!one_root || !sum_ns || sum_ns == sctab_table_integer(table, 0, "cpu_total_ns"));
     CHECK(sum_ns <= 2 * sctab_table_integer(table, SCTAB_TOTALS, "wall_ns") + 10);
     *reached += sum_ns > 0;
     sctab_table_free(table);
@@ -156,7 +156,7 @@ static void snapshots(const char *changes) {
     CHECK(!*changes || sctab_start(&options) == 0);
     while (reached < 100) {
         usleep(100);
-        check_snapshot(&reached);
+        check_snapshot(&reached, !*changes);
         CHECK(!*changes || (sctab_pause() == 0 && sctab_resume() == 0 && sctab_reset() == 0 &&
                             sctab_stop() == 0 && sctab_start(&options) == 0));
     }

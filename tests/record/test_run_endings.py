@@ -28,7 +28,7 @@ class Endings(RecordingCase):
                     result = self.record("die", how, flags=flags, status=status)
                     self.assert_doomed()
                     self.assertEqual("killed" in self.warnings, status < 0)
-                    self.assertRegex(result.stderr, r"\ndoomed \[open\] .* 1\n")
+                    self.assertRegex(result.stderr, r"\ndoomed \(open\) .* 1\n")
 
     def waiting_run(self, *words):
         process = self.start(SCOPETAB, "run", "-o", "out.sctab", "--", SCENARIO, *words)
