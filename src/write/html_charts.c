@@ -8,11 +8,21 @@
 
 enum { HISTOGRAM_BINS = 32, STRIP_SLICES = 1000, STRIP_DEVICES = 32 };
 
-/* The first bucket, the buckets in each bin, and each bin's calls, with nothing written for 0. */
+/* Most bins of most rows are empty or hold one call. So a bin is a character that gives its
+ * position, counted from 'A', and then its calls unless that is 1; an empty one is left out. */
+static void put_bin(FILE *out, uint32_t bin, uint64_t calls) {
+    if (calls)
+        fputc('A' + (int)bin, out);
+    if (calls > 1)
+        fputs(decimal_fixed(calls, 0, "").text, out);
+}
+
+/* The first bucket, the buckets in each bin, and the bins. */
 static void put_histogram(FILE *out, const Timing *timing) {
     const Histogram *histogram = timing->histogram;
     if (!histogram || !histogram->count) {
-        fprintf(out, "%" PRIu32 ",1,%" PRIu64, timing_bucket(timing->min_ns), timing->count);
+        fprintf(out, "%" PRIu32 ",1", timing_bucket(timing->min_ns));
+        put_bin(out, 0, timing->count);
         return;
     }
     uint32_t first = histogram->buckets[0].bucket;
@@ -22,11 +32,8 @@ static void put_histogram(FILE *out, const Timing *timing) {
     for (uint32_t at = 0; at < histogram->count; at++)
         calls[(histogram->buckets[at].bucket - first) / step] += histogram->buckets[at].count;
     fprintf(out, "%" PRIu32 ",%" PRIu32, first, step);
-    for (uint32_t bin = 0; bin <= range / step; bin++) {
-        fputc(',', out);
-        if (calls[bin])
-            fputs(decimal_fixed(calls[bin], 0, "").text, out);
-    }
+    for (uint32_t bin = 0; bin <= range / step; bin++)
+        put_bin(out, bin, calls[bin]);
 }
 
 void html_put_histograms(FILE *out, const Table *table) {

@@ -25,18 +25,31 @@ function toneOf(key) {
   return /(device|cpu)_(?!mem|peak|alloc)/.exec(key)?.[1];
 }
 
-// One item for each row, as text.
+// A text for each row, or one for all. Only their starts are kept, which is far quicker than split.
 class Series {
-  constructor(line, rows) {
-    this.items = once(() => (line.includes(",") ? line.split(",") : new Array(rows).fill(line)));
-    this.numbers = once(() => {
-      const numbers = new Float64Array(rows);
-      if (!line.includes(",")) return numbers.fill(line);
-      // A list of integers with none missing is JSON, which is the quickest way to read it.
-      if (/^,|,,|,$/.test(line)) numbers.set(this.items());
-      else numbers.set(JSON.parse(`[${line}]`));
-      return numbers;
+  constructor(line, separator) {
+    this.line = line;
+    this.starts = once(() => {
+      const starts = [0];
+      for (let at = -1; (at = line.indexOf(separator, at + 1)) >= 0; ) starts.push(at + 1);
+      starts.push(line.length + 1);
+      return starts;
     });
+  }
+
+  item(row) {
+    const starts = this.starts();
+    return starts.length === 2 ? this.line : this.line.slice(starts[row], starts[row + 1] - 1);
+  }
+
+  // An empty item is 0.
+  numbers(rows) {
+    if (this.parsed) return this.parsed;
+    const { line } = this;
+    const numbers = (this.parsed = new Float64Array(rows));
+    if (!line.includes(",")) numbers.fill(line);
+    else numbers.set(/^,|,,|,$/.test(line) ? line.split(",") : JSON.parse(`[${line}]`));
+    return numbers;
   }
 }
 
@@ -47,26 +60,33 @@ class Column {
   }
 
   has(row) {
-    return this.values.items()[row] !== "";
+    return this.values.item(row) !== "";
   }
 
-  // Near enough to draw with. A percentage is a fraction of 1.
+  // Every row's integer, real or text id, undivided. Near enough to draw with.
+  numbers() {
+    return this.values.numbers(this.table.rows);
+  }
+
+  // One row's figure, likewise. A percentage is a fraction of 1.
   number(row) {
-    const value = this.values.numbers()[row];
-    const whole = this.wholes?.numbers()[row];
+    return this.quotient(Number(this.values.item(row)), Number(this.wholes?.item(row)));
+  }
+
+  quotient(value, whole) {
     return whole ? value / whole : this.type === "percent" ? 0 : value;
   }
 
   // The figure as an integer over an integer.
   fraction(row) {
-    const whole = BigInt(this.wholes?.items()[row] ?? 0);
-    const part = whole || this.type !== "percent" ? BigInt(this.values.items()[row]) : 0n;
+    const whole = BigInt(this.wholes?.item(row) ?? 0);
+    const part = whole || this.type !== "percent" ? BigInt(this.values.item(row)) : 0n;
     return [part, whole || 1n];
   }
 
   // As the text table has it.
   text(row) {
-    if (this.shown) return this.shown.items()[row];
+    if (this.shown) return this.shown.item(row);
     if (!this.has(row)) return this.type === "text" ? "" : "-";
     if (this.type === "text") return wholeText(this.number(row));
     const [part, whole] = this.fraction(row);
@@ -91,9 +111,10 @@ class Column {
   // A function that orders two rows, exactly also where doubles cannot tell them apart.
   comparer() {
     const order = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
-    const keys = this.values.numbers().map((_, row) => this.number(row));
+    const parts = this.numbers();
+    const wholes = this.wholes?.numbers(parts.length);
+    const keys = parts.map((part, row) => this.quotient(part, wholes?.[row]));
     if (this.type === "text") return (a, b) => order(lowerTexts()[keys[a]], lowerTexts()[keys[b]]);
-    const parts = this.values.numbers();
     return (a, b) => {
       const decided = keys[a] !== keys[b] || this.shown || Number.isSafeInteger(parts[a]);
       if (decided) return keys[a] - keys[b];
@@ -107,13 +128,13 @@ class Table {
   constructor(view) {
     const [head, ...lines] = block("table", view).split("\n\n");
     const fields = JSON.parse(head);
-    const series = lines.map((line) => new Series(line, fields.rows));
+    const series = lines.map((line) => new Series(line, ","));
     Object.assign(this, fields, { view, tags: series[fields.tags] });
     this.columns = fields.columns.map((column) => new Column(column, this, series));
     this.names = this.columns.find((column) => column.type === "text") ?? this.columns[0];
-    this.forest = new Forest(series[fields.depths].numbers());
+    this.forest = new Forest(series[fields.depths].numbers(this.rows));
     this.isTree = view === "tree" || this.forest.depth.some(Boolean);
-    this.histograms = once(() => block("histograms", view)?.split(";") ?? []);
+    this.histograms = once(() => new Series(block("histograms", view) ?? "", ";"));
   }
 
   column(key) {
@@ -125,7 +146,8 @@ class Table {
     const named = this.columns.find((column) => column.sorted);
     if (named) return named;
     const usual = this.column(this.view === "kernels" ? "self_device_ns" : "cpu_total_ns");
-    const falls = (row, at, rows) => !at || usual.number(rows[at - 1]) >= usual.number(row);
+    const times = usual?.numbers();
+    const falls = (row, at, rows) => !at || times[rows[at - 1]] >= times[row];
     return usual && this.forest.children(-1).every(falls) ? usual : undefined;
   }
 
@@ -148,7 +170,7 @@ class Table {
   }
 
   tag(row) {
-    return wholeText(this.tags.numbers()[row]);
+    return wholeText(Number(this.tags.item(row)));
   }
 
   isOutlier(row) {
@@ -159,9 +181,9 @@ class Table {
   find(query) {
     const holds = lowerTexts().map((text) => text.includes(query));
     const found = new Uint8Array(this.rows);
-    for (const { type, hidden, values } of this.columns)
-      if (type === "text" && !hidden)
-        values.numbers().forEach((id, row) => (found[row] |= holds[id]));
+    for (const column of this.columns)
+      if (column.type === "text" && !column.hidden)
+        column.numbers().forEach((id, row) => (found[row] |= holds[id]));
     return found;
   }
 }

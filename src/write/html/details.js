@@ -1,6 +1,6 @@
 // The pane that shows one row whole: its name, its callers, every figure and its histogram.
 
-const CALLERS_SHOWN = 6;
+const CALLERS_SHOWN = 5;
 
 class Details {
   constructor() {
@@ -27,7 +27,7 @@ function callers(table, row) {
   const names = [];
   let above = parent[row];
   for (; above >= 0 && names.length < CALLERS_SHOWN; above = parent[above])
-    names.unshift(element("bdi", {}, table.names.label(above)), " › ");
+    names.unshift([element("bdi", {}, table.names.label(above)), " › "]);
   if (above >= 0) names.unshift("… › ");
   return names.length > 0 && element("p.name.path", {}, names);
 }

@@ -21,9 +21,9 @@ class Frames {
   weigh() {
     const { table, tone, weights } = this;
     const { parent } = table.forest;
-    const self = table.column(`self_${tone}_ns`).values.numbers();
-    const totals = report.pruned && table.column(`${tone}_total_ns`).values.numbers();
-    const kinds = table.column("kind").values.numbers();
+    const self = table.column(`self_${tone}_ns`).numbers();
+    const totals = report.pruned && table.column(`${tone}_total_ns`).numbers();
+    const kinds = table.column("kind").numbers();
     const [work, async] = ["work", "async"].map((kind) => texts.indexOf(kind));
     const launched = new Float64Array(table.rows); // the part of a row's self time that has rows
     for (let row = table.rows - 1; row >= 0; row--) {

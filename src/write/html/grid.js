@@ -4,7 +4,7 @@ const ROW_PX = 26;
 const HEAD_PX = 42;
 const INDENT_PX = 14;
 const INDENT_LEVELS = 16; // deeper rows shift the whole view left, and show their level
-const CHARACTERS = { time: 9, bytes: 10, real: 8, text: 12 }; // smaller figures may take this many
+const CHARACTERS = { time: 9, bytes: 10, real: 8, percent: 9, text: 12 }; // at the least
 
 class Grid {
   // `onEnter`, if given, is {hint, go(row)}.
@@ -12,7 +12,7 @@ class Grid {
     this.table = table;
     this.outline = new Outline(table);
     this.columns = table.columns.filter((column) => !column.hidden);
-    this.hasHistograms = table.histograms().length > 0;
+    this.hasHistograms = table.histograms().line !== "";
     this.details = new Details();
     this.query = "";
     this.status = element("span.muted.status", { role: "status" });
@@ -236,8 +236,7 @@ class Grid {
 function columnPx(column) {
   let characters = Math.max(column.characters ?? 0, CHARACTERS[column.type] ?? 0);
   if (column.type === "text")
-    for (let row = 0; row < column.table.rows; row++)
-      characters = Math.max(characters, column.label(row).length);
+    for (const id of column.numbers()) characters = Math.max(characters, shortText(id).length);
   const headingPx = 7 * Math.max(column.heading.length / 2 + 2, 6) + 22;
   return Math.ceil(Math.max(headingPx, characters * (column.type === "text" ? 6.6 : 8.3) + 18));
 }

@@ -8,11 +8,15 @@ function bucketLow(bucket) {
   return BigInt(bucket - shift * 32) << BigInt(shift);
 }
 
-// A row's line is its first bucket, the buckets in each bin, and each bin's calls.
+// Reads what put_histogram wrote.
 function binsOf(table, row) {
-  const line = table.histograms()[row];
+  const line = table.histograms().item(row);
   if (!line) return null;
-  const [first, step, ...counts] = line.split(",").map(Number);
+  const [first, step] = line.split(",").map((part) => parseInt(part, 10));
+  const occupied = [];
+  for (const [, position, calls] of line.matchAll(/([A-`])(\d*)/g))
+    occupied[position.charCodeAt(0) - 65] = Number(calls || 1);
+  const counts = Array.from(occupied, (calls) => calls ?? 0);
   const slots = Math.max(counts.length, BINS_LEAST);
   return {
     counts,

@@ -13,7 +13,7 @@ function card(title, aside, ...children) {
 function ranking(table, key) {
   const column = table?.column(key);
   if (!column) return null;
-  const values = column.values.numbers();
+  const values = column.numbers();
   // Under --compat pytorch, the table has rows of device work beside the rows that launched it.
   const mixed = table.view === "ops" && column.tone === "device";
   const repeats = (row) => table.kind(row) === "work" || table.isDeviceAnnotation(row);
