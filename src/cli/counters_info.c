@@ -97,9 +97,6 @@ bool counters_info(const CountersCall *call, Table *table, Error *error) {
     table_add_total(table, (Column){"devices", "Devices", COLUMN_TEXT, 0},
                     counters_devices_cell(catalogue, base, table));
     add_id(table, id, &event);
-    size_t passes;
-    if (!chip_passes(chip, (const char *[]){metric.text}, 1, &passes, error))
-        table_add_note(table, "%s.", error->message);
     record_finish(call, table);
     return true;
 }

@@ -110,6 +110,8 @@ cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params *p
         rule(strchr(name, '.') && !strchr(name, ':'), "metrics are in NVIDIA's spelling");
         if (strncmp(name, "pcie__", 6) == 0 && pParams->pHostObject->has_availability)
             return CUPTI_ERROR_INVALID_METRIC_NAME;
+        if (strstr(name, "ctc__"))
+            return CUPTI_ERROR_NOT_SUPPORTED;
     }
     pParams->pHostObject->metrics += pParams->numMetrics;
     return CUPTI_SUCCESS;
@@ -131,7 +133,7 @@ CUptiResult cuptiProfilerHostGetConfigImage(CUpti_Profiler_Host_GetConfigImage_P
 CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *pParams) {
     CHECK_PARAMS(RangeProfiler_Enable);
     if (fault("mig") && pParams->ctx->device == 0)
-        return CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED;
+        return (CUptiResult)43;
     if (fault("vgpu"))
         return CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES;
     CUpti_RangeProfiler_Object *profiler = &profilers[pParams->ctx->device];

@@ -22,9 +22,12 @@ static const struct {
     {CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES,
      "profiling is off for this virtual GPU; have the host's administrator set enable_profiling=1 "
      "for it"},
-    {CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED,
+    {(CUptiResult)43, /* CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED, which CUDA 12.0 lacks */
      "a MIG instance cannot give these counters; use a whole GPU, or turn MIG off with `nvidia-smi "
      "-mig 0`"},
+    {CUPTI_ERROR_NOT_SUPPORTED,
+     "CUPTI cannot collect this set on this GPU; leave out any ctc metric, and take PCIe and "
+     "NVLink metrics in a run of their own"},
     {CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED,
      "confidential computing hides the counters; put the GPU in its devtools mode"},
 };

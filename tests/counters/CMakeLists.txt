@@ -1,0 +1,10 @@
+scopetab_unit_test(event_ids)
+scopetab_unit_test(catalogue)
+scopetab_cli_test(counters_cli)
+scopetab_cli_test(counter_columns)
+scopetab_cli_test(counter_collection)
+
+if(SCOPETAB_HAVE_CUDA)
+  scopetab_program(counter_scenes counter_scenes.c)
+  target_link_libraries(counter_scenes PRIVATE cuda_double)
+endif()
