@@ -142,10 +142,10 @@ static const char *skip_step(Document *document, const char *at) {
     return at;
 }
 
-static const char *events_step(Document *document, const char *at, bool final) {
+static const char *events_step(Document *document, const char *at) {
     Batch *batch = &document->batch;
     if (*at == '{')
-        return batch_parse(batch, at, DOCUMENT_EVENT_DEPTH - document->is_array, final);
+        return batch_parse(batch, at, DOCUMENT_EVENT_DEPTH - document->is_array);
     if (*at != ']') {
         json_fail(&batch->scanner, at, "expected an event");
         return at;
@@ -156,7 +156,7 @@ static const char *events_step(Document *document, const char *at, bool final) {
     return at + 1;
 }
 
-static const char *document_step(Document *document, const char *at, bool final) {
+static const char *document_step(Document *document, const char *at) {
     switch (document->stage) {
     case STAGE_START:
         return start_step(document, at);
@@ -166,25 +166,25 @@ static const char *document_step(Document *document, const char *at, bool final)
     case STAGE_SKIP:
         return skip_step(document, at);
     case STAGE_EVENTS:
-        return events_step(document, at, final);
+        return events_step(document, at);
     default:
         json_fail(&document->batch.scanner, at, "more text follows the end of the JSON");
         return at;
     }
 }
 
-static bool pending_parse(Document *document, bool final) {
+static bool pending_parse(Document *document, Sequel sequel) {
     if (!vec_reserve(&document->pending, document->pending.count + JSON_PADDING))
         return error_memory(document->error);
     char *start = document->pending.items, *end = start + document->pending.count;
     memset(end, 0, JSON_PADDING);
     Batch *batch = &document->batch;
     Scanner *scanner = &batch->scanner;
-    batch_reset(batch, end);
+    batch_reset(batch, end, sequel);
     batch->after_comma = document->after_comma;
     const char *at = start;
     while (!scanner->fault && !scanner->out_of_memory && (at = json_blanks(at)) < end) {
-        at = document_step(document, at, final);
+        at = document_step(document, at);
         batch_keep_repairs(batch);
     }
     if (!document_adopt(document, batch, start, at, json_count_lines(start, at)))
@@ -199,7 +199,7 @@ static bool pending_parse(Document *document, bool final) {
     return true;
 }
 
-bool document_feed(Document *document, const char *bytes, size_t size_bytes) {
+bool document_feed(Document *document, const char *bytes, size_t size_bytes, Sequel sequel) {
     if (!size_bytes)
         return true;
     size_t count = document->pending.count + size_bytes;
@@ -210,7 +210,7 @@ bool document_feed(Document *document, const char *bytes, size_t size_bytes) {
     /* A long event is parsed from its start each time, so wait until its text has doubled. */
     bool waits = document->tried_bytes > 65536 && count < 2 * document->tried_bytes &&
                  count <= JSON_PIECE_MAX;
-    return waits || pending_parse(document, false);
+    return waits || pending_parse(document, sequel);
 }
 
 static bool document_is_trace(Document *document, bool cut, Place end) {
@@ -228,7 +228,7 @@ static bool document_is_trace(Document *document, bool cut, Place end) {
 }
 
 bool document_finish(Document *document, bool cut) {
-    if (!pending_parse(document, true))
+    if (!pending_parse(document, SEQUEL_NONE))
         return false;
     const char *rest = document->pending.items;
     Place end = place_after(document->place, rest, rest + document->pending.count);

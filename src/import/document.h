@@ -42,7 +42,7 @@ typedef struct Document {
 } Document;
 
 /* Each of these gives false with the error set, and the document is then only fit to be freed. */
-bool document_feed(Document *document, const char *bytes, size_t size_bytes);
+bool document_feed(Document *document, const char *bytes, size_t size_bytes, Sequel sequel);
 /* Takes a batch parsed from `from` to `to`, which hold `lines` line ends, in place of that text. */
 bool document_adopt(Document *document, Batch *batch, const char *from, const char *to,
                     size_t lines);

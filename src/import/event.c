@@ -216,9 +216,9 @@ ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *even
                                         : other_read(scanner, fields, phase, event);
 }
 
-void batch_reset(Batch *batch, const char *end) {
+void batch_reset(Batch *batch, const char *end, Sequel sequel) {
     arena_free(&batch->scanner.arena);
-    batch->scanner = (Scanner){.end = end};
+    batch->scanner = (Scanner){.end = end, .sequel = sequel};
     batch->repairs = (RepairLog){0};
     batch->events.count = batch->objects = batch->phased = 0;
 }
@@ -244,7 +244,7 @@ static bool comma_is_before(const char *at) {
     return *at == ',';
 }
 
-const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth, bool final) {
+const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth) {
     Scanner *scanner = &batch->scanner;
     const char *start = at;
     Fields fields;
@@ -254,7 +254,7 @@ const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth, bool
             scanner->out_of_memory = true;
             break;
         }
-        const char *after = fields_read(scanner, &batch->joints, at, outer_depth, final, &fields);
+        const char *after = fields_read(scanner, &batch->joints, at, outer_depth, &fields);
         if (!after) {
             scanner->repairs = (RepairLog){0};
             break;

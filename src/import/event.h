@@ -60,13 +60,13 @@ typedef struct Batch {
 } Batch;
 
 /* Forgets the events, and readies the batch for text that stops at `end`. */
-void batch_reset(Batch *batch, const char *end);
+void batch_reset(Batch *batch, const char *end, Sequel sequel);
 void batch_free(Batch *batch);
 /* Moves the scanner's repairs to the batch's, once the text that they are in is accepted. */
 void batch_keep_repairs(Batch *batch);
 
 /* Reads events from `at` for as long as it can, and gives where it stopped: at something that is no
  * event, or before an event with a fault, which the scanner then holds. */
-const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth, bool final);
+const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth);
 
 #endif

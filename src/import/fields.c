@@ -37,14 +37,13 @@ enum {
     ROW_ARGUMENT_OTHERS = ROW_EVENT_OTHERS + 16,
 };
 
-enum { NAME_ENDS_TRIED = 8 };
+enum { NAME_ENDS_TRIED = 16, BLANKS_HELD = 65536 };
 
 typedef struct Cursor {
     Scanner *scanner;
     Joints *joints;
     Fields *fields;
     unsigned depth;
-    bool final;
     /* The opening quote of the last name met, and where to take it to end if not as JSON does. */
     const char *name, *loose_name, *loose_close;
 } Cursor;
@@ -152,17 +151,19 @@ ALWAYS_INLINE const char *arguments_read(Cursor *cursor, const char *open) {
     return at;
 }
 
-ALWAYS_INLINE const char *separator_read(Cursor *cursor, const char *at) {
-    Scanner *scanner = cursor->scanner;
+/* Only what follows an event shows that a `}` was its end, and no part of a damaged name. */
+ALWAYS_INLINE const char *separator_read(Scanner *scanner, const char *at) {
     at = json_blanks(at);
     if (*at != ',')
-        return *at == ']' || (cursor->final && at >= scanner->end)
+        return *at == ']' || (scanner->sequel == SEQUEL_NONE && at >= scanner->end)
                    ? at
                    : json_fail(scanner, at, "expected ',' or ']'");
-    at = json_blanks(at + 1);
-    return *at == '{' || *at == ']' || at >= scanner->end
-               ? at
-               : json_fail(scanner, at, "expected an event");
+    const char *next = json_blanks(at + 1);
+    if (LIKELY(*next == '{' || *next == ']'))
+        return next;
+    return next >= scanner->end && (scanner->sequel != SEQUEL_UNKNOWN || next - at > BLANKS_HELD)
+               ? next
+               : json_fail(scanner, next, "expected an event");
 }
 
 static const char *event_read(Cursor *cursor, const char *at) {
@@ -173,7 +174,7 @@ static const char *event_read(Cursor *cursor, const char *at) {
     cursor->fields->present = 0;
     for (at++; (at = joint_read(cursor, at, &row, false, &field));) {
         if (field == FIELD_CLOSE)
-            return separator_read(cursor, at);
+            return separator_read(cursor->scanner, at);
         if (field == FIELD_ARGS && *(at = json_blanks(at)) == '{')
             at = arguments_read(cursor, at);
         else
@@ -241,7 +242,7 @@ static NOINLINE const char *event_mend(Cursor *cursor, const char *event) {
     for (int tries = 0; close && !starved && tries < NAME_ENDS_TRIED; tries++) {
         close = name_close_next(scanner, close + 1);
         if (close == scanner->end) {
-            starved = !cursor->final || !text_ends_whole(name, close);
+            starved = scanner->sequel != SEQUEL_NONE || !text_ends_whole(name, close);
             break;
         }
         cursor->loose_name = name;
@@ -254,8 +255,8 @@ static NOINLINE const char *event_mend(Cursor *cursor, const char *event) {
 }
 
 const char *fields_read(Scanner *scanner, Joints *joints, const char *at, unsigned outer_depth,
-                        bool final, Fields *fields) {
-    Cursor cursor = {scanner, joints, fields, outer_depth, final, NULL, NULL, NULL};
+                        Fields *fields) {
+    Cursor cursor = {scanner, joints, fields, outer_depth, NULL, NULL, NULL};
     const char *after = event_read(&cursor, at);
     if (UNLIKELY(!after) && cursor.name && !json_starved(scanner))
         after = event_mend(&cursor, at);

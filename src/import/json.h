@@ -31,8 +31,12 @@ typedef struct RepairLog {
     const char *first[REPAIRS];
 } RepairLog;
 
+/* What is known to come after the text. */
+typedef enum Sequel { SEQUEL_UNKNOWN, SEQUEL_EVENT, SEQUEL_NONE } Sequel;
+
 typedef struct Scanner {
     const char *end;
+    Sequel sequel;
     const char *fault; /* reads well before " at byte N" */
     const char *fault_at;
     bool out_of_memory;

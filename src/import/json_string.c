@@ -62,13 +62,15 @@ const char *json_string_until(Scanner *scanner, const char *at, const char *clos
     return close + 1;
 }
 
-/* Whether what follows a quote is what follows a value. */
-static bool ends_value(const Scanner *scanner, const char *at) {
+/* What follows a quote's white space and any comma. */
+static const char *sequel_find(const char *at, bool *ends_value) {
     at = json_blanks(at);
+    *ends_value = *at == '}' || *at == ']';
     if (*at != ',')
-        return *at == '}' || *at == ']' || at >= scanner->end;
+        return at;
     at = json_blanks(at + 1);
-    return *at == '"' || at >= scanner->end;
+    *ends_value = *at == '"';
+    return at;
 }
 
 const char *json_string(Scanner *scanner, const char *at, Value *value) {
@@ -81,9 +83,10 @@ const char *json_string(Scanner *scanner, const char *at, Value *value) {
         size_t size = *at == '\\' ? escape_read(at, scanner->end, &code) : 1;
         literal |= !size;
         /* Where backslashes are literal, one may stand last: "C:\data\". */
-        if (!size || (literal && at[1] == '"' && ends_value(scanner, at + 2)))
-            size = 1;
-        at += size;
+        bool last = false;
+        if (literal && *at == '\\' && at[1] == '"' && sequel_find(at + 2, &last) >= scanner->end)
+            return json_fail(scanner, scanner->end, "a string has no end");
+        at += size && !last ? size : 1;
     }
     return json_string_until(scanner, start, at, value);
 }

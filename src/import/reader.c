@@ -58,8 +58,8 @@ static void block_parse(void *context, unsigned slot) {
     Block *block = ((Reader *)context)->blocks[slot];
     block->to = block->text;
     for (int i = 0; i < GUESSES && (block->from = event_guess(block->to, block->end)); i++) {
-        batch_reset(&block->batch, block->end);
-        block->to = batch_parse(&block->batch, block->from, DOCUMENT_EVENT_DEPTH, false);
+        batch_reset(&block->batch, block->end, SEQUEL_UNKNOWN);
+        block->to = batch_parse(&block->batch, block->from, DOCUMENT_EVENT_DEPTH);
         /* Objects in some array of arguments have no phase, and do not fill a block. */
         if (block->batch.phased || block->batch.objects > 1000) {
             block->lines = json_count_lines(block->from, block->to);
@@ -74,14 +74,15 @@ static bool block_commit(void *context, unsigned slot) {
     Document *document = &reader->document;
     Block *block = reader->blocks[slot];
     const char *rest = block->from;
-    if (!document_feed(document, block->text, (size_t)(rest - block->text)))
+    Sequel sequel = rest < block->end ? SEQUEL_EVENT : SEQUEL_UNKNOWN;
+    if (!document_feed(document, block->text, (size_t)(rest - block->text), sequel))
         return false;
     if (block->to > block->from && document_awaits_event(document)) {
         if (!document_adopt(document, &block->batch, block->from, block->to, block->lines))
             return false;
         rest = block->to;
     }
-    return document_feed(document, rest, (size_t)(block->end - rest));
+    return document_feed(document, rest, (size_t)(block->end - rest), SEQUEL_UNKNOWN);
 }
 
 static bool reader_parse(Reader *reader, unsigned threads, Error *error) {

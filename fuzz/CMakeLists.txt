@@ -1,0 +1,11 @@
+# libFuzzer targets. scripts/fuzz builds and runs them; any other build only compiles them.
+foreach(name trace sctab)
+  if(SCOPETAB_SANITIZE MATCHES "fuzzer-no-link")
+    add_executable(fuzz_${name} ${name}.c ${PROJECT_SOURCE_DIR}/tests/import/reading.c)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.c)
+  endif()
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(fuzz_${name} PRIVATE scopetab_tool)
+endforeach()

@@ -1,0 +1,124 @@
+/* Where a trace is cut into blocks, or cut off, and how many threads read it. */
+#include "support/unit.h"
+
+#include <string.h>
+
+#include "base/os_file.h"
+#include "import/reading.h"
+
+#define FIXTURE(name) SOURCE_DIR "/tests/import/traces/" name ".json"
+
+static char *outcome_of(const char *bytes, size_t size_bytes, ReadOptions options) {
+    Error error;
+    Profile *profile = bytes_import(bytes, size_bytes, options, &error);
+    char *text =
+        profile ? report_text(profile, "--view tree --format json") : strdup(error.message);
+    profile_free(profile);
+    return text;
+}
+
+static void assert_blocks_change_nothing(const char *bytes, size_t size_bytes) {
+    char *whole = outcome_of(bytes, size_bytes, (ReadOptions){0});
+    for (size_t block = SOURCE_READ_MIN; block < size_bytes; block += 1 + block / 100) {
+        ReadOptions options = {.threads = block % 16 ? 1 : 3, .block_bytes = block};
+        char *split = outcome_of(bytes, size_bytes, options);
+        assert_string_equal(split, whole);
+        free(split);
+    }
+    free(whole);
+}
+
+TEST(blocks_and_threads_change_no_figure_warning_or_place) {
+    static const char *const paths[] = {FIXTURE("training"), FIXTURE("halves"), FIXTURE("counters"),
+                                        FIXTURE("damaged")};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        size_t size_bytes;
+        char *bytes = file_read(paths[i], &size_bytes, &(Error){0});
+        require(bytes);
+        assert_blocks_change_nothing(bytes, size_bytes);
+        free(bytes);
+    }
+}
+
+#define SPAN "{\"ph\":\"X\",\"name\":\"a\",\"ts\":1,\"dur\":1}"
+
+TEST(what_only_looks_like_an_event_is_never_taken_for_one) {
+    static const char *const texts[] = {
+        "{\"before\":[" SPAN "," SPAN "," SPAN "],\"traceEvents\":[" SPAN "],\"after\":[" SPAN
+        "," SPAN "," SPAN "]}",
+        "[" SPAN ",{\"ph\":\"X\",\"ts\":5,\"dur\":1,\"args\":{\"list\":[" SPAN "," SPAN "," SPAN
+        "]}}," SPAN "]",
+        "[" SPAN
+        ",{\"ph\":\"X\",\"name\":\"{\"a\": {\"b\": \"c\"}, \"d\": 1}\",\"ts\":5,\"dur\":1}]",
+        "[" SPAN ",{\"ph\":\"X\",\"name\":\"x\"}, y\",\"ts\":5,\"dur\":1}," SPAN "]",
+        "{\"path\":\"C:\\d\\\",\"note\":\"\\d \\\"q\\\" e\",\"n\":-12.5e3,\"traceEvents\":[" SPAN
+        "]}",
+        "[" SPAN "," SPAN ",\n" SPAN ",{\"ph\":?}," SPAN "]",
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_blocks_change_nothing(texts[i], strlen(texts[i]));
+}
+
+static bool warns(const Profile *profile, const char *code) {
+    VEC_EACH (warning, &profile->warnings)
+        if (strcmp(profile_text(profile, warning->code), code) == 0)
+            return true;
+    return false;
+}
+
+/* The fixture has one event a line, so the lines tell which events are whole. */
+static size_t whole_spans(const char *text, size_t size_bytes) {
+    size_t count = 0;
+    for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+        size_t length = (size_t)(end - line) - (end[-1] == ',');
+        count += line + length <= text + size_bytes && memmem(line, length, "\"ph\":\"X\"", 8) &&
+                 !memmem(line, length, "\"Trace\"", 7) && !memmem(line, length, "gpu_user", 8);
+    }
+    return count;
+}
+
+TEST(a_trace_cut_at_any_byte_keeps_every_whole_event) {
+    size_t size_bytes;
+    char *text = file_read(FIXTURE("training"), &size_bytes, &(Error){0});
+    require(text);
+    for (size_t cut = 1; cut <= size_bytes; cut++) {
+        Error error = {""};
+        Profile *profile = bytes_import(text, cut, (ReadOptions){.block_bytes = 700}, &error);
+        assert_string_equal(error.message, "");
+        require(profile);
+        uint64_t calls = 0;
+        VEC_EACH (node, &profile->nodes)
+            calls += node->calls;
+        assert_int_equal(calls, whole_spans(text, cut));
+        assert_int_equal(warns(profile, "truncated"), cut < size_bytes - 1);
+        assert_int_equal(profile->warnings.count, (cut < size_bytes - 1) + !calls);
+        profile_free(profile);
+    }
+    assert_int_equal(whole_spans(text, size_bytes), 12);
+    free(text);
+}
+
+TEST(a_damaged_trace_cut_at_any_byte_is_still_read) {
+    size_t size_bytes;
+    char *text = file_read(FIXTURE("damaged"), &size_bytes, &(Error){0});
+    require(text);
+    for (size_t cut = 1; cut <= size_bytes; cut++) {
+        Error error = {""};
+        Profile *profile = bytes_import(text, cut, (ReadOptions){.block_bytes = 700}, &error);
+        assert_string_equal(error.message, "");
+        require(profile);
+        assert_true(warns(profile, "truncated"));
+        profile_free(profile);
+    }
+    free(text);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blocks_and_threads_change_no_figure_warning_or_place),
+        cmocka_unit_test(what_only_looks_like_an_event_is_never_taken_for_one),
+        cmocka_unit_test(a_trace_cut_at_any_byte_keeps_every_whole_event),
+        cmocka_unit_test(a_damaged_trace_cut_at_any_byte_is_still_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,229 @@
+"""Damage that is repaired and reported, damage that is refused, and the limits."""
+
+import gzip
+import io
+import json
+import resource
+import tarfile
+import unittest
+import zipfile
+import zlib
+
+from events import TRACES, TraceCase, calls, column, half, span
+from harness import SANITIZE, by_name, main, warning_counts
+
+GOOD = json.dumps(span("good", 0, 1))
+
+
+def named(name, last=False):
+    """A trace whose middle event has exactly these bytes between its name's quotes."""
+    name = name.encode() if isinstance(name, str) else name
+    event = b'{"ph": "X", "name": "%s", "ts": 5, "dur": 1}'
+    if last:
+        event = b'{"ph": "X", "ts": 5, "dur": 1, "name": "%s"}'
+    return b"[%s,\n%s,\n%s]" % (GOOD.encode(), event % name, GOOD.encode())
+
+
+def repeated(start, piece, times):
+    return gzip.compress(start) + gzip.compress(piece) * times
+
+
+class Repairs(TraceCase):
+    def assert_name(self, written, meant, code):
+        for last in (False, True):
+            with self.subTest(written=written, last=last):
+                report = self.read(named(written, last))
+                self.assertEqual(set(by_name(report)), {"good", meant})
+                self.assertEqual(calls(report)["good"], 2)
+                self.assert_warnings(report, **{code: 1})
+
+    def test_each_kind_gives_one_warning_with_its_count_and_first_place(self):
+        report = self.report(TRACES / "damaged.json")
+        places = {
+            "truncated": "(line 10)",
+            "trailing_comma": "byte 104 (line 2)",
+            "non_finite_number": "byte 100 (line 2)",
+            "unescaped_quote": "byte 40 (line 2)",
+            "invalid_escape": "(line 3)",
+            "control_character": "(line 4)",
+            "invalid_utf8": "(line 4)",
+            "invalid_time": "(line 5)",
+            "invalid_event": "(line 6)",
+            "unmatched_end": "ts 22.000",
+            "unmatched_begin": '"unended" at ts 25.000',
+            "overlap": "ts 0.000",
+        }
+        self.assertEqual(warning_counts(report), dict.fromkeys(places, 1))
+        for warning in report["warnings"]:
+            self.assertIn(places[warning["code"]], warning["message"])
+        strict = self.scopetab("report", "--strict", TRACES / "damaged.json", status=1)
+        self.assertIn("damaged.json", strict.stderr)
+
+    def test_counts_and_places_hold_across_a_large_file(self):
+        start = "[\n" + (GOOD + ",\n") * 20_000
+        bad = '{"ph": "X", "ts": 1},\n'
+        report = self.read(start + (bad + (GOOD + ",\n") * 9) * 1500)
+        self.assert_warnings(report, invalid_time=1500)
+        self.assertIn(f"byte {len(start)} (line 20002)", report["warnings"][0]["message"])
+
+    def test_a_name_with_raw_quotes_runs_to_the_next_key(self):
+        names = ['"', '"a"', 'a", "b', 'f("x", "y": 1)', '{"a": {"b": "c"}, "id": 3}', 'x"}, y']
+        for name in [*names, 'a"]', '[\'a"\', "b"]', '{"name": "n", "ts": 1}']:
+            self.assert_name(name, name, "unescaped_quote")
+        self.assert_name('a "b"\\u00e9', 'a "b"é', "unescaped_quote")
+
+    def test_a_threads_name_with_raw_quotes_is_mended(self):
+        meta = '{"ph":"M","name":"thread_name","pid":1,"tid":1,"args":{"name":"io "0""}}'
+        report = self.read(f"[{meta},{GOOD}]", "--view", "threads")
+        self.assertIn('io "0"', report["rows"][0]["name"])
+
+    def test_one_invalid_escape_makes_every_backslash_literal(self):
+        for name in (r"a\new\dir", r"C:\users\tom", r"\\host\data", "C:\\dir\\", "C:\\temp\\"):
+            self.assert_name(name, name, "invalid_escape")
+        report = self.read(r'{"traceName": "C:\logs\", "traceEvents": [' + GOOD + "]}")
+        self.assert_warnings(report, invalid_escape=1)
+
+    def test_control_characters_stay_and_bad_text_becomes_a_replacement(self):
+        self.assert_name("a\tb\n\x1b", "a\tb\n\x1b", "control_character")
+        for written in (b"a\xffb", b"a\xc3b", b"a\0b", rb"a\ud800b", rb"a\u0000b"):
+            self.assert_name(written, "a\ufffdb", "invalid_utf8")
+        wide = named("a\ud800b".encode("utf-8", "surrogatepass")).decode("utf-8", "surrogatepass")
+        self.assertIn("a\ufffdb", by_name(self.read(wide.encode("utf-16", "surrogatepass"))))
+
+    def test_trailing_commas_and_bare_words_are_accepted_anywhere(self):
+        event = GOOD[:-1] + ', "args": {"a": [inf, -inf, NaN, -nan, Infinity,], "b": {"c": 1,},},}'
+        report = self.read('{"x": [nan,], "traceEvents": [' + event + ",],}")
+        self.assertEqual(calls(report), {"good": 1})
+        self.assert_warnings(report, trailing_comma=7, non_finite_number=6)
+
+    def test_events_without_a_usable_time_are_skipped(self):
+        times = [(None, 1), (1, None), (1, -1), (1e16, 1), (9e15, 9e15), ("soon", 1), (1, 1e300)]
+        events = [span("bad", ts, dur) for ts, dur in times] + [{"ph": "B", "name": "bad"}]
+        report = self.of([*events, span("good", -5, 0)])
+        self.assertEqual(calls(report), {"good": 1})
+        self.assert_warnings(report, invalid_time=8)
+
+    def test_a_begin_with_no_end_lasts_as_long_as_its_thread(self):
+        events = [half("E", 1), half("B", 2, "open"), span("a", 5, 10), span("far", 0, 99, tid=2)]
+        events += [half("b", 3, "async", id=1), half("e", 4, "async", id=2)]
+        report = self.of(events)
+        self.assertEqual(
+            column(report, "cpu_total_ns"), {"open": 13, "async": 12, "a": 10, "far": 99}
+        )
+        self.assert_warnings(report, unmatched_begin=2, unmatched_end=2)
+
+    def test_a_trace_with_no_spans_warns(self):
+        for text in ("[]", "[", '{"traceEvents": []}', json.dumps([half("i", 1, "tick")])):
+            report = self.read(text)
+            self.assertEqual(report["rows"], [])
+            self.assert_warnings(report, no_spans=1)
+
+    def test_gzip_cut_at_any_byte_keeps_every_whole_event(self):
+        events = [span(f"op{i}", i * 7, 3) for i in range(6)]
+        packed = gzip.compress(json.dumps(events[:3])[:-1].encode() + b",")
+        first_member = len(packed)
+        packed += gzip.compress(json.dumps(events[3:])[1:].encode())
+        for cut in range(1, len(packed)):
+            members = (packed[: min(cut, first_member)], packed[first_member:cut])
+            text = b"".join(zlib.decompressobj(31).decompress(member) for member in members)
+            with self.subTest(cut=cut):
+                report = self.read(packed[:cut])
+                self.assertEqual(len(report["rows"]), text.count(b"}"))
+                self.assertEqual("truncated" in warning_counts(report), cut != first_member)
+
+
+class Refusals(TraceCase):
+    def test_other_damage_gives_the_place_and_the_cause(self):
+        cases = {
+            '{"ph": "X", "name": "a" "ts": 1}': "expected ',' or '}', at byte 110 (line 2)",
+            '{"ph": "X", "name": "a", "ts": 1x}': "expected ',' or '}'",
+            '{"ph": "X", "ts": 01}': "expected ',' or '}'",
+            '{"ph": "X", "ts": 1.}': "a number lacks a digit",
+            '{"ph": "X", "ts": True}': "expected a JSON value",
+            '{"ph" "X"}': "expected ':'",
+            "{ph: 1}": "expected a key",
+            "17": "expected an event",
+            GOOD + GOOD: "expected ',' or ']'",
+            GOOD + "]": "more text follows",
+        }
+        for event, cause in cases.items():
+            for rest in (f",\n{GOOD}]", "]"):
+                with self.subTest(event=event, rest=rest):
+                    message = self.refusal(f"[{GOOD},\n{event}{rest}")
+                    self.assertIn(cause, message)
+                    self.assertIn("(line 2)", message)
+
+    def test_damaged_gzip_is_refused(self):
+        packed = gzip.compress(f"[{GOOD}]".encode())
+        self.assertIn("checksum", self.refusal(packed[:-8] + bytes(4) + packed[-4:]))
+        self.assertIn("other data follows", self.refusal(packed + b"rest"))
+        self.assertIn("gzip data is damaged", self.refusal(packed[:10] + b"\xff" * 40))
+
+    def test_other_kinds_of_file_are_named(self):
+        zipped, tarred = io.BytesIO(), io.BytesIO()
+        with zipfile.ZipFile(zipped, "w") as archive:
+            archive.writestr("trace.json", "[]")
+        with tarfile.open(fileobj=tarred, mode="w:gz") as archive:
+            archive.addfile(tarfile.TarInfo("trace.json"))
+        cases = {
+            b"": "empty",
+            b" \n": "empty",
+            zipped.getvalue(): "unzip",
+            tarred.getvalue(): "tar archive",
+            b"\n\x04\x40\x01\x50\x01" * 9: "traceconv",
+            b"\n\x5b" + b"\x08" * 0x5B + b"\n": "traceconv",
+            b"NVIDIA Tegra Profiler Report 2024": "Nsight Systems",
+            b"SQLite format 3\0": "SQLite",
+            b"\x28\xb5\x2f\xfd\0": "zstd -dc",
+            b"<!DOCTYPE html>": "HTML",
+            b'{"schema": "1.0.1", "nodes": [{"id": 1}]}': "execution trace",
+            b'{"schema": "1.0.1", "nodes": [{"id": 1}, {': "execution trace",
+            f"{GOOD}\n{GOOD}\n".encode(): "jq -s",
+            b'{"learning_rate": 0.1}': 'no "traceEvents" key',
+            b'[{"a": 1}]': 'no object had a "ph" key',
+            b'{"traceEvents": null}': "not an array",
+            b"hello": "not a Chrome trace or a .sctab file",
+        }
+        for content, advice in cases.items():
+            with self.subTest(content=content[:30]):
+                self.assertIn(advice, self.refusal(content))
+
+
+class Limits(TraceCase):
+    def test_nesting_stops_at_a_thousand_levels(self):
+        def nested(depth):
+            return "[" * depth + "]" * depth
+
+        for form, outer in (('{"traceEvents":[%s]}', 4), ("[%s]", 3)):
+            text = form % (f"{GOOD},{GOOD[:-1]}" + ',"args":{"a":%s}}')
+            self.assertEqual(calls(self.read(text % nested(1000 - outer))), {"good": 2})
+            self.assertIn("1,000 levels", self.refusal(text % nested(1001 - outer)))
+        self.assertIn("1,000 levels", self.refusal(repeated(b'{"a":', b"[" * 2**20, 4000)))
+
+    def test_an_endless_string_or_event_is_refused_at_its_limit(self):
+        for start in (b'{"note":"', b'[{"ph":"X","name":"'):
+            self.assertIn("64 MiB", self.refusal(repeated(start, b"x" * 2**20, 4000)))
+
+    def test_a_long_name_within_the_limit_is_kept_whole(self):
+        name = "n" * 3_000_000
+        self.assertEqual(calls(self.read(named(name)))[name], 1)
+
+    @unittest.skipIf(SANITIZE, "a hundred million events take too long under a sanitizer")
+    def test_an_endless_list_of_events_is_refused_at_its_limit(self):
+        self.assertIn("100,000,000", self.refusal(repeated(b"[", b"{}," * 2**20, 4000)))
+
+    @unittest.skipIf(SANITIZE, "sanitizers need more address space than the limit")
+    def test_running_out_of_memory_is_an_error_message(self):
+        path = self.write(repeated(b"[", b'{"ph":"X","ts":1,"dur":1},' * 2**16, 1000))
+        limit = (100 * 2**20,) * 2
+        result = self.scopetab(
+            "report",
+            path,
+            status=1,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit),
+        )
+        self.assertIn("trace.json: out of memory", result.stderr)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""Several files, folders, saving as .sctab, and progress on a terminal."""
+
+import gzip
+import json
+import os
+import pty
+import select
+import subprocess
+
+from events import TRACES, TraceCase, calls, span
+from harness import SCOPETAB, main
+
+
+class Files(TraceCase):
+    def rank(self, number, name):
+        trace = {"traceEvents": [span("op", 0, number + 1)], "distributedInfo": {"rank": number}}
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        text = json.dumps(trace).encode()
+        return self.write(gzip.compress(text) if name.endswith(".gz") else text, name)
+
+    def test_traces_and_profiles_add_up_in_natural_order(self):
+        for number in range(12):
+            self.rank(number, f"run/rank-{number}" + (".json", ".json.gz", ".out")[number % 3])
+        self.scopetab("report", self.rank(12, "last.json"), "-o", "run/rank-12.sctab")
+        self.assertEqual(self.report("run")["totals"]["self_cpu_ns"], 91_000)
+        self.assertEqual(self.report("run/", "--view", "ranks")["rows"][0]["slowest_rank"], 12)
+
+    def test_a_folders_other_files_are_passed_over(self):
+        self.rank(0, "run/trace.json")
+        self.rank(1, "run/.hidden.json")
+        self.rank(2, "run/older/trace.json")
+        others = {"train.log": "[INFO] go", "config.json": '{"lr": 1}', "labels.json": '["a", "b"]'}
+        others |= {"et.json": '{"nodes": []}', "empty.txt": "", "list.json": "[]", "w.pt": "PK\3\4"}
+        for name, content in others.items():
+            self.write(content, "run/" + name)
+        os.mkfifo(self.folder / "run/control")
+        self.scopetab("report", "run", "--format", "json", "-o", "run/report.json")
+        self.assertEqual(calls(self.report("run", "--strict")), {"op": 1})
+
+    def test_a_broken_profile_in_a_folder_is_named(self):
+        self.rank(0, "run/good.json")
+        broken = {"a.sctab": "junk", "b.json": "", "c.json.gz": "junk", "d": '{"traceEvents": [?'}
+        for name, content in broken.items():
+            path = self.write(content, "run/" + name)
+            self.assertIn(f"run/{name}: ", self.scopetab("report", "run", status=1).stderr)
+            path.unlink()
+
+    def test_paths_that_give_nothing_are_errors(self):
+        (self.folder / "none").mkdir()
+        self.assertIn("none: no trace", self.scopetab("report", "none", status=1).stderr)
+        self.assertIn("gone: No such file", self.scopetab("report", "gone", status=1).stderr)
+        self.assertIn("only once", self.scopetab("report", "-", "-", status=1, input="[]").stderr)
+
+    def test_among_several_files_a_warning_names_the_first(self):
+        paths = [self.rank(0, "a.json"), *(self.write('{"traceEvents": [', n) for n in "bc")]
+        warning = self.report(*(path.name for path in paths))["warnings"][0]
+        self.assertEqual((warning["code"], warning["count"]), ("truncated", 2))
+        self.assertIn("(in b)", warning["message"])
+
+    def test_a_saved_trace_reports_the_same_with_its_warnings(self):
+        views = [("--view", view) for view in ("ops", "tree", "kernels", "threads", "processes")]
+        for trace in sorted(TRACES.iterdir()):
+            self.scopetab("report", trace, "-o", "saved.sctab")
+            self.write(gzip.compress((self.folder / "saved.sctab").read_bytes()), "packed")
+            self.assertEqual(self.report("packed"), self.report(trace))
+            for options in [*views, ("--group-by", "shape", "--columns", "stats,memory,p90")]:
+                with self.subTest(trace=trace.name, options=options):
+                    saved = self.report("saved.sctab", *options)
+                    self.assertEqual(saved, self.report(trace, *options))
+
+    def test_a_slow_read_shows_progress_on_a_terminal_and_wipes_it(self):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        command = [SCOPETAB, "report", "-", "-o", self.folder / "table.txt"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=theirs) as process:
+            process.stdin.write(b"[" + json.dumps(span("op", 0, 1)).encode() + b",")
+            for _ in range(600):
+                process.stdin.write(b" " * 300_000)
+                if select.select([ours], [], [], 0.1)[0]:
+                    break
+        os.write(theirs, b"END")
+        os.close(theirs)
+        shown = b""
+        while not shown.endswith(b"END"):
+            shown += os.read(ours, 4096)
+        self.assertRegex(shown, rb"^(\rscopetab: reading, \d+ MB so far)+\r +\rEND$")
+
+
+if __name__ == "__main__":
+    main()
