@@ -147,6 +147,8 @@ static const char *events_step(Document *document, const char *at) {
     if (*at == '{')
         return batch_parse(batch, at, DOCUMENT_EVENT_DEPTH - document->is_array);
     if (*at != ']') {
+        if (!document->objects && !batch->objects && *at && strchr("\"[-0123456789", *at))
+            document->foreign = "this is a JSON array, but its first item is no trace event";
         json_fail(&batch->scanner, at, "expected an event");
         return at;
     }

@@ -1,6 +1,7 @@
 /* Each allocation of an import fails in turn. The linker sends the project's calls here. */
 #include "support/unit.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "import/import.h"
@@ -9,7 +10,10 @@
 static _Atomic long allocations_left = -1;
 
 static bool allocation_fails(void) {
-    return allocations_left-- == 0;
+    if (allocations_left-- != 0)
+        return false;
+    errno = ENOMEM;
+    return true;
 }
 
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
@@ -41,7 +45,8 @@ static void assert_whole_or_out_of_memory(char *path, ImportOptions options) {
         left = allocations_left;
         allocations_left = -1;
         failures += !profile;
-        if (!profile && !strstr(error.message, "out of memory"))
+        if (!profile && !strstr(error.message, "out of memory") &&
+            !strstr(error.message, strerror(ENOMEM)))
             fail_msg("allocation %ld: %s", nth, error.message);
         char *report = profile ? report_text(profile, "--format json") : NULL;
         if (report)

@@ -12,7 +12,7 @@ import zlib
 from events import TRACES, TraceCase, calls, column, half, span
 from harness import SANITIZE, by_name, main, warning_counts
 
-GOOD = json.dumps(span("good", 0, 1))
+GOOD = json.dumps(span("good", 0, 1, "scope"))
 
 
 def named(name, last=False):
@@ -135,7 +135,7 @@ class Repairs(TraceCase):
 class Refusals(TraceCase):
     def test_other_damage_gives_the_place_and_the_cause(self):
         cases = {
-            '{"ph": "X", "name": "a" "ts": 1}': "expected ',' or '}', at byte 110 (line 2)",
+            '{"ph": "X", "name": "a" "ts": 1}': "expected ',' or '}', at byte 109 (line 2)",
             '{"ph": "X", "name": "a", "ts": 1x}': "expected ',' or '}'",
             '{"ph": "X", "ts": 01}': "expected ',' or '}'",
             '{"ph": "X", "ts": 1.}': "a number lacks a digit",
@@ -182,6 +182,7 @@ class Refusals(TraceCase):
             b'{"learning_rate": 0.1}': 'no "traceEvents" key',
             b'[{"a": 1}]': 'no object had a "ph" key',
             b'{"traceEvents": null}': "not an array",
+            b"[1, 2]": "first item is no trace event",
             b"hello": "not a Chrome trace or a .sctab file",
         }
         for content, advice in cases.items():

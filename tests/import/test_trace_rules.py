@@ -19,7 +19,7 @@ class Nesting(TraceCase):
         self.assertEqual(column(report, "self_cpu_ns"), {"second": 5, "short": 4})
 
     def test_a_span_that_starts_as_another_ends_is_its_sibling(self):
-        report = self.of([span("a", 0, 5), span("empty", 5, 0), span("b", 5, 5)], "--view", "tree")
+        report = self.of([span("a", 0, 5), span("b", 5, 5), span("empty", 10, 0)], "--view", "tree")
         self.assertEqual([row["depth"] for row in report["rows"]], [0, 0, 0])
         self.assert_warnings(report)
 
@@ -105,7 +105,7 @@ class DeviceWork(TraceCase):
         apis = "cuda_runtime cuda_driver Runtime xpu_runtime XPU_DRIVER mtia_runtime".split()
         works = "Kernel gpu_memcpy gpu_memset Memcpy Memset mtia_ccp_events".split()
         events = [span("op", 0, 99, "Operator")]
-        for i, (api, work) in enumerate(zip(apis, works)):
+        for i, (api, work) in enumerate(zip(apis, works, strict=True)):
             events += [launch(i * 2, i) | {"cat": api}, kernel(1 << i, i, cat=work)]
         self.assertEqual(owners(self.of(events)), {"op": 63})
 
