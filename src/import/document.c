@@ -221,10 +221,12 @@ static bool document_is_trace(Document *document, bool cut, Place end) {
     if (document->stage == STAGE_START && !cut)
         return error_set(document->error, "the file is empty");
     bool lacks_key = !document->is_array && document->stage == STAGE_END;
-    if (!document->foreign && !lacks_key && !document->repair_counts[REPAIR_BAD_EVENT])
-        return true;
-    document->content = CONTENT_OTHER_JSON;
-    return document_fail(document, end,
+    bool is_other = document->foreign || lacks_key || document->repair_counts[REPAIR_BAD_EVENT];
+    /* An empty array is read as a trace, but is no reason to take a file for one. */
+    if (is_other || document->stage == STAGE_END)
+        document->content = CONTENT_OTHER_JSON;
+    return !is_other ||
+           document_fail(document, end,
                          document->is_array ? "the array ends and no object had a \"ph\" key"
                                             : "the object ends with no \"traceEvents\" key");
 }

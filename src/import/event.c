@@ -7,7 +7,7 @@
 #define CATEGORY(text, kind)                                                                       \
     { text, sizeof(text) - 1, kind }
 
-/* In any letter case; the commonest first. Any other is a scope. */
+/* In any letter case. Any other is a scope. */
 static const struct {
     const char *text;
     uint8_t length, kind;
@@ -48,7 +48,14 @@ ALWAYS_INLINE bool field_integer(Scanner *scanner, const Fields *fields, Field f
     return fields->present >> field & 1 && value_integer(scanner, &fields->values[field], result);
 }
 
-static uint8_t category_kind(Text text) {
+ALWAYS_INLINE uint8_t category_kind(Text text) {
+    /* Nearly every event of a PyTorch trace has one of these, spelled so. */
+    if (text_is(text, "cpu_op"))
+        return NODE_OPERATOR;
+    if (text_is(text, "cuda_runtime"))
+        return NODE_API;
+    if (text_is(text, "python_function"))
+        return NODE_PYTHON;
     for (size_t i = 0; i < COUNT_OF(categories); i++)
         if (text.length == categories[i].length && text_is_like(text, categories[i].text))
             return categories[i].kind;

@@ -92,7 +92,7 @@ static bool async_fold(Folding *folding, const Record *record) {
     NodeKey key = {.parent = fold_root(folding, record->track),
                    .name = folding->trace->labels.items[record->label].name,
                    .kind = NODE_ASYNC};
-    SpanEvent call = {record->start_ns, record->duration_ns, 0, profile_node(folding->profile, key),
+    SpanEvent call = {record->start_ns, record->duration_ns, 0, paths_find(&folding->paths, key),
                       record->open ? SPAN_OPEN : 0};
     return call.node != NODE_NONE && fold_call(folding, call);
 }
@@ -146,7 +146,8 @@ bool trace_fold(Trace *trace, bool keep_events) {
     Folding folding = {.trace = trace,
                        .profile = profile,
                        .pytorch_rules = trace->pytorch_rules,
-                       .keep_events = keep_events};
+                       .keep_events = keep_events,
+                       .paths.profile = profile};
     profile->pytorch_rules = trace->pytorch_rules;
     profile->timeline.kept = keep_events;
     index_free(&trace->label_index);
@@ -159,7 +160,8 @@ bool trace_fold(Trace *trace, bool keep_events) {
          records_fold(&folding, &wall) && memory_finish(&folding) &&
          finding_warn(&folding.overlaps, trace, "overlap",
                       "span outlasted by one that began inside it") &&
-         sessions_settle(profile, wall) && (!folding.pytorch_rules || order_nodes(&folding));
+         sessions_settle(profile, wall);
+    ok = paths_finish(&folding.paths) && ok && (!folding.pytorch_rules || order_nodes(&folding));
     vec_free(&folding.by_correlation.list);
     vec_free(&folding.by_external_id.list);
     vec_free(&folding.launches);

@@ -2,6 +2,7 @@
 #ifndef IMPORT_FOLDING_H
 #define IMPORT_FOLDING_H
 
+#include "import/paths.h"
 #include "import/trace.h"
 
 /* Who owns the device work that carries one id. */
@@ -35,6 +36,7 @@ typedef struct Folding {
     VEC(Level) levels;         /* one more than there are allocations */
     VEC(Interval) first_calls; /* by node, under PyTorch's rules */
     Finding overlaps;
+    Paths paths;
 } Folding;
 
 /* fold.c. The root of a track, which becomes a thread if it is none yet; NODE_NONE on failure. */
@@ -68,14 +70,14 @@ bool order_note(Folding *folding, NodeId node, int64_t start_ns, int64_t duratio
 bool order_nodes(Folding *folding);
 
 /* Counts one call of a node that is no device work, and keeps its event. */
-static inline bool fold_call(Folding *folding, SpanEvent call) {
+ALWAYS_INLINE bool fold_call(Folding *folding, SpanEvent call) {
     Profile *profile = folding->profile;
     Node *node = &profile->nodes.items[call.node];
     if (UNLIKELY(call.flags)) {
         node->open_calls += !!(call.flags & SPAN_OPEN);
         node->redispatched += !!(call.flags & SPAN_REDISPATCHED);
     }
-    return node_add_call(node, call.duration_ns, call.self_ns) &&
+    return paths_add_call(&folding->paths, call.node, call.duration_ns, call.self_ns) &&
            (!folding->keep_events || vec_push(&profile->timeline.spans, call)) &&
            (!folding->pytorch_rules ||
             order_note(folding, call.node, call.start_ns, call.duration_ns));

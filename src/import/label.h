@@ -2,10 +2,19 @@
 #ifndef IMPORT_LABEL_H
 #define IMPORT_LABEL_H
 
+#include "base/hash.h"
 #include "import/trace.h"
 
 /* For label_find. */
 uint32_t label_add(Trace *trace, const Event *event, Text shapes);
+
+/* Starts to load what label_find and label_add will look at. */
+ALWAYS_INLINE void label_prefetch(const Trace *trace, const Event *event) {
+    const Index *labels = &trace->label_index, *names = &trace->profile->names.index;
+    __builtin_prefetch(&labels->slots[event->label_hash & labels->mask]);
+    __builtin_prefetch(
+        &names->slots[hash_bytes(event->name.bytes, event->name.length) & names->mask]);
+}
 
 /* The event's position in `labels`, or INDEX_NONE when memory runs out. */
 static inline uint32_t label_find(Trace *trace, const Event *event) {

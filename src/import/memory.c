@@ -98,7 +98,7 @@ bool memory_finish(Folding *folding) {
         NodeKey key = {.parent = fold_root(folding, stray->track),
                        .name = names_intern_text(&folding->profile->names, "[memory]"),
                        .kind = NODE_MARK};
-        NodeId node = profile_node(folding->profile, key);
+        NodeId node = paths_find(&folding->paths, key);
         if (node == NODE_NONE ||
             !fold_call(folding, (SpanEvent){.start_ns = stray->time_ns, .node = node}) ||
             !memory_charge(folding, node, stray->time_ns, stray->bytes, stray->space))

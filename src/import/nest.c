@@ -174,7 +174,7 @@ ALWAYS_INLINE bool span_enter(Nest *nest, const Span *span) {
                      .end_ns = span->start_ns + span->duration_ns,
                      .node = span->repeats && folding->pytorch_rules
                                  ? parent->node
-                                 : profile_node(folding->profile, key),
+                                 : paths_find_labelled(&folding->paths, key, span->label),
                      .owner = parent->owner,
                      .launching = parent->launching};
     if (UNLIKELY(label->step != STEP_NONE) && folding->keep_events && key.kind != NODE_MARK &&

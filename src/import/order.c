@@ -54,8 +54,6 @@ static void nodes_renumber(Profile *profile, NodeId *new_ids) {
             new_ids[to] = to;
         }
     }
-    index_free(&profile->node_index);
-    profile->indexed_nodes = 0;
 }
 
 bool order_nodes(Folding *folding) {

@@ -61,8 +61,7 @@ static bool range_attach(Folding *folding, const Records *records, const Record 
     NodeKey key = {work_owner(folding, kernel).owner,
                    folding->trace->labels.items[kernel->label].name, NAME_EMPTY, NODE_KERNEL,
                    kernel->device};
-    return readings_attach(folding, range, profile_node(folding->profile, key),
-                           kernel->duration_ns);
+    return readings_attach(folding, range, paths_find(&folding->paths, key), kernel->duration_ns);
 }
 
 static bool ranges_pair(Folding *folding, Records *records) {

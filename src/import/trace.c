@@ -9,6 +9,9 @@
 /* Ids below this are their own links; others are numbered as they come. */
 #define SMALL_IDS (UINT32_C(3) << 30)
 
+/* With this many, the hash tables outgrow the cache. */
+enum { MANY_NAMES = 10000, LOOK_AHEAD = 8 };
+
 static NOINLINE bool large_link(Trace *trace, int64_t id, Link *link) {
     uint64_t hash = hash_numbers((uint64_t)id, 0);
     INDEX_EACH (position, &trace->large_id_index, hash) {
@@ -210,9 +213,13 @@ ALWAYS_INLINE bool event_add(Trace *trace, const Event *event) {
 }
 
 bool trace_add(Trace *trace, const Batch *batch) {
-    VEC_EACH (event, &batch->events)
-        if (!event_add(trace, event))
+    bool many_names = trace->labels.count > MANY_NAMES;
+    for (size_t i = 0; i < batch->events.count; i++) {
+        if (UNLIKELY(many_names) && i + LOOK_AHEAD < batch->events.count)
+            label_prefetch(trace, &batch->events.items[i + LOOK_AHEAD]);
+        if (!event_add(trace, &batch->events.items[i]))
             return false;
+    }
     return true;
 }
 

@@ -109,8 +109,9 @@ NodeId work_add(Folding *folding, const Record *record, Claim owner) {
     Profile *profile = folding->profile;
     const Label *label = &folding->trace->labels.items[record->label];
     NodeKind kind = label->kind < NODE_KINDS ? label->kind : NODE_KERNEL;
-    NodeId id = profile_node(profile, (NodeKey){owner.owner, label->name, NAME_EMPTY, kind,
-                                                kind_is_device_work(kind) ? record->device : 0});
+    NodeId id =
+        paths_find(&folding->paths, (NodeKey){owner.owner, label->name, NAME_EMPTY, kind,
+                                              kind_is_device_work(kind) ? record->device : 0});
     if (id == NODE_NONE)
         return NODE_NONE;
     Node *node = &profile->nodes.items[id];
@@ -124,7 +125,7 @@ NodeId work_add(Folding *folding, const Record *record, Claim owner) {
     WorkEvent event = {record->start_ns, record->duration_ns, owner.time_ns, moved_bytes, id,
                        record->stream};
     bool ok =
-        node_add_call(node, record->duration_ns, 0) &&
+        paths_add_call(&folding->paths, id, record->duration_ns, 0) &&
         (!folding->keep_events || !kind_is_device_work(kind) ||
          vec_push(&profile->timeline.work, event)) &&
         (!folding->pytorch_rules || order_note(folding, id, record->start_ns, record->duration_ns));
