@@ -90,12 +90,12 @@ void recorder_switch(Recording *recording) {
 
 /* Leaves the tree as it is, and remembers how many ends without a token are still to come. */
 static void thread_forget_tree(void) {
-    ThreadState *thread = &thread_state;
-    for (const SpoolNode *node = thread->current; thread->tree && node; node = node->parent)
-        thread->unrecorded +=
+    for (const SpoolNode *node = thread_state.current; thread_state.tree && node;
+         node = node->parent)
+        thread_state.unrecorded +=
             (uint32_t)node->skipped + (node->style >= STYLE_PAIR && node->style <= STYLE_FUNCTION);
-    thread->current = &node_none;
-    thread->tree = NULL;
+    thread_state.current = &node_none;
+    thread_state.tree = NULL;
 }
 
 static void thread_detach(void) {
@@ -109,10 +109,9 @@ static void thread_detach(void) {
 void recorder_forked(void) {
     /* The parent goes on writing to a shared spool, so its nodes no longer say what is open here.
      */
-    ThreadState *thread = &thread_state;
-    thread->gate = 0;
-    thread->current = &node_none;
-    thread->tree = NULL;
+    thread_state.gate = 0;
+    thread_state.current = &node_none;
+    thread_state.tree = NULL;
     recorder.current = NULL;
     recorder.acquiring = 0;
     recorder_alert();
@@ -126,18 +125,17 @@ static void thread_name_tree(void) {
 }
 
 static void thread_attach(void) {
-    ThreadState *thread = &thread_state;
     int programs_errno = errno;
     Recording *recording = recorder_acquire();
     Spool *spool = recording ? recording_spool(recording) : NULL;
     SpoolTree *tree = spool ? tree_take(recording) : NULL;
     if (tree) {
-        thread->current = &tree->root;
-        thread->tree = tree;
-        tree->root.skipped = thread->unrecorded;
+        thread_state.current = &tree->root;
+        thread_state.tree = tree;
+        tree->root.skipped = thread_state.unrecorded;
         if (!recording->settings.forked)
-            tree_incident(tree, INCIDENT_BEFORE_START, NULL, thread->unrecorded);
-        thread->unrecorded = 0;
+            tree_incident(tree, INCIDENT_BEFORE_START, NULL, thread_state.unrecorded);
+        thread_state.unrecorded = 0;
         thread_name_tree();
         exit_key_arm();
     } else {
@@ -197,19 +195,18 @@ static bool entry_was_abandoned(uintptr_t here) {
 }
 
 Entry thread_enter(bool attach, uintptr_t *epoch) {
-    ThreadState *thread = &thread_state;
     uintptr_t here = cpu_stack_pointer();
     if (thread_is_inside() && !entry_was_abandoned(here))
         return ENTRY_REFUSED;
-    thread->gate = here + SIGNAL_FRAME_BYTES;
+    thread_state.gate = here + SIGNAL_FRAME_BYTES;
     IN_ORDER();
     *epoch = ACQUIRE(recorder_epoch);
     bool paused = recorder_is_paused();
-    if (thread->tree && thread->tree->recording != ACQUIRE(recorder.current))
+    if (thread_state.tree && thread_state.tree->recording != ACQUIRE(recorder.current))
         thread_detach();
-    if (!thread->tree && attach && LOAD(recorder.current))
+    if (!thread_state.tree && attach && LOAD(recorder.current))
         thread_attach();
-    SpoolTree *tree = thread->tree;
+    SpoolTree *tree = thread_state.tree;
     if (!tree || !foreign_ends_apply(tree) || paused || tree->recording->settings.clock_ns)
         *epoch = 0;
     return !tree ? ENTRY_NO_TREE : paused ? ENTRY_PAUSED : ENTRY_RECORDING;
@@ -246,20 +243,19 @@ void thread_own_work_end(bool outermost) {
 
 static void thread_exit(void *unused) {
     (void)unused;
-    ThreadState *thread = &thread_state;
     /* Going round once more lets the program's own destructors record first. */
-    if (!thread->exit_rounds++) {
+    if (!thread_state.exit_rounds++) {
         exit_key_arm();
         return;
     }
     uintptr_t epoch;
-    thread->gate = 0;
+    thread_state.gate = 0;
     if (thread_enter(false, &epoch) != ENTRY_NO_TREE) {
-        SpoolTree *tree = thread->tree;
+        SpoolTree *tree = thread_state.tree;
         uint64_t now = recording_ticks(tree->recording);
-        while (thread->current != &tree->root) {
-            tree_incident(tree, INCIDENT_THREAD_EXIT, thread->current->name, 1);
-            cpu_add(&thread->current->cut_calls, 1);
+        while (thread_state.current != &tree->root) {
+            tree_incident(tree, INCIDENT_THREAD_EXIT, thread_state.current->name, 1);
+            cpu_add(&thread_state.current->cut_calls, 1);
             thread_close(now);
         }
         thread_name_tree();
@@ -268,8 +264,8 @@ static void thread_exit(void *unused) {
         tree_give_back(tree);
         recording_release(recording);
     }
-    free(thread->name);
-    thread->name = NULL;
+    free(thread_state.name);
+    thread_state.name = NULL;
     thread_leave(0);
 }
 

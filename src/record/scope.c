@@ -131,21 +131,20 @@ static NOINLINE void scope_end_rare(uint64_t now, uintptr_t epoch) {
 }
 
 NOINLINE void scope_end_more(SpoolNode *node, uint64_t now, uintptr_t epoch) {
-    ThreadState *thread = &thread_state;
     uint64_t duration = now - node->start;
     bool statistics = !(node->mode & MODE_NO_STATISTICS);
-    if (UNLIKELY(
-            (statistics && !node_can_sample(node)) ||
-            (node->mode & MODE_TIMELINE && !event_try_span(thread->tree, node, now, duration)))) {
+    if (UNLIKELY((statistics && !node_can_sample(node)) ||
+                 (node->mode & MODE_TIMELINE &&
+                  !event_try_span(thread_state.tree, node, now, duration)))) {
         scope_end_rare(now, epoch);
         return;
     }
     if (statistics)
         node_sample(node);
     node_count(node, duration);
-    thread->current = node->parent;
+    thread_state.current = node->parent;
     IN_ORDER();
-    thread->gate = epoch;
+    thread_state.gate = epoch;
 }
 
 static NOINLINE uint64_t scope_begin_text(const char *name, Style style) {

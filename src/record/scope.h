@@ -15,34 +15,32 @@ void scope_end_more(SpoolNode *node, uint64_t now, uintptr_t epoch);
 
 /* Begins a scope whose path is known, and gives its node. NULL if it did nothing. */
 ALWAYS_INLINE SpoolNode *scope_try_begin(uint64_t key) {
-    ThreadState *thread = &thread_state;
-    uintptr_t epoch = thread->gate;
+    uintptr_t epoch = thread_state.gate;
     if (UNLIKELY(epoch != LOAD(recorder_epoch)))
         return NULL;
-    thread->gate = cpu_stack_pointer();
+    thread_state.gate = cpu_stack_pointer();
     IN_ORDER();
-    SpoolNode *node = node_find(thread->current, key);
+    SpoolNode *node = node_find(thread_state.current, key);
     if (LIKELY(node)) {
-        thread->current = node;
+        thread_state.current = node;
         STORE(node->start, cpu_ticks());
     }
     IN_ORDER();
-    thread->gate = epoch;
+    thread_state.gate = epoch;
     return node;
 }
 
 ALWAYS_INLINE void scope_end(uint64_t closer) {
-    ThreadState *thread = &thread_state;
-    uintptr_t epoch = thread->gate;
+    uintptr_t epoch = thread_state.gate;
     if (UNLIKELY(epoch != LOAD(recorder_epoch))) {
         scope_end_slow(closer);
         return;
     }
-    thread->gate = cpu_stack_pointer();
+    thread_state.gate = cpu_stack_pointer();
     IN_ORDER();
-    SpoolNode *node = thread->current;
+    SpoolNode *node = thread_state.current;
     if (UNLIKELY(node->guard != closer)) {
-        thread->gate = epoch;
+        thread_state.gate = epoch;
         scope_end_slow(closer);
         return;
     }
@@ -53,9 +51,9 @@ ALWAYS_INLINE void scope_end(uint64_t closer) {
     uint64_t now = cpu_ticks();
     node_sample(node);
     node_count(node, now - node->start);
-    thread->current = node->parent;
+    thread_state.current = node->parent;
     IN_ORDER();
-    thread->gate = epoch;
+    thread_state.gate = epoch;
 }
 
 #endif

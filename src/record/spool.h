@@ -203,9 +203,9 @@ typedef struct Spool {
     ProcessIdentity identity;
     char name[64], host[72], boot[40];
     int32_t rank;
-    bool ticks_are_ns;
-    uint64_t read_ticks; /* the cost of one read of the clock */
-    int64_t epoch_ns;    /* at `start` */
+    uint8_t ticks_are_ns; /* what a reader looks at is never a bool: it could hold anything */
+    uint64_t read_ticks;  /* the cost of one read of the clock */
+    int64_t epoch_ns;     /* at `start` */
     ClockPair start, made, end;
     uint64_t ended; /* whether `end` is set */
     const SpoolName *overflow_name;
@@ -218,7 +218,7 @@ typedef struct Spool {
     SpoolWarning *warnings;
     SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */
     _Alignas(64) SpoolLevel memory[SPOOL_SPACES];
-    bool has_memory;
+    uint8_t has_memory;
     _Alignas(64) SpoolName *buckets[];
 } Spool;
 

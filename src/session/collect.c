@@ -66,16 +66,23 @@ static void end_find(Collector *collector) {
         collector->end = max_u64(collector->end, collector->readings[i].start);
 }
 
+/* A damaged count must not ask for more than the spool could hold. */
+static uint32_t nodes_count(const Collector *collector) {
+    uint64_t nodes = min_u64(ACQUIRE(collector->spool->nodes), 1U << SPOOL_NODE_BITS);
+    uint64_t used_bytes =
+        min_u64(ACQUIRE(collector->spool->used_bytes), collector->source->size_bytes);
+    return (uint32_t)min_u64(nodes, used_bytes / sizeof(SpoolNode));
+}
+
 static bool trees_find(Collector *collector) {
     const SpoolTree *pointer = ACQUIRE(collector->spool->trees), *tree;
-    while (collector->trees.count <
-               min_u64(ACQUIRE(collector->spool->nodes), 1U << SPOOL_NODE_BITS) &&
+    while (collector->trees.count < nodes_count(collector) &&
            (tree = (const SpoolTree *)node_at(collector, pointer, sizeof *tree))) {
         if (!vec_push(&collector->trees, tree))
             return false;
         pointer = tree->next;
     }
-    collector->count = (uint32_t)min_u64(ACQUIRE(collector->spool->nodes), 1U << SPOOL_NODE_BITS);
+    collector->count = nodes_count(collector);
     collector->readings = calloc(collector->count + 1, sizeof *collector->readings);
     return collector->readings != NULL;
 }
@@ -176,8 +183,10 @@ static bool figures_settle(Collector *collector, Reading *reading) {
         part.total_ns = max_i64(part.total_ns, reading->children_ns);
         part.self_ns = part.total_ns - reading->children_ns;
         /* Of a scope's two reads of the clock, one falls inside it and one in its parent. */
-        Uint128 ticks = ((Uint128)reading->calls + reading->child_calls) * min_u64(collector->spool->read_ticks, UINT32_MAX);
-        part.overhead_ns = min_i64(part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
+        Uint128 ticks = ((Uint128)reading->calls + reading->child_calls) *
+                        min_u64(collector->spool->read_ticks, UINT32_MAX);
+        part.overhead_ns = min_i64(
+            part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
         parent->children_ns = min_i64(parent->children_ns + part.total_ns, COLLECT_MAX_NS);
         parent->child_calls += reading->calls;
     }

@@ -8,8 +8,10 @@
 
 static _Atomic uint64_t now_ns = 1000000;
 
+uint64_t clock_cost_ns;
+
 static uint64_t clock_read(void) {
-    return now_ns;
+    return now_ns += clock_cost_ns;
 }
 
 void pass(uint64_t duration_ns) {
@@ -25,6 +27,7 @@ void clocked_start(sctab_options options) {
 int clocked_stop(void **state) {
     (void)state;
     sctab_stop();
+    clock_cost_ns = 0;
     return 0;
 }
 

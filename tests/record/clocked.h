@@ -15,6 +15,9 @@
 void clocked_start(sctab_options options);
 int clocked_stop(void **state);
 
+/* How far each read moves the clock, until the end of the test. */
+extern uint64_t clock_cost_ns;
+
 void pass(uint64_t duration_ns);
 /* One call of sctab_begin and sctab_end that lasts so long. */
 void spend(const char *name, uint64_t duration_ns);

@@ -5,6 +5,15 @@
 
 #include "session/session.h"
 
+static char *printed(const char *options) {
+    char *text;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    assert_int_equal(sctab_print(NULL, out, options), 0);
+    fclose(out);
+    return text;
+}
+
 TEST(nested_scopes_print_the_table) {
     START();
     {
@@ -17,11 +26,7 @@ TEST(nested_scopes_print_the_table) {
         spend("instant", 0);
     }
     pass(59999);
-    char *text;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    assert_int_equal(sctab_print(NULL, out, "--view tree"), 0);
-    fclose(out);
+    char *text = printed("--view tree");
     // clang-format off
     assert_string_equal(text,
         "Name                    Self CPU %      Self CPU   CPU total %     CPU total  CPU time avg    # of Calls\n"
@@ -34,6 +39,23 @@ TEST(nested_scopes_print_the_table) {
         "Wall time: 100.000us\n");
     // clang-format on
     free(text);
+}
+
+TEST(the_footer_warns_when_the_clock_distorts_a_parent) {
+    clock_cost_ns = 10;
+    for (uint64_t own_ns = 10000; own_ns <= 10000000; own_ns *= 1000) {
+        START();
+        sctab_begin("parent");
+        for (int i = 0; i < 999; i++)
+            spend("child", 1000);
+        pass(own_ns);
+        sctab_end();
+        sctab_stop();
+        assert_int_equal(figure("parent", "self_cpu_ns"), own_ns + 10000);
+        char *text = printed(NULL);
+        assert_int_equal(strstr(text, "50% of the Self CPU of 'parent'") != NULL, own_ns == 10000);
+        free(text);
+    }
 }
 
 TEST(a_single_call_is_its_own_statistics) {
@@ -221,6 +243,7 @@ TEST(the_timeline_keeps_short_and_long_spans_marks_and_steps) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CLOCKED_TEST(nested_scopes_print_the_table),
+        CLOCKED_TEST(the_footer_warns_when_the_clock_distorts_a_parent),
         CLOCKED_TEST(a_single_call_is_its_own_statistics),
         CLOCKED_TEST(statistics_include_the_latest_call),
         CLOCKED_TEST(percentiles_are_within_five_percent),

@@ -41,10 +41,6 @@ class Life(RecordingCase):
         total_ns = self.rows["sleep"]["cpu_total_ns"]
         self.assertTrue(inside_ns * 0.999 <= total_ns <= outside_ns * 1.001, total_ns)
 
-    def test_the_footer_warns_when_the_recorder_distorts_a_row(self):
-        self.assertRegex(self.record("close-everything").stderr, "Recording cost .*'work'")
-        self.assertNotIn("Recording cost", self.record("bracketed").stderr)
-
     def test_constructors_exit_handlers_and_destructors_are_recorded(self):
         for _ in self.both_ways("plain", env={"SCENARIO_HOOKS": "1"}):
             expected = {"constructor": 1, "work": 1000, "at_exit": 1, "destructor": 1}
