@@ -42,21 +42,55 @@ static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
     }
 }
 
-/* Statistics are of whole calls. Interruptions fall evenly in time, so self time is given its share
- * of their variance. */
-static void spread_add(Spread *spread, const Node *node) {
+/* What capping takes off the calls' sum, and their deviation afterwards, from the histogram. */
+static double capping_ns(const Timing *timing, double *deviation_ns) {
+    double cap_ns = 2 * (double)timing_percentile_ns(timing, 500000), count = (double)timing->count;
+    double cut_ns = 0, sum_ns = 0, squares_ns2 = 0;
+    if (!timing->histogram || (double)timing->max_ns <= cap_ns)
+        return 0;
+    for (uint32_t i = 0; i < timing->histogram->count; i++) {
+        TimingBucket bucket = timing->histogram->buckets[i];
+        double call_ns = ((double)timing_bucket_low_ns(bucket.bucket) +
+                          (double)timing_bucket_high_ns(bucket.bucket)) /
+                         2;
+        double kept_ns = call_ns < cap_ns ? call_ns : cap_ns;
+        cut_ns += (call_ns - kept_ns) * (double)bucket.count;
+        sum_ns += kept_ns * (double)bucket.count;
+        squares_ns2 += kept_ns * kept_ns * (double)bucket.count;
+    }
+    *deviation_ns = __builtin_sqrt(__builtin_fabs(squares_ns2 - sum_ns * sum_ns / count) / count);
+    /* A bucket's middle is near enough for the sum, but the error of a huge call could swamp it. */
+    return cut_ns > sum_ns / 10 ? (double)timing->sum_ns - sum_ns : cut_ns;
+}
+
+/* Statistics are of whole calls. Interruptions fall evenly in time, so self time takes its share.
+ */
+static void node_spreads(const Node *node, Spread spreads[MEASURES]) {
     double own_ns = (double)(kind_is_device_work(node->key.kind) ? node->total_ns : node->self_ns);
     double count = (double)node->timing.count;
-    if (own_ns <= 0 || node->total_ns <= 0)
+    spreads[MEASURE_WHOLE] = spreads[MEASURE_CAPPED] = (Spread){own_ns, 0, own_ns * UNKNOWN_WOBBLE};
+    if (count < 2 || own_ns <= 0 || node->total_ns <= 0)
         return;
-    if (count < 2) {
-        spread->wobble_ns += own_ns * UNKNOWN_WOBBLE;
-        return;
-    }
-    double deviation_ns = (double)timing_deviation_ns(&node->timing);
     double share = own_ns / (double)node->total_ns;
-    spread->variance_ns2 += deviation_ns * deviation_ns * count * count / (count - 1) * share;
-    spread->wobble_ns += deviation_ns * count * share;
+    double deviation_ns = (double)timing_deviation_ns(&node->timing);
+    for (Measure measure = 0; measure < MEASURES; measure++) {
+        Spread *spread = &spreads[measure];
+        if (measure == MEASURE_CAPPED)
+            spread->time_ns -= share * capping_ns(&node->timing, &deviation_ns);
+        spread->variance_ns2 = deviation_ns * deviation_ns * count * count / (count - 1) * share;
+        spread->wobble_ns = deviation_ns * count * share;
+    }
+    /* Whether a long call was long in its own code or in its children's is not known. */
+    double doubt_ns2 = spreads[MEASURE_WHOLE].variance_ns2 - spreads[MEASURE_CAPPED].variance_ns2;
+    spreads[MEASURE_CAPPED].variance_ns2 += __builtin_fabs(doubt_ns2 * (1 - share));
+}
+
+static void spreads_add(Spread *sums, const Spread *parts) {
+    for (Measure measure = 0; measure < MEASURES; measure++) {
+        sums[measure].time_ns += parts[measure].time_ns;
+        sums[measure].variance_ns2 += parts[measure].variance_ns2;
+        sums[measure].wobble_ns += parts[measure].wobble_ns;
+    }
 }
 
 static void sample_add(Sample *sample, const Entry *entry, int figure_count) {
@@ -110,8 +144,10 @@ static bool run_add(Comparison *comparison, Run *run, const Profile *profile,
         const Node *node = &profile->nodes.items[id];
         Figure figure = kind_is_device_work(node->key.kind) ? FIGURE_SELF_DEVICE : FIGURE_SELF_CPU;
         if (entry_of[id] != ENTRY_NONE) {
-            spread_add(&run->samples.items[row_of[entry_of[id]]].spreads[figure], node);
-            spread_add(&run->samples.items[ROW_TOTAL].spreads[figure], node);
+            Spread spreads[MEASURES];
+            node_spreads(node, spreads);
+            spreads_add(run->samples.items[row_of[entry_of[id]]].spreads[figure], spreads);
+            spreads_add(run->samples.items[ROW_TOTAL].spreads[figure], spreads);
         }
     }
     run->files++;

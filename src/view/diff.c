@@ -11,7 +11,7 @@
 
 enum { PATH_FRAMES = 32, NOTED_REGRESSIONS = 10 };
 
-typedef enum Part { PART_BEFORE, PART_AFTER, PART_CHANGE, PART_PERCENT, PART_NOISE, PARTS } Part;
+typedef enum Part { PART_BEFORE, PART_AFTER, PART_CHANGE, PART_PERCENT, PARTS } Part;
 
 #define SHOWS(part) (1U << PART_##part)
 
@@ -91,8 +91,8 @@ static bool part_exists(size_t at, Part part) {
 }
 
 static Column part_column(Table *table, size_t at, Part part, bool shown) {
-    static const char *const keys[PARTS] = {"before", "after", "change", "change", "noise"};
-    static const char *const headings[PARTS] = {"before", "after", "+/-", "+/- %", "noise"};
+    static const char *const keys[PARTS] = {"before", "after", "change", "change"};
+    static const char *const headings[PARTS] = {"before", "after", "+/-", "+/- %"};
     ColumnType type = part == PART_PERCENT ? COLUMN_PERCENT : figures[at].type;
     const char *unit = type == COLUMN_TIME      ? "_ns"
                        : type == COLUMN_BYTES   ? "_bytes"
@@ -112,8 +112,6 @@ static Cell part_cell(const Change *change, Figure figure, Part part) {
         return cell_integer(change_of(change, figure));
     case PART_PERCENT:
         return before ? cell_percent(change_of(change, figure), before) : (Cell){0};
-    case PART_NOISE:
-        return cell_integer(change->noise_ns[figure]);
     default:
         return cell_integer(change->figures[part == PART_AFTER][figure]);
     }

@@ -28,11 +28,14 @@ static int launch_compare(const void *left, const void *right) {
         return COMPARE(a->process, b->process);
     if (a->device != b->device)
         return COMPARE(a->device, b->device);
-    return COMPARE(a->work->start_ns, b->work->start_ns);
+    if (a->work->start_ns != b->work->start_ns)
+        return COMPARE(a->work->start_ns, b->work->start_ns);
+    return COMPARE(a->work->launch_ns, b->work->launch_ns);
 }
 
 static size_t launch_find(const Search *search, const DeviceActivity *device, int64_t start_ns) {
-    Launch key = {device->process, device->device, &(WorkEvent){.start_ns = start_ns}};
+    Launch key = {device->process, device->device,
+                  &(WorkEvent){.start_ns = start_ns, .launch_ns = INT64_MIN}};
     size_t low = 0, high = search->launches.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

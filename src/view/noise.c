@@ -29,6 +29,7 @@ typedef struct Survey {
     const Comparison *comparison;
     Change *changes;
     Figure figure;
+    Measure measure;
     Witness witnesses[WITNESSES_MAX]; /* by growth */
     size_t witness_count;
     double unevenness;
@@ -47,8 +48,10 @@ static int real_compare(const void *a, const void *b) {
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
+/* Sorts the values. */
 static double real_median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, real_compare);
+    if (count > 1)
+        qsort(values, count, sizeof *values, real_compare);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
@@ -64,6 +67,24 @@ static void medians_find(const Comparison *comparison, size_t row, Change *chang
             }
             change->figures[side][figure] = median_i64(scratch, count);
         }
+    }
+}
+
+static Estimate *estimate_of(const Survey *survey, size_t row) {
+    return &survey->changes[row].estimates[survey->figure][survey->measure];
+}
+
+static Spread spread_of(const Survey *survey, const Run *run, size_t row) {
+    return run_sample(run, row)->spreads[survey->figure][survey->measure];
+}
+
+static void times_estimate(const Survey *survey, size_t row) {
+    for (Side side = 0; side < SIDES; side++) {
+        size_t count = 0;
+        VEC_EACH (run, &survey->comparison->runs[side])
+            survey->scratch[count++] = spread_of(survey, run, row).time_ns;
+        estimate_of(survey, row)->time_ns[side] = real_median(survey->scratch, count);
+        estimate_of(survey, row)->best_ns[side] = survey->scratch[count / 8];
     }
 }
 
@@ -88,7 +109,8 @@ static void witnesses_call(Survey *survey) {
     for (size_t row = ROW_TOTAL + 1; row < survey->comparison->rows.count; row++) {
         const int64_t *before = survey->changes[row].figures[SIDE_BEFORE];
         const int64_t *after = survey->changes[row].figures[SIDE_AFTER];
-        double before_ns = (double)before[survey->figure], after_ns = (double)after[survey->figure];
+        double before_ns = estimate_of(survey, row)->time_ns[SIDE_BEFORE];
+        double after_ns = estimate_of(survey, row)->time_ns[SIDE_AFTER];
         if (before_ns <= 0 || after_ns <= 0 || !before[FIGURE_CALLS] || !after[FIGURE_CALLS] ||
             (count == WITNESSES_MAX && before_ns <= list[count - 1].weight_ns))
             continue;
@@ -108,37 +130,36 @@ static void witnesses_call(Survey *survey) {
     survey->unevenness = count ? distance_ns / weight_ns : 0;
 }
 
-/* The share of the row's time that the machine may have added, or taken if the row became faster.
- */
-static double drift_allowed(const Survey *survey, size_t row) {
-    double drift = drift_without(survey, row);
-    drift *= change_of(&survey->changes[row], survey->figure) < 0 ? -1 : 1;
-    return lesser(DRIFT_REACH * greater(drift, 0), DRIFT_MAX);
+/* The time that the machine may have added to the row, or taken from it if it became faster. */
+static double drift_allowed_ns(const Survey *survey, size_t row, double share_max) {
+    const double *time_ns = estimate_of(survey, row)->time_ns;
+    double drift = drift_without(survey, row) * COMPARE(time_ns[SIDE_AFTER], time_ns[SIDE_BEFORE]);
+    return lesser(DRIFT_REACH * greater(drift, 0), lesser(share_max, DRIFT_MAX)) *
+           time_ns[SIDE_BEFORE];
 }
 
-static double noise_within_runs(const Survey *survey, size_t row) {
+/* From the spread of calls; with `drift`, also from the other rows. */
+static double noise_within_runs(const Survey *survey, size_t row, bool drift) {
     double variance_ns2 = 0, wobble_ns = 0;
     for (Side side = 0; side < SIDES; side++) {
         double count = (double)survey->comparison->runs[side].count;
         VEC_EACH (run, &survey->comparison->runs[side]) {
-            Spread spread = run_sample(run, row)->spreads[survey->figure];
-            variance_ns2 += spread.variance_ns2 / count / count;
-            wobble_ns += spread.wobble_ns / count / SIDES;
+            variance_ns2 += spread_of(survey, run, row).variance_ns2 / count / count;
+            wobble_ns += spread_of(survey, run, row).wobble_ns / count / SIDES;
         }
     }
-    double share = lesser(drift_allowed(survey, row), DRIFT_PER_UNEVENNESS * survey->unevenness);
-    double drift_ns = share * (double)survey->changes[row].figures[SIDE_BEFORE][survey->figure];
+    double drift_ns = drift_allowed_ns(survey, row, DRIFT_PER_UNEVENNESS * survey->unevenness);
     return STANDARD_ERRORS * __builtin_sqrt(variance_ns2) +
-           lesser(drift_ns, DRIFT_PER_WOBBLE * wobble_ns);
+           (drift ? lesser(drift_ns, DRIFT_PER_WOBBLE * wobble_ns) : 0);
 }
 
 /* With `steadied`, each run is first scaled so that the other rows take their usual time. */
 static double run_value(const Survey *survey, Side side, const Run *run, size_t row,
                         bool steadied) {
-    double own_ns = (double)run_sample(run, row)->figures[survey->figure];
-    double rest_ns = (double)run_sample(run, ROW_TOTAL)->figures[survey->figure] - own_ns;
-    double usual_ns = (double)survey->changes[ROW_TOTAL].figures[side][survey->figure] -
-                      (double)survey->changes[row].figures[side][survey->figure];
+    double own_ns = spread_of(survey, run, row).time_ns;
+    double rest_ns = spread_of(survey, run, ROW_TOTAL).time_ns - own_ns;
+    double usual_ns =
+        estimate_of(survey, ROW_TOTAL)->time_ns[side] - estimate_of(survey, row)->time_ns[side];
     return steadied && rest_ns > 0 && usual_ns > 0 ? own_ns * usual_ns / rest_ns : own_ns;
 }
 
@@ -170,14 +191,22 @@ static double noise_ns(const Survey *survey, size_t row) {
     const Comparison *comparison = survey->comparison;
     size_t runs = comparison->runs[SIDE_BEFORE].count + comparison->runs[SIDE_AFTER].count;
     if (runs == SIDES)
-        return noise_within_runs(survey, row);
-    /* A row stands out either against its own reruns, or against the other rows of each run. */
-    double before_ns = (double)survey->changes[row].figures[SIDE_BEFORE][survey->figure];
+        return noise_within_runs(survey, row, true);
     double alone_ns = noise_between_runs(survey, row, false);
-    double among_ns =
-        noise_between_runs(survey, row, true) + drift_allowed(survey, row) * before_ns;
-    double between_ns = lesser(alone_ns, among_ns);
-    return runs < RUNS_ENOUGH ? greater(between_ns, noise_within_runs(survey, row)) : between_ns;
+    /* Interruptions come in bursts, which neither estimate covers alone. */
+    if (survey->measure == MEASURE_WHOLE)
+        return alone_ns + noise_within_runs(survey, row, true);
+    /* A row stands out either against its own reruns, or against the other rows of each run. */
+    double among_ns = noise_between_runs(survey, row, true) + drift_allowed_ns(survey, row, 1);
+    return greater(noise_within_runs(survey, row, runs < RUNS_ENOUGH), lesser(alone_ns, among_ns));
+}
+
+static void survey_run(Survey *survey) {
+    for (size_t row = 0; row < survey->comparison->rows.count; row++)
+        times_estimate(survey, row);
+    witnesses_call(survey);
+    for (size_t row = 0; row < survey->comparison->rows.count; row++)
+        estimate_of(survey, row)->noise_ns = noise_ns(survey, row);
 }
 
 Change *changes_measure(const Comparison *comparison, double drift[JUDGED_FIGURES]) {
@@ -189,11 +218,9 @@ Change *changes_measure(const Comparison *comparison, double drift[JUDGED_FIGURE
     for (size_t row = 0; survey.changes && row < comparison->rows.count; row++)
         medians_find(comparison, row, &survey.changes[row], scratch);
     for (; survey.changes && survey.figure < JUDGED_FIGURES; survey.figure++) {
-        witnesses_call(&survey);
+        for (survey.measure = 0; survey.measure < MEASURES; survey.measure++)
+            survey_run(&survey);
         drift[survey.figure] = drift_without(&survey, ROW_TOTAL);
-        for (size_t row = 0; row < comparison->rows.count; row++)
-            survey.changes[row].noise_ns[survey.figure] =
-                (int64_t)lesser(noise_ns(&survey, row), 0x1p62);
     }
     free(scratch);
     free(survey.scratch);

@@ -8,9 +8,15 @@
 /* With this many runs on both sides together, their own spread is trusted. */
 #define RUNS_ENOUGH 5
 
+typedef struct Estimate {
+    double time_ns[SIDES]; /* medians over the runs */
+    double best_ns[SIDES]; /* of the fastest run, once the fastest eighth are set aside */
+    double noise_ns;
+} Estimate;
+
 typedef struct Change {
     int64_t figures[SIDES][FIGURES]; /* medians over the runs */
-    int64_t noise_ns[JUDGED_FIGURES];
+    Estimate estimates[JUDGED_FIGURES][MEASURES];
     bool present[SIDES]; /* in any run */
 } Change;
 

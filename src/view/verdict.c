@@ -41,6 +41,18 @@ static bool only_moved(const Bar *bar, const Change *change) {
     return total_ns > self_ns / 2 && bar->lone_ns[SIDE_AFTER] >= -self_ns / 2;
 }
 
+static bool passes(const Bar *bar, const double times_ns[SIDES], int direction, double noise_ns) {
+    double size_ns = (times_ns[SIDE_AFTER] - times_ns[SIDE_BEFORE]) * direction;
+    return size_ns > noise_ns && size_ns >= bar->floor_ns &&
+           size_ns * 1e6 > times_ns[SIDE_BEFORE] * (double)bar->threshold;
+}
+
+/* A machine only ever adds time, so a real change shows in the best runs too. */
+static bool stands_out(const Bar *bar, const Estimate *estimate, int direction) {
+    return passes(bar, estimate->time_ns, direction, estimate->noise_ns) &&
+           passes(bar, estimate->best_ns, direction, 0);
+}
+
 static Status change_status(const Bar *bar, const Change *change, bool is_total) {
     int64_t change_ns = change_of(change, bar->figure), size_ns = llabs(change_ns);
     if ((Int128)size_ns * 1000000 <=
@@ -48,7 +60,9 @@ static Status change_status(const Bar *bar, const Change *change, bool is_total)
         return STATUS_SAME;
     if ((double)size_ns < bar->floor_ns)
         return STATUS_SMALL;
-    if (size_ns <= change->noise_ns[bar->figure])
+    const Estimate *estimates = change->estimates[bar->figure];
+    if (!stands_out(bar, &estimates[MEASURE_WHOLE], COMPARE(change_ns, 0)) &&
+        !stands_out(bar, &estimates[MEASURE_CAPPED], COMPARE(change_ns, 0)))
         return STATUS_NOISE;
     if (!is_total && only_moved(bar, change))
         return STATUS_MOVED;

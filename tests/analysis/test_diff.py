@@ -152,6 +152,10 @@ class SingleRuns(Diff):
         )
         self.guard(self.sides(before, calls(a=[100] * 180 + [400] * 20)), 3)
 
+    def test_interruptions_do_not_hide_a_slowdown_of_every_call(self):
+        before, after = (calls(a=[length] * 196 + [5000] * 4) for length in (100, 120))
+        self.assertEqual(self.guard(self.sides(before, after), 3), {"a": "slower"})
+
     def test_a_slower_machine_is_noise_but_a_row_that_stands_out_is_not(self):
         before = calls(**{name: uneven(100_000) for name in "abcd"})
         slowed = {"a": 107_000, "b": 110_000, "c": 112_000, "d": 116_000}
@@ -203,6 +207,11 @@ class RepeatedRuns(Diff):
 
     def test_a_change_within_the_spread_of_runs_is_noise(self):
         sides = self.runs("before", 800, 1000, 1200, 900), self.runs("after", 900, 1100, 1300, 1250)
+        self.assertEqual(self.guard(sides, 0)["hot"], "noise")
+
+    def test_a_slow_spell_that_spares_one_run_is_noise(self):
+        before = self.runs("before", 1000, 1001, 1002, 1003, 1004)
+        sides = before, self.runs("after", 1000, 1150, 1151, 1152, 1153)
         self.assertEqual(self.guard(sides, 0)["hot"], "noise")
 
     def test_a_row_stands_out_from_runs_whose_speeds_differ(self):
