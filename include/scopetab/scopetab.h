@@ -114,7 +114,8 @@ SCTAB_API_ void sctab_async_end(sctab_async span) SCTAB_OFF_((void)span)
 SCTAB_API_ void sctab_mark(const char *name) SCTAB_OFF_((void)name)
 /* Ends a step and begins the next. Step 0 begins with the session. */
 SCTAB_API_ void sctab_step(void) SCTAB_OFF_()
-/* Names the calling thread, for this session and later ones. The first 63 bytes are kept. */
+/* Names the calling thread, for this session and later ones. The first 63 bytes are kept.
+ * It is not for signal handlers. */
 SCTAB_API_ void sctab_thread_name(const char *name) SCTAB_OFF_((void)name)
 
 typedef enum sctab_space { SCTAB_HOST = 0, SCTAB_DEVICE = 1 } sctab_space;

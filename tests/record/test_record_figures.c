@@ -42,18 +42,18 @@ TEST(nested_scopes_print_the_table) {
 }
 
 TEST(the_footer_warns_when_the_clock_distorts_a_parent) {
-    clock_cost_ns = 10;
-    for (uint64_t own_ns = 10000; own_ns <= 10000000; own_ns *= 1000) {
+    clock_cost_ns = 200;
+    for (uint64_t own_ns = 200000; own_ns <= 200000000; own_ns *= 1000) {
         START();
         sctab_begin("parent");
         for (int i = 0; i < 999; i++)
-            spend("child", 1000);
+            spend("child", 10000);
         pass(own_ns);
         sctab_end();
         sctab_stop();
-        assert_int_equal(figure("parent", "self_cpu_ns"), own_ns + 10000);
+        assert_int_equal(figure("parent", "self_cpu_ns"), own_ns + 200000);
         char *text = printed(NULL);
-        assert_int_equal(strstr(text, "50% of the Self CPU of 'parent'") != NULL, own_ns == 10000);
+        assert_int_equal(strstr(text, "50% of the Self CPU of 'parent'") != NULL, own_ns == 200000);
         free(text);
     }
 }
