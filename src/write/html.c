@@ -63,11 +63,20 @@ static ReportOptions tab_options(const Report *report, const Tab *tab, bool aske
     return options;
 }
 
+/* A view that nobody asked for may refuse the options. The page then says why its tab is missing.
+ */
 static bool put_tab(Page *page, const Tab *tab, bool asked, Error *error) {
     ReportOptions options = tab_options(page->report, tab, asked);
     Table table = {0};
-    bool ok = view_build(page->report->profile, &options, &table, error) &&
-              (html_put_table(page->out, &table, &options, &page->texts) || error_memory(error));
+    bool ok = view_build(page->report->profile, &options, &table, error);
+    if (ok) {
+        ok = html_put_table(page->out, &table, &options, &page->texts) || error_memory(error);
+    } else if (!asked && !table.failed) {
+        html_block_open(page->out, "refusal", tab->view);
+        put_json_string(page->out, error->message);
+        html_block_close(page->out);
+        ok = true;
+    }
     table_free(&table);
     return ok;
 }
@@ -104,13 +113,13 @@ static const char *json_flag(bool flag) {
 static void put_overview(FILE *out, const Report *report) {
     const ReportOptions *options = report->options;
     const Profile *profile = report->profile;
-    size_t processes = profile ? profile->processes.count : 0;
+    size_t processes = profile->processes.count;
     html_block_open(out, "report", "overview");
     fprintf(out, "{\"view\":\"%s\",\"processes\":%zu,\"program\":", report->table.view, processes);
     put_json_string(out, processes ? profile_text(profile, profile->processes.items[0].name) : "");
     fprintf(out, ",\"deviceFirst\":%s", json_flag(options->weigh_device));
     fprintf(out, ",\"percentOfWall\":%s,\"lacksEvents\":%s,\"pruned\":%s,\"warnings\":[",
-            json_flag(options->percent_of_wall), json_flag(profile && !profile->timeline.kept),
+            json_flag(options->percent_of_wall), json_flag(!profile->timeline.kept),
             json_flag(options->filter || options->limit || options->depth || options->min_share));
     VEC_EACH (warning, &report->table.warnings) {
         fprintf(out, "%s{\"count\":\"%" PRIu64 "\",\"code\":",
@@ -125,13 +134,13 @@ static void put_overview(FILE *out, const Report *report) {
 }
 
 bool write_html(const Report *report, FILE *out, Error *error) {
+    if (!report->profile)
+        return error_set(error, "the html format is for profiles, not for this table");
     Page page = {.report = report, .out = out};
     fputs((const char *)html_page_head, out);
     put_overview(out, report);
-    bool ok = report->profile ? put_profile(&page, error)
-                              : html_put_table(out, &report->table, report->options, &page.texts) ||
-                                    error_memory(error);
-    ok = ok && (html_put_texts(out, &page.texts) || error_memory(error));
+    bool ok =
+        put_profile(&page, error) && (html_put_texts(out, &page.texts) || error_memory(error));
     if (ok)
         fputs((const char *)html_page_tail, out);
     names_free(&page.texts);

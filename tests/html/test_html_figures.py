@@ -1,5 +1,6 @@
 """The HTML report's figures: the same as the text table's, and charts that match the events."""
 
+import json
 import random
 import re
 
@@ -8,8 +9,7 @@ from page import PageCase, launch, micros, span
 
 US = 1000
 CELLS = """[...node.querySelectorAll(':scope > :not(.histograms)')]
-    .map(cell => (cell.querySelector('.name') ?? cell).textContent)"""
-EVERY_COLUMN = ["--columns", "memory,min,max,mean,stddev,p50,p99"]
+    .map(cell => (cell.querySelector('.name') ?? cell).textContent).filter(Boolean)"""
 
 
 def memory(time_ns, size_bytes, tid):
@@ -45,14 +45,14 @@ def random_program():
 
 
 class SameAsText(PageCase):
-    def compare(self, *arguments, columns=EVERY_COLUMN, command="report"):
+    def compare(self, *arguments, columns="stats,memory"):
         """Each cell of the tab that the options open, and its footer, against the text table."""
-        self.open(command, *arguments, height=4000)
+        self.open("report", *arguments, height=4000)
         if not self.browser.each(".row"):
             self.tab("Table")
         if self.browser.each("[role=treegrid]"):
             self.browser.click(".toolbar button", "Expand all")
-        text = self.scopetab(command, *arguments, *columns, "--limit", "0").stdout
+        text = self.scopetab("report", *arguments, "--columns", columns, "--limit", "0").stdout
         table, footer = text.split("\n\n", 1)
         head, _, *rows = [re.split(r"  +", line.strip()) for line in table.splitlines()]
         shown = self.browser.each(".row:not(:has(.work))", CELLS)
@@ -79,6 +79,34 @@ class SameAsText(PageCase):
         ):
             with self.subTest(options):
                 self.compare(trace, *options.split())
+
+    def test_ranks_and_steps(self):
+        traces = []
+        for rank in range(3):
+            lengths = [1000 + rank, 997, 1003, 5000 * (rank + 1), 1000]
+            steps = [span(f"ProfilerStep#{i}", 20000 * i, ns) for i, ns in enumerate(lengths)]
+            traces.append(self.folder / f"{rank}.json")
+            document = {"distributedInfo": {"rank": rank}, "traceEvents": steps}
+            traces[-1].write_text(json.dumps(document))
+        for view in ("ranks", "processes", "steps"):
+            with self.subTest(view):
+                self.compare(*traces, "--view", view, columns="stats")
+        self.open("report", *traces, "--device-time", "span")
+        self.assertIn("The ranks view is left out", self.one(".notes"))
+
+    def test_counters_keep_their_fractions_and_sort_as_numbers(self):
+        events = [span("main", 0, 1000)]
+        for i, value in enumerate([9.25, 10.5, 0.000125], 1):
+            api, work = launch(f"kernel{i}", i, 100 * i, 50)
+            counters = {"sm__cycles_active.sum": value}
+            measured = span(f"kernel{i}", 100 * i, 50, cat="cuda_profiler_range", args=counters)
+            events += [{**api, "name": "cudaLaunchKernel"}, work, {**measured, "pid": 0}]
+        head = self.compare(self.write_trace(events), "--view", "kernels", columns="stats")
+        self.assertIn("0.000125", self.browser.each(".row .number"))
+        for _ in range(2):
+            self.browser.each(".scroller", "node.scrollLeft = 10000")
+            self.browser.click(".head button", head[-1])
+        self.assertEqual(self.names(), ["kernel3", "kernel1", "kernel2"])
 
     def test_a_time_beyond_2_to_the_53_keeps_its_last_digit(self):
         self.show([span("long", 0, 9007199254740993)], "--time-unit", "ns")

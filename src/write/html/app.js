@@ -10,9 +10,8 @@ function warningLink() {
 
 class App {
   constructor() {
-    const tree = tableOf("tree");
     const tones = report.deviceFirst ? ["device", "cpu"] : ["cpu", "device"];
-    const graphs = tree ? tones.map((tone) => new Frames(tree, tone)) : [];
+    const graphs = tones.map((tone) => new Frames(tableOf("tree"), tone));
     this.graphs = graphs.filter((graph) => graph.whole > 0);
     this.names = ["summary", ...report.views];
     if (this.graphs.length) this.names.splice(this.names.indexOf("tree") + 1, 0, "flame");

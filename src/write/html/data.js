@@ -6,13 +6,18 @@ function block(kind, name) {
   return document.getElementById(`${kind}:${name}`)?.textContent;
 }
 
+function blockNames(kind) {
+  const blocks = document.querySelectorAll(`script[id^="${kind}:"]`);
+  return Array.from(blocks, ({ id }) => id.slice(kind.length + 1));
+}
+
 function once(make) {
   let made;
   return () => (made ??= make());
 }
 
 const report = JSON.parse(block("report", "overview"));
-report.views = Array.from(document.querySelectorAll('[id^="table:"]'), ({ id }) => id.slice(6));
+report.views = blockNames("table");
 
 // Each is a text, or a long text with its label.
 const texts = JSON.parse(block("report", "texts"));

@@ -1,5 +1,7 @@
 // The zoomable flame graph, of CPU time or of device time.
 
+const CALLEE_LEVELS = 12; // kept in view under a zoom, where they fit
+
 class Flame {
   // `graphs` holds a Frames for each kind of time that the profile has.
   constructor(graphs) {
@@ -41,7 +43,7 @@ class Flame {
     // Not mouseover: that also comes when keys redraw the frames under a pointer at rest.
     this.canvas.onmousemove = (event) => void (rowAt(event) >= 0 && this.describe(rowAt(event)));
     this.canvas.onmouseleave = () => this.describe(this.selected);
-    new ResizeObserver(() => this.arrange()).observe(this.canvas);
+    addEventListener("resize", () => this.arrange());
   }
 
   use(tone) {
@@ -92,6 +94,7 @@ class Flame {
   }
 
   search(query) {
+    if (query === this.query) return;
     this.query = query;
     this.mark();
     this.scroller.update();
@@ -107,13 +110,10 @@ class Flame {
   }
 
   arrange() {
-    this.widthPx = this.canvas.clientWidth || innerWidth;
+    this.widthPx = innerWidth - 50; // near enough to decide which frames are too narrow
     this.levels = this.frames.layout(this.zoom, this.widthPx);
     this.scroller.lines = this.levels.length;
-    // Leave room under the selection for what it calls.
-    const level = this.frames.level(this.selected);
-    this.scroller.update(Math.min(level + (this.scroller.fitting >> 1), this.levels.length - 1));
-    this.scroller.update(level);
+    this.scroller.update(this.frames.level(this.selected), CALLEE_LEVELS);
   }
 
   draw(first, count) {

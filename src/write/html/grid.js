@@ -14,6 +14,7 @@ class Grid {
     this.columns = table.columns.filter((column) => !column.hidden);
     this.hasHistograms = table.histograms().line !== "";
     this.details = new Details();
+    this.details.node.classList.toggle("short", !this.hasHistograms);
     this.query = "";
     this.status = element("span.muted.status", { role: "status" });
     this.head = this.makeHead();
@@ -64,7 +65,7 @@ class Grid {
     const indentPx = Math.min(deepest, INDENT_LEVELS + 3) * INDENT_PX;
     widths[0] = Math.min(widths[0] + indentPx + (this.table.isTree ? 40 : 20), 540);
     if (this.hasHistograms) widths.splice(1, 0, 100);
-    const tracks = widths.map((px, at) => `minmax(${px}px, ${at ? 1 : 8}fr)`);
+    const tracks = widths.map((px, at) => `minmax(${px}px, ${at ? px : 1.2 * px}fr)`);
     this.scroller.track.style.setProperty("--columns", tracks.join(" "));
     this.scroller.track.style.width = `${widths.reduce((sum, px) => sum + px, 0)}px`;
   }
@@ -237,7 +238,8 @@ function columnPx(column) {
   let characters = Math.max(column.characters ?? 0, CHARACTERS[column.type] ?? 0);
   if (column.type === "text")
     for (const id of column.numbers()) characters = Math.max(characters, shortText(id).length);
-  const headingPx = 7 * Math.max(column.heading.length / 2 + 2, 6) + 22;
+  const word = Math.max(...column.heading.split(" ").map(({ length }) => Math.min(length, 24)));
+  const headingPx = 7 * Math.max(column.heading.length / 2, word) + 34;
   return Math.ceil(Math.max(headingPx, characters * (column.type === "text" ? 6.6 : 8.3) + 18));
 }
 

@@ -17,11 +17,12 @@ function binsOf(table, row) {
   for (const [, position, calls] of line.matchAll(/([A-`])(\d*)/g))
     occupied[position.charCodeAt(0) - 65] = Number(calls || 1);
   const counts = Array.from(occupied, (calls) => calls ?? 0);
-  const slots = Math.max(counts.length, BINS_LEAST);
+  if (counts.length >= BINS_LEAST && counts.length % 2) counts.push(0); // an edge in the middle
+  const offset = Math.max(0, Math.ceil((BINS_LEAST - counts.length) / 2));
   return {
     counts,
-    slots,
-    offset: Math.floor((slots - counts.length) / 2),
+    offset,
+    slots: counts.length + 2 * offset,
     most: Math.max(...counts),
     edge: (bin) => bucketLow(first + bin * step),
   };

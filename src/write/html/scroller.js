@@ -28,12 +28,18 @@ class Scroller {
     this.draw(this.first, Math.min(this.fitting + 1, this.lines - this.first));
   }
 
-  // Draws again, after scrolling as little as brings `line`, if given, into view.
-  update(line) {
+  // Draws again, after scrolling as little as brings into view `line`, if given, and as many of
+  // the `following` ones as fit. While hidden, it waits until it is shown.
+  update(line, following = 0) {
     const height = this.node.clientHeight;
+    if (line >= 0) this.wanted = [line, line + following];
     if (!height) return;
     this.fitting = Math.max(1, Math.floor((height - this.headPx) / this.linePx));
-    if (line >= 0) this.first = clamp(this.first, line - this.fitting + 1, line);
+    if (this.wanted) {
+      const [top, bottom] = this.wanted;
+      this.first = Math.min(top, Math.max(this.first, bottom - this.fitting + 1));
+      this.wanted = null;
+    }
     this.first = clamp(this.first, 0, this.lastFirst);
     this.window.style.height = `${height}px`;
     this.track.style.height = `${height + this.lastFirst * this.stepPx}px`;

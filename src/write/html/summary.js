@@ -53,12 +53,14 @@ function headline(rankings) {
     const end = column.tone === "cpu" ? " by itself." : ".";
     return element("p", {}, name, " took ", part, ` of ${whole} time${end}`);
   });
-  const nothing = report.views.includes("tree") && "No time was recorded.";
+  const nothing = report.pruned ? "No row with self time is left." : "No time was recorded.";
   return element("div.headline", {}, sentences.length ? sentences : nothing);
 }
 
 function totalsList(totals) {
-  const items = totals.filter(({ hidden, text }) => !hidden && text).map(({ key, heading, text }) =>
+  // Totals of counters can be many, so they stay under the table.
+  const shown = totals.filter(({ hidden, key }) => !hidden && /_(ns|bytes)$/.test(key));
+  const items = shown.map(({ key, heading, text }) =>
     element(`div.${toneOf(key) ?? ""}`, {}, element("dt", {}, heading), element("dd", {}, text)));
   return element("dl.totals", {}, items);
 }
@@ -89,6 +91,12 @@ function warningsCard() {
     [element("b", {}, `${count} × `), message, element("span.muted", {}, ` (${code})`)]));
 }
 
+function notesCard(notes) {
+  const refusals = blockNames("refusal").map((view) =>
+    `The ${view} view is left out: ${JSON.parse(block("refusal", view))}.`);
+  return listCard("Notes", [...notes, ...refusals, ...(report.lacksEvents ? [NO_EVENTS] : [])]);
+}
+
 class Summary {
   constructor(app) {
     const [ops, kernels, steps] = ["ops", "kernels", "steps"].map(tableOf);
@@ -96,9 +104,8 @@ class Summary {
     const owners = ranking(ops, "self_device_ns");
     const work = ranking(kernels, "self_device_ns");
     const [graph] = app.graphs;
-    const { totals, notes } = ops ?? tableOf(report.view);
     const sheet = element("div.sheet", {},
-      element("div.lead", {}, headline([cpu, work]), totalsList(totals)),
+      element("div.lead", {}, headline([cpu, work]), totalsList(ops.totals)),
       warningsCard(),
       element("div.cards", {},
         rankingCard("Most self CPU time", cpu, app),
@@ -109,7 +116,7 @@ class Summary {
       element("div.cards", {},
         rankingCard("Most device time, by kernel", work, app),
         stepsCard(steps, app)),
-      listCard("Notes", report.lacksEvents ? [...notes, NO_EVENTS] : notes));
+      notesCard(ops.notes));
     this.node = element("section.summary", { tabindex: -1 }, sheet);
   }
 
