@@ -13,8 +13,8 @@ static const struct Preset {
 } presets[] = {
     {"flops", {FLOPS}},
     {"memory",
-     {METRIC_DRAM_READ, METRIC_DRAM_WRITE, "dram__bytes_op_read.sum", "dram__bytes_op_write.sum",
-      "lts__t_sector_hit_rate.pct", "l1tex__t_sector_hit_rate.pct"}},
+     {METRIC_DRAM_BYTES, METRIC_DRAM_READ, METRIC_DRAM_WRITE, "dram__bytes_op_read.sum",
+      "dram__bytes_op_write.sum", "lts__t_sector_hit_rate.pct", "l1tex__t_sector_hit_rate.pct"}},
     {"occupancy",
      {"sm__warps_active.avg.pct_of_peak_sustained_active",
       "sm__cycles_active.avg.pct_of_peak_sustained_elapsed"}},
