@@ -210,13 +210,13 @@ ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *even
         return EVENT_BAD;
     if (!wanted[(uint8_t)phase])
         return EVENT_IGNORED;
-    *event = (Event){.name = {"", 0},
-                     .detail = {"", 0},
-                     .pid = party_read(scanner, fields_get(fields, FIELD_PID)),
-                     .tid = party_read(scanner, fields_get(fields, FIELD_TID)),
-                     .correlation = ID_ABSENT,
-                     .external_id = ID_ABSENT,
-                     .phase = phase == 'X' ? PHASE_COMPLETE : PHASE_BEGIN};
+    /* As a copy, this is a few vector stores; gcc would clear a compound literal far more slowly. */
+    static const Event blank = {
+        .name = {"", 0}, .detail = {"", 0}, .correlation = ID_ABSENT, .external_id = ID_ABSENT};
+    memcpy(event, &blank, sizeof blank);
+    event->pid = party_read(scanner, fields_get(fields, FIELD_PID));
+    event->tid = party_read(scanner, fields_get(fields, FIELD_TID));
+    event->phase = phase == 'X' ? PHASE_COMPLETE : PHASE_BEGIN;
     if (!value_time(scanner, fields_get(fields, FIELD_START), &event->start_ns) && phase != 'M')
         return EVENT_BAD_TIME;
     return phase == 'X' || phase == 'B' ? span_read(scanner, fields, event)

@@ -152,12 +152,10 @@ ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const Event *event) {
                  (kind == KIND_OUT_OF_MEMORY && !trace->pytorch_rules))) {
         /* Only a B is kept, to meet its E. */
     } else if (kind <= NODE_MARK || kind == KIND_OUT_OF_MEMORY) {
-        Span span = {
-            .start_ns = event->start_ns, .duration_ns = event->duration_ns, .label = label};
+        Link link;
         edge = (Edge){event->start_ns, (uint32_t)track->spans.count, EDGE_SPAN};
-        if (!link_find(trace, kind == NODE_API ? event->correlation : event->external_id,
-                       &span.link) ||
-            !vec_push(&track->spans, span))
+        if (!link_find(trace, kind == NODE_API ? event->correlation : event->external_id, &link) ||
+            !vec_push(&track->spans, (Span){event->start_ns, event->duration_ns, link, label, 0, 0, 0}))
             return false;
     } else {
         edge = (Edge){event->start_ns, (uint32_t)trace->records.count, EDGE_RECORD};
