@@ -13,7 +13,7 @@ compile = cmake --build "$(BUILD)" -j $(JOBS)
 
 # The targets share one build folder, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
-.PHONY: all demo soak everything test check-docs check-gpu bench clean
+.PHONY: all demo soak everything test check-docs check-pytorch check-gpu bench clean
 .PHONY: install package check-packages check-abi abi-baseline
 
 all:
@@ -44,6 +44,11 @@ check-gpu: all
 
 soak: everything
 	cmake --build "$(BUILD)" --target soak
+
+# Compares --compat pytorch with a live PyTorch, which PYTHON must be able to import.
+check-pytorch: all
+	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests/support \
+		$(or $(PYTHON),python3) -B tests/import/check_pytorch.py
 
 bench: everything
 	@scripts/setup $(SETUP) bench

@@ -210,7 +210,8 @@ ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *even
         return EVENT_BAD;
     if (!wanted[(uint8_t)phase])
         return EVENT_IGNORED;
-    /* As a copy, this is a few vector stores; gcc would clear a compound literal far more slowly. */
+    /* As a copy, this is a few vector stores; gcc would clear a compound literal far more slowly.
+     */
     static const Event blank = {
         .name = {"", 0}, .detail = {"", 0}, .correlation = ID_ABSENT, .external_id = ID_ABSENT};
     memcpy(event, &blank, sizeof blank);

@@ -34,7 +34,14 @@ static bool readings_attach(Folding *folding, const Record *range, NodeId node, 
             weight_ns = (int64_t)reading->value;
     for (const Reading *reading = first; reading->metric != NAME_NONE; reading++) {
         CounterValue value = counter_reading(reading->metric, reading->value, weight_ns);
-        if (value.launches && !node_add_counter(&profile->nodes.items[node], value))
+        bool ok =
+            value.launches
+                ? node_add_counter(&profile->nodes.items[node], value)
+                : profile_warn(
+                      profile, "invalid_counter", 1,
+                      "counter value left out, being no number or beyond 10^18; first of %.200s",
+                      profile_text(profile, reading->metric));
+        if (!ok)
             return false;
         profile->counters_replayed = true;
     }

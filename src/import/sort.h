@@ -13,20 +13,31 @@
 #define SORT_DEFINE(name, T, before)                                                               \
     typedef VEC(T) name##_Spare;                                                                   \
                                                                                                    \
-    static bool name##_merge(T *left, T *right, T *end, name##_Spare *spare) {                     \
-        for (size_t span = (size_t)(right - left); span;) {                                        \
-            size_t half = span / 2;                                                                \
-            bool stays = !before(right, left + half);                                              \
-            left += stays ? half + 1 : 0;                                                          \
+    /* The first item that is after `item` or, without `ties_stay`, is not before it. */           \
+    static T *name##_place(T *from, const T *end, const T *item, bool ties_stay) {                 \
+        for (size_t span = (size_t)(end - from), half; half = span / 2, span;) {                   \
+            bool stays = ties_stay ? !before(item, from + half) : before(from + half, item);       \
+            from += stays ? half + 1 : 0;                                                          \
             span = stays ? span - half - 1 : half;                                                 \
         }                                                                                          \
-        size_t moved = (size_t)(right - left);                                                     \
-        if (!moved || !vec_reserve(spare, moved))                                                  \
-            return !moved;                                                                         \
-        T *from = memcpy(spare->items, left, moved * sizeof(T)), *from_end = from + moved;         \
-        while (from < from_end && right < end)                                                     \
-            *left++ = before(right, from) ? *right++ : *from++;                                    \
-        memcpy(left, from, (size_t)(from_end - from) * sizeof(T));                                 \
+        return from;                                                                               \
+    }                                                                                              \
+                                                                                                   \
+    /* Leaves both ends that are in place already, and sets the shorter side aside. */             \
+    static bool name##_merge(T *left, T *right, T *end, name##_Spare *spare) {                     \
+        end = name##_place(right, end, right - 1, false);                                          \
+        left = name##_place(left, right, right, true);                                             \
+        bool forward = right - left <= end - right;                                                \
+        size_t count = (size_t)(forward ? right - left : end - right);                             \
+        if (!count || !vec_reserve(spare, count))                                                  \
+            return !count;                                                                         \
+        T *low = memcpy(spare->items, forward ? left : right, count * sizeof(T));                  \
+        T *high = low + count;                                                                     \
+        while (forward && low < high && right < end)                                               \
+            *left++ = before(right, low) ? *right++ : *low++;                                      \
+        while (!forward && low < high && left < right)                                             \
+            *--end = before(high - 1, right - 1) ? *--right : *--high;                             \
+        memcpy(left, low, (size_t)(high - low) * sizeof(T));                                       \
         return true;                                                                               \
     }                                                                                              \
                                                                                                    \

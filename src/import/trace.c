@@ -1,6 +1,7 @@
 /* Storing events by thread. */
 #include "import/trace.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/hash.h"
@@ -97,8 +98,8 @@ ALWAYS_INLINE Track *track_of(Trace *trace, const Event *event) {
 
 static bool reading_add(Trace *trace, Scanner *scanner, const Value *key, const Value *value) {
     Text metric = json_text(scanner, key), number = json_text(scanner, value);
-    /* NVIDIA's names all have the form unit__quantity, save a few that Kineto derives. */
-    if (!memmem(metric.bytes, metric.length, "__", 2) || value->type > VALUE_NUMBER)
+    /* NVIDIA's names have the form unit__quantity. */
+    if (!memmem(metric.bytes, metric.length, "__", 2))
         return true;
     char *after;
     Reading reading = {.metric = names_intern(&trace->profile->names, metric.bytes, metric.length)};
@@ -106,7 +107,9 @@ static bool reading_add(Trace *trace, Scanner *scanner, const Value *key, const 
     if (!copy || reading.metric == NAME_NONE)
         return false;
     reading.value = strtod(copy, &after);
-    return after == copy || *after || vec_push(&trace->readings, reading);
+    if (after == copy || *after)
+        reading.value = NAN;
+    return vec_push(&trace->readings, reading);
 }
 
 /* Few traces have counters, so their arguments are parsed a second time. */
@@ -155,7 +158,8 @@ ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const Event *event) {
         Link link;
         edge = (Edge){event->start_ns, (uint32_t)track->spans.count, EDGE_SPAN};
         if (!link_find(trace, kind == NODE_API ? event->correlation : event->external_id, &link) ||
-            !vec_push(&track->spans, (Span){event->start_ns, event->duration_ns, link, label, 0, 0, 0}))
+            !vec_push(&track->spans,
+                      (Span){event->start_ns, event->duration_ns, link, label, 0, 0, 0}))
             return false;
     } else {
         edge = (Edge){event->start_ns, (uint32_t)trace->records.count, EDGE_RECORD};

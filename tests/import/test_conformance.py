@@ -26,6 +26,8 @@ class Conformance(Case):
     def test_each_counter_range_pairs_with_a_launch(self):
         report = self.report(CASES / "public/counters/trace.json.gz", "--view", "kernels")
         self.assertEqual(sum(row["calls"] for row in report["rows"]), 77)
+        metric = "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum"
+        self.assertEqual(sum(row[metric] for row in report["rows"]), 39_142_369_720)
         self.assertEqual(report["warnings"], [])
 
 

@@ -1,6 +1,7 @@
 """What a trace's events mean, by default and under --compat pytorch, on traces worked by hand."""
 
 import json
+import statistics
 
 from events import TRACES, TraceCase, calls, column, half, ids, kernel, launch, memory, span
 from harness import by_name, main
@@ -51,6 +52,17 @@ class Nesting(TraceCase):
         report = self.of([span("f", i, 100_000 - 2 * i, "scope") for i in range(50_000)])
         self.assertEqual(calls(report), {"f": 50_000})
         self.assertEqual(column(report, "cpu_total_ns"), {"f": 100_000})
+
+    def test_a_busy_rows_statistics_cover_short_and_long_calls(self):
+        lengths = [100] * 70 + list(range(50, 250)) + [0, 1] * 10 + [10**6] * 10
+        events = [span("op", i * 2 * 10**6, length) for i, length in enumerate(lengths)]
+        row = self.of(events, "--columns", "min,max,mean,stddev,p5,p50,p90,p99")["rows"][0]
+        self.assertEqual((row["min_ns"], row["max_ns"]), (0, 10**9))
+        self.assertAlmostEqual(row["mean_ns"], statistics.mean(lengths) * 1000, delta=1)
+        self.assertAlmostEqual(row["stddev_ns"], statistics.pstdev(lengths) * 1000, delta=1)
+        for percent in (5, 50, 90, 99):
+            exact = sorted(lengths)[3 * percent - 1] * 1000
+            self.assertAlmostEqual(row[f"p{percent}_ns"], exact, delta=exact * 0.02)
 
     def test_begins_meet_ends_by_time_and_async_spans_by_category_and_id(self):
         report = self.report(TRACES / "halves.json")
@@ -130,6 +142,11 @@ class DeviceWork(TraceCase):
         self.assert_warnings(self.of(trace[:-1]), unpaired_counters=1)
         timed = self.of([*trace, kernel(5, 1, name="gemm<float>")], "--view", "kernels")
         self.assertEqual(calls(timed), {"gemm<float>": 1, "clamp": 1})
+        self.assertEqual(
+            column(timed, "dram__bytes_read.sum", 1), {"gemm<float>": 4096, "clamp": 64}
+        )
+        trace[-1]["args"]["dram__bytes_read.sum"] = "n/a"
+        self.assert_warnings(self.of(trace), invalid_counter=1)
 
 
 class PyTorch(TraceCase):
