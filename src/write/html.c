@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "write/escape.h"
-
 /* These views have a row for each name in each thread or process, so they can be far larger than
  * the tree. */
 enum { SPLIT_ROWS_MAX = 10000 };
@@ -73,7 +71,7 @@ static bool put_tab(Page *page, const Tab *tab, bool asked, Error *error) {
         ok = html_put_table(page->out, &table, &options, &page->texts) || error_memory(error);
     } else if (!asked && !table.failed) {
         html_block_open(page->out, "refusal", tab->view);
-        put_json_string(page->out, error->message);
+        html_put_string(page->out, error->message);
         html_block_close(page->out);
         ok = true;
     }
@@ -116,7 +114,7 @@ static void put_overview(FILE *out, const Report *report) {
     size_t processes = profile->processes.count;
     html_block_open(out, "report", "overview");
     fprintf(out, "{\"view\":\"%s\",\"processes\":%zu,\"program\":", report->table.view, processes);
-    put_json_string(out, processes ? profile_text(profile, profile->processes.items[0].name) : "");
+    html_put_string(out, processes ? profile_text(profile, profile->processes.items[0].name) : "");
     fprintf(out, ",\"deviceFirst\":%s", json_flag(options->weigh_device));
     fprintf(out, ",\"percentOfWall\":%s,\"lacksEvents\":%s,\"pruned\":%s,\"warnings\":[",
             json_flag(options->percent_of_wall), json_flag(!profile->timeline.kept),
@@ -124,9 +122,9 @@ static void put_overview(FILE *out, const Report *report) {
     VEC_EACH (warning, &report->table.warnings) {
         fprintf(out, "%s{\"count\":\"%" PRIu64 "\",\"code\":",
                 warning == report->table.warnings.items ? "" : ",", warning->count);
-        put_json_string(out, warning->code);
+        html_put_string(out, warning->code);
         fputs(",\"message\":", out);
-        put_json_string(out, warning->message);
+        html_put_string(out, warning->message);
         fputc('}', out);
     }
     fputs("]}", out);

@@ -9,6 +9,9 @@
 /* The page before and after the data, which html/embed.cmake builds. Each ends with a zero byte. */
 extern const unsigned char html_page_head[], html_page_tail[];
 
+/* Writes a JSON string that shows control characters escaped, as the text table does. */
+void html_put_string(FILE *out, const char *text);
+
 /* Writes a table's blocks. Its cells refer to `texts` by id. False when memory runs out. */
 bool html_put_table(FILE *out, const Table *table, const ReportOptions *options, Names *texts);
 /* Writes those texts, once all tables are written. False when memory runs out. */

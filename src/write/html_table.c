@@ -28,6 +28,13 @@ typedef struct TableWriter {
 /* One row's item of a series. It is empty where the row has no such figure. */
 typedef NumberText SeriesReader(TableWriter *writer, const Row *row, size_t column);
 
+void html_put_string(FILE *out, const char *text) {
+    Arena arena = {0};
+    const char *visible = text_visible(&arena, text);
+    put_json_string(out, visible ? visible : text);
+    arena_free(&arena);
+}
+
 static NumberText text_id(TableWriter *writer, const char *text) {
     const char *visible = text_visible(&writer->arena, text);
     NameId id = visible ? names_intern_text(writer->texts, visible) : NAME_NONE;
@@ -112,7 +119,7 @@ static void put_column_start(FILE *out, const Column *column, bool first) {
     fputs(first ? "\n{\"key\":" : ",\n{\"key\":", out);
     put_json_string(out, column->key);
     fputs(",\"heading\":", out);
-    put_json_string(out, column->heading);
+    html_put_string(out, column->heading);
     fprintf(out, ",\"type\":\"%s\"%s%s", types[column->type],
             column->flags & COLUMN_DATA_ONLY ? ",\"hidden\":true" : "",
             column->flags & COLUMN_SIGNED ? ",\"signed\":true" : "");
@@ -138,7 +145,7 @@ static void put_totals_and_notes(TableWriter *writer) {
         put_column_start(out, &total->column, total == writer->table->totals.items);
         if (total->cell.present && total->column.type == COLUMN_TEXT) {
             fputs(",\"text\":", out);
-            put_json_string(out, total->cell.text);
+            html_put_string(out, total->cell.text);
         } else if (total->cell.present) {
             fprintf(out, ",\"text\":\"%s\",\"exact\":\"%s\"",
                     cell_for_people(&total->column, total->cell, writer->unit).text,
@@ -148,10 +155,8 @@ static void put_totals_and_notes(TableWriter *writer) {
     }
     fputs("],\"notes\":[", out);
     VEC_EACH (note, &writer->table->notes) {
-        const char *visible = text_visible(&writer->arena, *note);
-        writer->failed |= !visible;
         fputs(note == writer->table->notes.items ? "" : ",", out);
-        put_json_string(out, visible ? visible : "");
+        html_put_string(out, *note);
     }
     fputc(']', out);
 }

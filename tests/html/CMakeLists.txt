@@ -1,2 +1,3 @@
 scopetab_cli_test(html_figures)
 scopetab_cli_test(html_use)
+scopetab_cli_test(html_output)

@@ -129,11 +129,13 @@ class Summary(PageCase):
         )
 
     def test_warnings_show_there_and_are_flagged_in_the_tables(self):
-        self.show([span("a", 0, 100), span("b", 50, 100)])
+        self.show([span("</script>\u202e", 0, 100), span("b", 50, 100)])
         (warning,) = self.report(self.trace)["warnings"]
         self.tab("Table")
         self.browser.click(".toolbar button", "1 warning")
-        self.assertIn(f"1 × {warning['message']}", self.one(".warnings li"))
+        message = warning["message"].replace("\u202e", "\\u202e")
+        self.assertIn("</script>", message)
+        self.assertIn(f"1 × {message}", self.one(".warnings li"))
 
     def test_a_profile_without_events_says_what_it_lacks(self):
         self.scopetab("merge", "-o", "a.sctab", self.write_trace([span("a", 0, 100)]))
