@@ -1,5 +1,6 @@
 /* Uses of CUDA for test_cuda.py, run against the double: `cuda_scenes SCENE [OUTPUT]`. With an
  * output it starts a session of its own; without, it relies on `scopetab run`. */
+#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -121,7 +122,8 @@ static void scene_memory(void) {
     sctab_begin("scratch");
     cuMemAllocAsync(&scratch, 70000, NULL);
     cuMemFreeAsync(scratch, NULL);
-    cuMemCreate(&block, 9000, &(CUmemAllocationProp){.location = {CU_MEM_LOCATION_TYPE_DEVICE}}, 0);
+    cuMemCreate(&block, 9000, &(CUmemAllocationProp){.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0}},
+                0);
     cuMemRelease(block);
     sctab_end();
     sctab_begin("unload");
@@ -150,7 +152,9 @@ static long peak_kib(void) {
 }
 
 static void scene_many(void) {
-    long count = strtol(getenv("LAUNCHES"), NULL, 10), halfway_kib = 0;
+    const char *launches = getenv("LAUNCHES");
+    CHECK(launches);
+    long count = strtol(launches, NULL, 10), halfway_kib = 0;
     REPEAT(count) {
         launch_in("many", &tiny, 7);
         if (repeat == count / 2)
@@ -226,9 +230,30 @@ static void scene_restart_while_busy(void) {
     pthread_join(thread, NULL);
 }
 
+static size_t threads_awake(void) {
+    glob_t threads;
+    size_t awake = 0;
+    CHECK(glob("/proc/self/task/*/stat", 0, NULL, &threads) == 0);
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        char state = 'R';
+        FILE *file = fopen(threads.gl_pathv[i], "r");
+        CHECK(file && fscanf(file, "%*s %*s %c", &state) == 1 && fclose(file) == 0);
+        awake += state != 'S';
+    }
+    globfree(&threads);
+    return awake;
+}
+
+/* A thread that is still starting may hold a lock of AddressSanitizer's, which a child inherits. */
+static pid_t fork_when_quiet(void) {
+    while (threads_awake() > 1)
+        usleep(1000);
+    return fork();
+}
+
 static void scene_fork(void) {
     launch_in("parent", &slow, 7);
-    pid_t child = fork();
+    pid_t child = fork_when_quiet();
     if (!child) {
         SCTAB_SCOPE("child");
         return;
@@ -239,7 +264,7 @@ static void scene_fork(void) {
 }
 
 static void scene_fork_and_launch(void) {
-    pid_t child = fork();
+    pid_t child = fork_when_quiet();
     if (child)
         CHECK(waitpid(child, NULL, 0) == child);
     else

@@ -1,10 +1,11 @@
 """The CUDA back end, driven by the test double through the scenes of cuda_scenes.c."""
 
 import json
+import subprocess
 import unittest
 
 from harness import BUILD, PROGRAMS, SANITIZE, by_name, main, warning_counts
-from with_double import DoubleCase
+from with_double import DOUBLE, DoubleCase
 
 MS = 1_000_000
 SCALE = "void scale<float>(float*, int)"
@@ -17,6 +18,10 @@ def device_times(report):
 def cuda_warnings(report):
     """Warnings, less the one about the cost of these nearly empty scopes."""
     return {code: n for code, n in warning_counts(report).items() if "overhead" not in code}
+
+
+def loader_finds_cupti_12():
+    return b"libcupti.so.12" in subprocess.check_output(["/sbin/ldconfig", "-p"])
 
 
 class Scenes(DoubleCase):
@@ -195,7 +200,8 @@ class Lifetime(Scenes):
         self.assertEqual(cuda_warnings(report), {"paused": 1})
 
     def test_a_stop_leaves_nothing_behind_and_can_be_followed_by_a_start(self):
-        self.assertEqual(device_times(self.in_session("restart")), {"inside": 3 * MS})
+        report = self.in_session("restart", DOUBLE_CUPTI_VERSION=130001)
+        self.assertEqual(device_times(report), {"inside": 3 * MS})
 
     def test_sessions_come_and_go_while_a_thread_launches(self):
         times = device_times(self.in_session("restart_while_busy"))
@@ -214,6 +220,31 @@ class Lifetime(Scenes):
         self.assertEqual(device_times(report), {"parent": 120_000 * MS})
         self.assertEqual(by_name(report)["child"]["calls"], 1)
         self.assertEqual(cuda_warnings(report), {})
+
+
+class Finding(Scenes):
+    """The double's own folder has only CUPTI 13, which a driver for CUDA 12 cannot serve."""
+
+    def check_found_in(self, folder, **settings):
+        (self.folder / folder).mkdir(parents=True)
+        (self.folder / folder / "libcupti.so.12").symlink_to(DOUBLE / "libcuda.so.1")
+        report = self.injected("transfers", DOUBLE_DRIVER_VERSION=12080, **settings)
+        self.assertEqual(device_times(report), {"move": 207_430})
+
+    def setUp(self):
+        super().setUp()
+        if loader_finds_cupti_12():
+            self.skipTest("the loader finds CUPTI 12 on this machine")
+
+    def test_under_cuda_home(self):
+        self.check_found_in("extras/CUPTI/lib64", CUDA_HOME=self.folder)
+
+    @unittest.skipIf(SANITIZE, "a sanitizer must be the first library")
+    def test_beside_the_runtime_in_nvidias_python_packages(self):
+        runtime = self.folder / "nvidia/cuda_runtime/lib/libcudart.so.12"
+        runtime.parent.mkdir(parents=True)
+        self.execute("cc", "-shared", "-x", "c", "/dev/null", "-o", runtime)
+        self.check_found_in("nvidia/cuda_cupti/lib", LD_PRELOAD=runtime, CUDA_HOME=self.folder)
 
 
 class Failures(Scenes):
@@ -235,7 +266,7 @@ class Failures(Scenes):
         self.check_runs_on("only CUDA 11.8", DOUBLE_DRIVER_VERSION=11080)
 
     def test_no_cupti(self):
-        if "libcupti.so.12" in self.execute("/sbin/ldconfig", "-p").stdout:
+        if loader_finds_cupti_12():
             self.skipTest("the loader finds CUPTI 12 on this machine")
         self.check_runs_on("libcupti.so.12", DOUBLE_DRIVER_VERSION=12040, CUDA_HOME=self.folder)
 

@@ -1,5 +1,6 @@
 """Running programs against the test double of the driver and CUPTI."""
 
+import os
 import unittest
 
 from harness import BUILD, PROGRAMS, Case
@@ -10,7 +11,10 @@ DOUBLE = BUILD / "double"
 @unittest.skipUnless((DOUBLE / "libcuda.so.1").exists(), "built without the CUDA toolkit")
 class DoubleCase(Case):
     def environment(self, **settings):
-        return {key: str(value) for key, value in {"LD_LIBRARY_PATH": DOUBLE, **settings}.items()}
+        # ThreadSanitizer would sleep for a second at each exit that leaves the double's thread.
+        sanitizer = os.environ.get("TSAN_OPTIONS", "") + " atexit_sleep_ms=0"
+        settings = {"LD_LIBRARY_PATH": DOUBLE, "TSAN_OPTIONS": sanitizer, **settings}
+        return {key: str(value) for key, value in settings.items()}
 
     def run_program(self, program, *arguments, flags=(), settings=None, **options):
         """Runs it under `scopetab run`, into out.sctab."""

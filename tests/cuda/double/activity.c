@@ -30,7 +30,7 @@ static pthread_mutex_t delivery = PTHREAD_MUTEX_INITIALIZER; /* taken before `lo
 static pthread_cond_t backlog = PTHREAD_COND_INITIALIZER;
 static Buffer *newest;
 static int buffers_held;
-static size_t dropped, records_a_buffer;
+static size_t records_dropped, records_a_buffer;
 static uint64_t kinds, stream_end_ns[DEVICES][STREAMS], waited_until_ns[DEVICES];
 static bool holds, has_worker;
 static CUpti_TimestampCallbackFunc timestamp;
@@ -146,7 +146,7 @@ static void *record_place(size_t size_bytes) {
 static void record_write(const Work *work, uint32_t device, uint64_t start_ns, uint64_t end_ns) {
     void *place = record_place(record_bytes(work->kind));
     if (!place)
-        dropped++;
+        records_dropped++;
     else if (work->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         RECORD(KernelRecord, .name = work->symbol);
     else if (work->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
@@ -279,11 +279,12 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *count) {
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId,
+                                              size_t *dropped) {
     rule(!context && !streamId, "dropped records are those of the global queue");
     pthread_mutex_lock(&lock);
-    *count = dropped;
-    dropped = 0;
+    *dropped = records_dropped;
+    records_dropped = 0;
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }

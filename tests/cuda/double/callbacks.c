@@ -26,7 +26,7 @@ static const char *const names[CUPTI_CB_DOMAIN_RUNTIME_API + 1][IDS] = {
         RUNTIME(cudaDeviceReset_v3020)}};
 /* clang-format on */
 
-static _Atomic(CUpti_CallbackFunc) subscriber;
+static _Atomic(CUpti_CallbackFunc) subscribed;
 static void *_Atomic user_data;
 static atomic_bool enabled[8][IDS], attached;
 static atomic_uint last_id;
@@ -40,7 +40,7 @@ __attribute__((constructor)) static void callbacks_configure(void) {
 }
 
 void callback_send(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
-    CUpti_CallbackFunc callback = subscriber;
+    CUpti_CallbackFunc callback = subscribed;
     if (callback && enabled[domain][id])
         callback(user_data, domain, id, data);
 }
@@ -83,7 +83,7 @@ void cupti_attach(void) {
 }
 
 static void subscriber_clear(void) {
-    subscriber = NULL;
+    subscribed = NULL;
     for (size_t domain = 0; domain < sizeof enabled / sizeof *enabled; domain++)
         for (size_t id = 0; id < IDS; id++)
             enabled[domain][id] = false;
@@ -113,43 +113,43 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata) {
     cupti_attach();
     if (fault("subscribe-initialises"))
         cuInit(0);
     if (fault("mismatch"))
         return CUPTI_ERROR_NOT_INITIALIZED;
-    if (subscriber || fault("other-profiler"))
+    if (subscribed || fault("other-profiler"))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     user_data = userdata;
-    subscriber = callback;
-    *handle = (CUpti_SubscriberHandle)&subscriber;
+    subscribed = callback;
+    *subscriber = (CUpti_SubscriberHandle)&subscribed;
     return CUPTI_SUCCESS;
 }
 
 #ifdef CUpti_SubscriberParams_STRUCT_SIZE
-CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                               void *userdata, CUpti_SubscriberParams *pParams) {
     rule(pParams->structSize == CUpti_SubscriberParams_STRUCT_SIZE, "structSize is set");
-    CUptiResult result = cuptiSubscribe(handle, callback, userdata);
+    CUptiResult result = cuptiSubscribe(subscriber, callback, userdata);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
         snprintf(pParams->oldSubscriberName, pParams->oldSubscriberSize, "Nsight Systems");
     return result;
 }
 #endif
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
     cupti_attach();
-    rule(handle && subscriber, "only a subscriber unsubscribes");
+    rule(subscriber && subscribed, "only a subscriber unsubscribes");
     subscriber_clear();
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
     cupti_attach();
-    rule(handle && subscriber, "only a subscriber enables callbacks");
+    rule(subscriber && subscribed, "only a subscriber enables callbacks");
     if (domain <= CUPTI_CB_DOMAIN_RUNTIME_API && (cbid >= IDS || !names[domain][cbid]))
         return CUPTI_ERROR_INVALID_PARAMETER;
     enabled[domain][cbid] = enable != 0;
@@ -175,7 +175,7 @@ void double_fail(const char *message) {
 
 DoubleState double_state(void) {
     DoubleState state = {.synchronisations = driver_synchronisations(),
-                         .subscribed = subscriber != NULL,
+                         .subscribed = subscribed != NULL,
                          .attached = attached};
     activity_state(&state);
     return state;

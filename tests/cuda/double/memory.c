@@ -7,7 +7,7 @@ static CUresult address_give(CUdeviceptr *address, size_t size_bytes) {
     static _Atomic(CUdeviceptr) last;
     if (size_bytes >> 40)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *address = last += 256;
+    *address = atomic_fetch_add(&last, 256) + 256;
     return CUDA_SUCCESS;
 }
 

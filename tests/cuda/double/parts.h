@@ -13,7 +13,8 @@ struct CUctx_st {
 /* settings.c */
 bool fault(const char *word);
 uint64_t setting(const char *name, uint64_t otherwise);
-void rule(bool kept, const char *text);
+_Noreturn void rule_broken(const char *text);
+#define rule(kept, text) ((kept) ? (void)0 : rule_broken(text))
 
 /* driver.c */
 CUcontext context_current(void);

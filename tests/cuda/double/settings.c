@@ -15,9 +15,7 @@ uint64_t setting(const char *name, uint64_t otherwise) {
     return text ? strtoull(text, NULL, 0) : otherwise;
 }
 
-void rule(bool kept, const char *text) {
-    if (!kept) {
-        fprintf(stderr, "the CUDA double's rule was broken: %s\n", text);
-        abort();
-    }
+void rule_broken(const char *text) {
+    fprintf(stderr, "the CUDA double's rule was broken: %s\n", text);
+    abort();
 }
