@@ -86,7 +86,7 @@ class Collection(Case):
         self.assertEqual((self.replayed, self.warnings), (1, {"counters_limit": 3}))
 
     def test_other_threads_kernels_stay_out_of_a_range(self):
-        self.collect(BYTES, "--counter-kernels", "gemm", scene="threads")
+        self.collect(BYTES, "--counter-kernels", "gemm", scene="threads", faults="slow-launch")
         self.assertEqual(self.column(BYTES), {"wanted": 600 * 8000})
         self.assertEqual((self.replayed, self.warnings), (600, {}))
 

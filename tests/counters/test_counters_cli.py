@@ -1,9 +1,11 @@
 """scopetab counters, against NVIDIA's real library where that is installed."""
 
 import csv
+import fcntl
 import json
 import os
 import pty
+import struct
 import subprocess
 import termios
 import unittest
@@ -65,9 +67,7 @@ class Catalogue(CountersCase):
 
     def on_terminal(self, *arguments):
         ours, theirs = pty.openpty()
-        attributes = termios.tcgetattr(theirs)
-        attributes[1] &= ~termios.OPOST
-        termios.tcsetattr(theirs, termios.TCSANOW, attributes)
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         with subprocess.Popen([SCOPETAB, "counters", *arguments], stdout=theirs):
             os.close(theirs)
             text = b""
@@ -124,6 +124,11 @@ class Catalogue(CountersCase):
         shown = self.on_terminal("list", "--chip", "H100")
         self.assertTrue(3000 < len(shown) < 4500, len(shown))
         self.assertIn(f"have {len(piped) - 2} names", shown[-1])
+
+    def test_a_terminal_gets_whole_names_and_descriptions_cut_to_fit(self):
+        rows = self.on_terminal("list", "l1tex__t_sectors", "--chip", "H100")[2:]
+        self.assertEqual([row.split()[0] for row in rows], self.names("l1tex__t_sectors"))
+        self.assertEqual(max(len(row) for row in rows if " " in row), 80)
 
     def test_a_bad_name_or_chip_gets_the_choices(self):
         self.assertIn("dram__bytes_read", self.refusal("info", "dram__byte_read", "--chip", "A100"))

@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "parts.h"
 
@@ -59,6 +60,8 @@ static atomic_int replayed;
 
 void profiler_kernel(uint64_t duration_ns) {
     CUpti_RangeProfiler_Object *profiler = &profilers[context_current()->device];
+    if (fault("slow-launch")) /* gives another thread the time to start a range */
+        usleep(100);
     if (!profiler->started)
         return;
     rule(!work_is_captured(), "no kernel is replayed during a capture");
