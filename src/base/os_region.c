@@ -79,6 +79,11 @@ bool region_commit(void *region, const char *path, size_t offset, size_t size_by
     return ok;
 }
 
+void region_zero_in_children(void *start, size_t size_bytes) {
+    if (size_bytes % region_page_bytes() == 0)
+        madvise(start, size_bytes, MADV_WIPEONFORK);
+}
+
 void *region_open(const char *path, size_t *size_bytes) {
     struct stat status;
     void *region = MAP_FAILED;

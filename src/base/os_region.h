@@ -15,6 +15,10 @@ void *region_reserve(const char *path, size_t *size_bytes);
 /* Makes whole pages usable, zeroed. A full device fails here, and not later as SIGBUS. */
 bool region_commit(void *region, const char *path, size_t offset, size_t size_bytes);
 
+/* Asks that these zero-initialised static pages be zero again in any child process. It does nothing
+ * where the kernel cannot, or if they are not whole pages. */
+void region_zero_in_children(void *start, size_t size_bytes);
+
 /* Maps all of an existing file for reading. */
 void *region_open(const char *path, size_t *size_bytes);
 void region_release(void *region, size_t size_bytes);

@@ -8,16 +8,16 @@
 
 #include <scopetab/scopetab.h>
 
+#include "base/os_region.h"
 #include "record/events.h"
 
 /* A signal handler runs at least this far below the code that it interrupts. */
 #define SIGNAL_FRAME_BYTES 512
 
 __thread ThreadState thread_state
-    __attribute__((tls_model("initial-exec"))) = {.current = &node_none};
+    __attribute__((tls_model("initial-exec"))) = {.gate = GATE_LOOK, .current = &node_none};
 
-/* Every scope reads these two, so they keep clear of words that change. */
-_Alignas(64) uintptr_t recorder_epoch = 1;
+EpochPage epoch_page;
 int sctab_recording_;
 
 static _Alignas(64) struct {
@@ -29,7 +29,16 @@ static _Alignas(64) struct {
 } recorder;
 
 void recorder_alert(void) {
-    FETCH_ADD(recorder_epoch, 2);
+    if (LOAD(recorder_epoch))
+        FETCH_ADD(recorder_epoch, 2);
+}
+
+/* The first epoch of a process is later than any that its parent had. */
+static void epoch_begin(void) {
+    if (LOAD(recorder_epoch))
+        return;
+    region_zero_in_children(&epoch_page, sizeof epoch_page);
+    STORE(recorder_epoch, clock_raw_ns() | 1);
 }
 
 bool recorder_is_paused(void) {
@@ -46,7 +55,7 @@ void recorder_set_paused(bool paused) {
 }
 
 Recording *recorder_acquire(void) {
-    if (!LOAD(recorder.current))
+    if (!LOAD(recorder.current) || !LOAD(recorder_epoch))
         return NULL;
     FETCH_ADD(recorder.acquiring, 1);
     Recording *recording = __atomic_load_n(&recorder.current, __ATOMIC_SEQ_CST);
@@ -73,6 +82,7 @@ static void exit_key_arm(void) {
 }
 
 void recorder_switch(Recording *recording) {
+    epoch_begin();
     exit_key_prepare();
     if (recording)
         FETCH_ADD(recording->references, 1);
@@ -106,12 +116,14 @@ static void thread_detach(void) {
     errno = programs_errno;
 }
 
-void recorder_forked(void) {
-    /* The parent goes on writing to a shared spool, so its nodes no longer say what is open here.
-     */
-    thread_state.gate = 0;
+/* The parent goes on writing to a shared spool, so its nodes no longer say what is open here. */
+static void thread_disown_tree(void) {
     thread_state.current = &node_none;
     thread_state.tree = NULL;
+}
+
+void recorder_forked(void) {
+    thread_disown_tree();
     recorder.current = NULL;
     recorder.acquiring = 0;
     recorder_alert();
@@ -202,13 +214,17 @@ Entry thread_enter(bool attach, uintptr_t *epoch) {
     IN_ORDER();
     *epoch = ACQUIRE(recorder_epoch);
     bool paused = recorder_is_paused();
+    if (thread_state.tree && !*epoch) {
+        FETCH_ADD(thread_state.tree->recording->spool->incidents[INCIDENT_CLONED].count, 1);
+        thread_disown_tree();
+    }
     if (thread_state.tree && thread_state.tree->recording != ACQUIRE(recorder.current))
         thread_detach();
     if (!thread_state.tree && attach && LOAD(recorder.current))
         thread_attach();
     SpoolTree *tree = thread_state.tree;
     if (!tree || !foreign_ends_apply(tree) || paused || tree->recording->settings.clock_ns)
-        *epoch = 0;
+        *epoch = GATE_LOOK;
     return !tree ? ENTRY_NO_TREE : paused ? ENTRY_PAUSED : ENTRY_RECORDING;
 }
 
@@ -238,7 +254,7 @@ bool thread_own_work_begin(void) {
 
 void thread_own_work_end(bool outermost) {
     if (outermost)
-        thread_leave(0);
+        thread_leave(GATE_LOOK);
 }
 
 static void thread_exit(void *unused) {
@@ -249,7 +265,7 @@ static void thread_exit(void *unused) {
         return;
     }
     uintptr_t epoch;
-    thread_state.gate = 0;
+    thread_state.gate = GATE_LOOK;
     if (thread_enter(false, &epoch) != ENTRY_NO_TREE) {
         SpoolTree *tree = thread_state.tree;
         uint64_t now = recording_ticks(tree->recording);
@@ -266,7 +282,7 @@ static void thread_exit(void *unused) {
     }
     free(thread_state.name);
     thread_state.name = NULL;
-    thread_leave(0);
+    thread_leave(GATE_LOOK);
 }
 
 void sctab_thread_name(const char *name) {

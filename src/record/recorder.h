@@ -7,8 +7,11 @@
 
 #include "record/tree.h"
 
+/* The gate of a thread that must go through thread_enter. */
+#define GATE_LOOK 2
+
 typedef struct ThreadState {
-    uintptr_t gate; /* odd: an epoch; 0: look first; else a stack address: inside the recorder */
+    uintptr_t gate;     /* odd: an epoch; GATE_LOOK; else a stack address: inside the recorder */
     SpoolNode *current; /* the innermost open scope, or the root; &node_none without a tree */
     SpoolTree *tree;
     char *name;          /* from sctab_thread_name */
@@ -19,7 +22,15 @@ typedef struct ThreadState {
 /* Initial-exec, so that reaching it takes no call. It is all of the library's thread-local data. */
 extern __thread ThreadState thread_state
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
-extern uintptr_t recorder_epoch __attribute__((visibility("hidden")));
+
+/* The epoch is odd, and 0 before the first session. It has a page to itself, which the kernel
+ * zeroes in a child: one made without the fork handlers, as by clone, must not write to its
+ * parent's spool. */
+typedef struct EpochPage {
+    _Alignas(4096) uintptr_t epoch;
+} EpochPage;
+extern EpochPage epoch_page __attribute__((visibility("hidden")));
+#define recorder_epoch epoch_page.epoch
 
 /* ---- For the session, which makes one of these calls at a time ---- */
 
@@ -27,7 +38,7 @@ extern uintptr_t recorder_epoch __attribute__((visibility("hidden")));
  * own. Each thread lets go of the earlier one when it next comes by, or exits. */
 void recorder_switch(Recording *recording);
 void recorder_set_paused(bool paused);
-/* In the child of a fork, before any other call: forgets the parent's recording. */
+/* In the child of a fork, before any other call and as own work: forgets the parent's recording. */
 void recorder_forked(void);
 
 /* ---- For whatever records ---- */
@@ -80,7 +91,7 @@ bool thread_own_work_begin(void);
 void thread_own_work_end(bool outermost);
 static inline bool thread_is_inside(void) {
     uintptr_t gate = thread_state.gate;
-    return gate && !(gate & 1);
+    return gate != GATE_LOOK && !(gate & 1);
 }
 
 #endif

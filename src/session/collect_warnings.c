@@ -18,6 +18,8 @@ static const struct {
                                    "already open ran on"},
     [INCIDENT_REENTERED] = {"reentered", "call from a signal handler that had interrupted the "
                                          "recorder, not recorded"},
+    [INCIDENT_CLONED] = {"cloned",
+                         "child process made without fork(), not recorded before an exec"},
     [INCIDENT_NULL_NAME] = {"null_name", "NULL name, recorded as [unnamed]"},
     [INCIDENT_LONG_NAME] = {"long_name", "name cut to 16,384 bytes"},
     [INCIDENT_DEPTH_CAP] = {"depth_cap", "call past --max-depth, counted in [overflow] with "

@@ -13,12 +13,17 @@ static void complain(const Error *error) {
     fprintf(stderr, "scopetab: %s\n", error->message);
 }
 
+/* Other libraries' handlers may run between ours, and in the child they must not reach the parent's
+ * spool. So all of that time counts as own work. */
+static Hold fork_hold;
+
 static void fork_prepare(void) {
-    pthread_mutex_lock(&session.lock);
+    Hold hold = session_lock();
+    fork_hold = hold;
 }
 
 static void fork_parent(void) {
-    pthread_mutex_unlock(&session.lock);
+    session_unlock(fork_hold);
 }
 
 /* A child whose group has already been written gets a file of its own. */
@@ -33,12 +38,12 @@ static void group_follow(Group *group) {
     free(output);
 }
 
-static void fork_child(void) {
+void session_adopt(void) {
     int programs_errno = errno;
     bool paused = recorder_is_paused();
     session.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    session.pid = getpid();
     recorder_forked();
-    Hold hold = session_lock();
     cuda_forked();
     group_follow(&session.outer);
     group_follow(&session.own);
@@ -59,11 +64,17 @@ static void fork_child(void) {
         else
             complain(&error);
     }
-    session_unlock(hold);
     errno = programs_errno;
 }
 
+static void fork_child(void) {
+    session_adopt();
+    pthread_mutex_lock(&session.lock);
+    session_unlock(fork_hold);
+}
+
 static void fork_handlers_add(void) {
+    STORE(session.pid, getpid());
     pthread_atfork(fork_prepare, fork_parent, fork_child);
 }
 
@@ -139,6 +150,8 @@ __attribute__((constructor(101))) static void library_load(void) {
 }
 
 __attribute__((destructor(101))) static void library_unload(void) {
+    if (LOAD(session.pid) != getpid())
+        return; /* there has been no session, or it is a parent's */
     cuda_stop();
     Error error;
     Hold hold = session_lock();

@@ -16,6 +16,8 @@ Session session = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 Hold session_lock(void) {
     Hold hold = {.outermost = thread_own_work_begin()};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &hold.cancel_state);
+    if (LOAD(session.pid) && LOAD(session.pid) != getpid())
+        session_adopt(); /* the child was made without the fork handlers */
     pthread_mutex_lock(&session.lock);
     return hold;
 }

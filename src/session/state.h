@@ -10,6 +10,7 @@
 typedef struct Session {
     /* Recursive, since a signal handler may call exit or fork while its thread holds it. */
     pthread_mutex_t lock;
+    pid_t pid;            /* whose session this is; 0 before the first */
     Recording *recording; /* running or stopped */
     bool running;
     bool implicit; /* the environment started it, so sctab_start may replace it */
@@ -47,5 +48,7 @@ bool session_begin_recording(const RecordingSettings *settings, bool now, Error 
 void session_end_recording(Recording *recording);
 
 void session_watch_forks(void);
+/* In a new child, as own work but without the lock: carries the parent's session on as its own. */
+void session_adopt(void);
 
 #endif

@@ -11,7 +11,8 @@ static _Atomic uint64_t now_ns = 1000000;
 uint64_t clock_cost_ns;
 
 static uint64_t clock_read(void) {
-    return now_ns += clock_cost_ns;
+    now_ns += clock_cost_ns;
+    return now_ns;
 }
 
 void pass(uint64_t duration_ns) {

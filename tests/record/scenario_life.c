@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <dlfcn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 static void plain(const char *argument) {
@@ -69,6 +70,37 @@ static void fork_children(const char *argument) {
     sctab_end();
 }
 
+static void in_fork_handler(void) {
+    repeat("handler", 1);
+}
+
+/* This runs before the library's constructor, so its handler runs before the library's in a child.
+ */
+static void fork_handler_add(int argc, char **argv, char **environment) {
+    (void)environment;
+    if (argc > 1 && strcmp(argv[1], "clone") == 0)
+        pthread_atfork(NULL, NULL, in_fork_handler);
+}
+__attribute__((section(".preinit_array"),
+               used)) static void (*const early)(int, char **, char **) = fork_handler_add;
+
+static void clone_children(const char *argument) {
+    (void)argument;
+    SCTAB_SCOPE("parent");
+    repeat("work", 10);
+    pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (!child) {
+        repeat("work", 100);
+        _exit(0);
+    }
+    await(child);
+    child = fork();
+    if (!child)
+        _exit(0);
+    await(child);
+    repeat("work", 10);
+}
+
 static void exec_again(const char *program) {
     SCTAB_SCOPE("first image");
     repeat("work", 5);
@@ -134,6 +166,7 @@ const Scenario life_scenarios[] = {
     {"die", die},
     {"count-signals", count_signals},
     {"fork", fork_children},
+    {"clone", clone_children},
     {"exec", exec_again},
     {"plugins", load_plugins},
     {"close-everything", close_everything},

@@ -201,7 +201,8 @@ static void bracketed(const char *argument) {
         usleep(20000);
         inside_ns += now_ns();
     }
-    printf("%lld %lld\n", (long long)inside_ns, (long long)(outside_ns + now_ns()));
+    outside_ns += now_ns();
+    printf("%lld %lld\n", (long long)inside_ns, (long long)outside_ns);
 }
 
 const Scenario load_scenarios[] = {

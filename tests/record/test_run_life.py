@@ -50,6 +50,11 @@ class Life(RecordingCase):
         for _ in self.both_ways("fork"):
             self.assertEqual((self.calls, self.warnings), (FORKED, {}))
 
+    def test_no_child_writes_to_its_parents_spool(self):
+        self.record("clone")
+        self.assertEqual(self.calls, {"parent": 1, "work": 20})
+        self.assertEqual(self.warnings, {"cloned": 1})
+
     def test_children_of_a_programs_own_session_join_its_output(self):
         self.execute(SCENARIO, "own-session-forks", "out.sctab")
         self.load()
