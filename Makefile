@@ -14,7 +14,7 @@ compile = cmake --build "$(BUILD)" -j $(JOBS)
 # The targets share one build folder, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
 .PHONY: all demo soak everything test check-docs check-pytorch check-gpu bench clean
-.PHONY: install package check-packages check-abi abi-baseline
+.PHONY: bench-peers install package check-packages check-abi abi-baseline
 
 all:
 	@scripts/setup name build
@@ -53,6 +53,12 @@ check-pytorch: all
 bench: everything
 	@scripts/setup $(SETUP) bench
 	cmake --build "$(BUILD)" -j 1 --target bench
+
+bench-peers:
+	@scripts/setup $(SETUP) build test peers
+	@bench/peers/install-conda $(SETUP) "$(BUILD)/conda"
+	$(configure) -DSCOPETAB_TESTS=ON
+	$(compile) --target bench-peers
 
 install: all
 	cmake --install "$(BUILD)" --prefix "$(prefix)"
