@@ -50,8 +50,7 @@ _scopetab() {
             if [[ $word == -* ]]; then
                 choices=$(sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p' <<<"$help")
             elif [[ $COMP_CWORD == 2 ]]; then
-                choices=$(sed -n "s/^\(Usage:\)\{0,1\} *scopetab $command \([a-z|]*\).*/\2/p;/^\$/q" \
-                    <<<"$help" | tr '|' ' ')
+                choices=$(_scopetab_listed Actions <<<"$help")
             fi
             ;;
         esac

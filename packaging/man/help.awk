@@ -55,12 +55,8 @@ match($0, /^  (-[a-zA-Z], )?--[a-z-]+( [^ ]+)?/) || match($0, /^  [^ ]+( [^ ]+)*
     next
 }
 
-/^ / {
-    verbatim(substr($0, 3))
-    next
-}
-
 {
+    sub(/^ +/, "")
     prose($0, gap || in_entry)
     gap = in_entry = 0
 }
