@@ -28,15 +28,16 @@ set_target_properties(scopetab PROPERTIES
   VERSION ${SCOPETAB_VERSION} SOVERSION ${SCOPETAB_VERSION_MAJOR} LINK_DEPENDS ${version_script}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# The static library is one object in which only sctab_ symbols stay global, so that no internal
-# name can clash with a program's.
+# The static library is one object in which only sctab_ symbols and the weak function hooks stay
+# global, so that no internal name can clash with a program's.
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/scopetab.o)
 if(CMAKE_C_COMPILER_TARGET)
   set(machine --target=${CMAKE_C_COMPILER_TARGET})
 endif()
 add_custom_command(OUTPUT ${whole}
   COMMAND ${CMAKE_C_COMPILER} ${machine} -r -nostdlib -o ${whole} $<TARGET_OBJECTS:scopetab_objects>
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=sctab_* ${whole}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=sctab_*
+          --keep-global-symbol=__cyg_profile_func_* ${whole}
   DEPENDS scopetab_objects $<TARGET_OBJECTS:scopetab_objects>
   COMMENT "Joining the static library's objects" COMMAND_EXPAND_LISTS VERBATIM)
 add_library(scopetab_static STATIC ${whole})

@@ -37,6 +37,16 @@ static void demangler_open(void) {
     absent = !demangler;
 }
 
+size_t symbol_source_length(const char *symbol) {
+    static const char *const suffixes[] = {".lto_priv.", ".llvm.", ".__uniq.", ".localalias"};
+    size_t length = strcspn(symbol, "@");
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = strstr(symbol, suffixes[i]);
+        length = suffix ? min_u64(length, (size_t)(suffix - symbol)) : length;
+    }
+    return length;
+}
+
 char *demangle(const char *symbol) {
     /* The runtime also reads types, and would turn a C function `f` into `float`. */
     if (strncmp(symbol, "_Z", 2) != 0 || absent)

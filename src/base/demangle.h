@@ -2,6 +2,12 @@
 #ifndef BASE_DEMANGLE_H
 #define BASE_DEMANGLE_H
 
+#include <stddef.h>
+
+/* The length of a symbol without what linkers append: a version, or a number that makes a static
+ * function's name unique under link-time optimisation. */
+size_t symbol_source_length(const char *symbol);
+
 /* The readable name, which the caller frees. NULL if the symbol is not a mangled one, if the
  * machine has no C++ runtime, or if memory runs out. It opens the runtime if need be. */
 char *demangle(const char *symbol);

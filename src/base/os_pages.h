@@ -14,6 +14,16 @@ static inline void *os_pages_alloc(size_t size_bytes) {
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+/* For pages that will be touched sparsely: a huge page would make each touch cost megabytes. */
+static inline void os_pages_keep_small(void *pages, size_t size_bytes) {
+    madvise(pages, size_bytes, MADV_NOHUGEPAGE);
+}
+
+/* Zeroes whole pages by giving them back. */
+static inline void os_pages_clear(void *pages, size_t size_bytes) {
+    madvise(pages, size_bytes, MADV_DONTNEED);
+}
+
 static inline void os_pages_free(void *pages, size_t size_bytes) {
     if (pages)
         munmap(pages, size_bytes);

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 /* True if the pattern occurs anywhere in the text. `*` stands for any run of characters, `|`
- * separates alternatives, and ASCII letters match in either case. */
+ * separates alternatives, `^` and `$` tie one to the text's start and end, and ASCII letters match
+ * in either case. */
 bool pattern_occurs(const char *pattern, const char *text);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "symbols/symbols.h"
 
 #define COMMAND(name, summary) Command command_##name;
 #include "cli/commands.def" // NOLINT(readability-duplicate-include)
@@ -34,6 +35,7 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return EXIT_USAGE;
     }
+    symbols_install();
     bool help = strcmp(argv[1], "help") == 0;
     const char *word = help && argc > 2 ? argv[2] : argv[1];
     for (size_t i = 0; commands[i].name; i++)

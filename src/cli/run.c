@@ -7,6 +7,7 @@
 #include "cli/cli.h"
 #include "cli/os_child.h"
 #include "cli/run_environment.h"
+#include "cli/run_program.h"
 #include "cli/show.h"
 #include "cuda/counters/counter_set.h"
 #include "model/sctab.h"
@@ -14,7 +15,15 @@
 #include "session/group.h"
 #include "session/options.h"
 
-enum { OPTION_MEMORY = 256, OPTION_NO_CUDA, FIRST_RECORD_OPTION = 300, OPTIONS_MAX = 32 };
+enum {
+    OPTION_MEMORY = 256,
+    OPTION_NO_CUDA,
+    OPTION_NO_PRELOAD,
+    OPTION_INCLUDE,
+    OPTION_EXCLUDE,
+    FIRST_RECORD_OPTION = 300,
+    OPTIONS_MAX = 32
+};
 
 typedef struct Run {
     const char *output;
@@ -31,6 +40,13 @@ static const CommandOption run_options[] = {
      "FILE becomes FILE.rank-N.sctab, and only rank 0 prints its table"},
     {"quiet", 'q', NULL, "Print no table, only warnings"},
     {"memory", OPTION_MEMORY, NULL, "Track malloc and free, and show the memory columns"},
+    {"include", OPTION_INCLUDE, "PATTERN",
+     "Of the instrumented functions, record only those whose name fits,\n"
+     "as in '^sqlite3|parse'; may be repeated"},
+    {"exclude", OPTION_EXCLUDE, "PATTERN",
+     "Leave out those whose name fits; their time goes to their callers"},
+    {"no-preload", OPTION_NO_PRELOAD, NULL,
+     "Leave LD_PRELOAD alone; instrumented functions then need -lscopetab"},
     {"no-cuda", OPTION_NO_CUDA, NULL, "Leave CUDA alone, as when the program has its own profiler"},
 };
 
@@ -41,6 +57,9 @@ static bool take(void *context, int code, const char *value, Error *error) {
     run->quiet |= code == 'q';
     run->injection.memory |= code == OPTION_MEMORY;
     run->injection.cuda &= code != OPTION_NO_CUDA;
+    run->injection.preload &= code != OPTION_NO_PRELOAD;
+    if (code == OPTION_INCLUDE || code == OPTION_EXCLUDE)
+        return environment_add_pattern(code == OPTION_INCLUDE, value, error);
     if (code < FIRST_RECORD_OPTION)
         return true;
     /* The program's library reads the option from its environment. */
@@ -74,8 +93,9 @@ static int arguments_take(Run *run, int argc, char **argv, int *status) {
             "  SCOPETAB_REPORT=OPTIONS  Print the table at exit; 1 for the default one\n"
             "  SCOPETAB_CUDA=1          With either, also time CUDA work\n"
             "  SCOPETAB_SPOOL_DIR=DIR   Where a recording lives meanwhile (/dev/shm)\n"
-            "  The options from --timeline to --max-timeline have variables too, as in\n"
-            "  SCOPETAB_TIMELINE=1 and SCOPETAB_MAX_DEPTH=64.\n\n"
+            "  --include, --exclude and those from --timeline to --max-timeline have variables "
+            "too:\n"
+            "  SCOPETAB_EXCLUDE=PATTERN, SCOPETAB_TIMELINE=1, SCOPETAB_MAX_DEPTH=64 and so on.\n\n"
             "Examples:\n"
             "  scopetab run -- ./app\n"
             "  scopetab run --timeline -o app.sctab --view tree -- ./app input.txt\n"
@@ -99,6 +119,8 @@ static bool request_check(Run *run, Error *error) {
         return false;
     if (report_uses_events(&run->report) && setenv("SCOPETAB_TIMELINE", "1", 1) != 0)
         return error_memory(error);
+    if (run->injection.memory && !run->injection.preload)
+        return error_set(error, "--memory needs LD_PRELOAD, which --no-preload leaves alone");
     if (options.counters && !run->injection.cuda)
         return error_set(error, "--counters needs CUDA, which --no-cuda turns off");
     if (!options.counters && (options.counter_kernels || options.counter_launches))
@@ -117,13 +139,6 @@ static bool group_prepare(Run *run, Error *error) {
         return false;
     }
     return ok;
-}
-
-static void nothing_explain(const char *program) {
-    cli_say("%s recorded nothing: it ran no scope, NVTX range, instrumented function or CUDA call",
-            program);
-    cli_say("try marking scopes with SCTAB_SCOPE and linking with -lscopetab, or building with "
-            "-finstrument-functions");
 }
 
 static bool profile_has_rows(const Profile *profile) {
@@ -174,8 +189,8 @@ static bool profile_deliver(const Run *run, const Profile *profile, const char *
         shown = profile_show(run, profile);
     else
         show_warnings(profile, (Destination){0});
-    if (!profile_has_rows(profile))
-        nothing_explain(program);
+    if (!rows)
+        nothing_explain(program, &run->injection);
     if (!saved)
         cli_say("%s", error.message);
     return run->group.output ? saved : shown;
@@ -204,7 +219,7 @@ static bool run_finish(Run *run, const ChildEnd *end, const char *program) {
 }
 
 int command_run(int argc, char **argv) {
-    Run run = {.injection.cuda = true};
+    Run run = {.injection = {.cuda = true, .preload = true}};
     Error error;
     int status, first = arguments_take(&run, argc, argv, &status);
     if (first < 0)
@@ -213,6 +228,7 @@ int command_run(int argc, char **argv) {
         return cli_usage("run", "no program to run");
     if (!request_check(&run, &error))
         return cli_usage("run", "%s", error.message);
+    preload_check(argv[first], &run.injection);
     if (!group_prepare(&run, &error))
         return cli_fail("%s", error.message);
     ChildEnd end;

@@ -1,4 +1,4 @@
-/* What the CUDA back end needs of the recorder beyond the public headers. Any thread may call
+/* What CUDA and NVTX need of the recorder beyond the public headers. Any thread may call
  * these; they take no lock, and do nothing when no session records. */
 #ifndef RECORD_HOOKS_H
 #define RECORD_HOOKS_H
@@ -17,6 +17,9 @@ void record_work(sctab_launch launch, const sctab_work *work, sctab_site *site);
 /* Adds one launch's value of a hardware counter to the row of its kernel. Of `work` it reads the
  * kind, name and device, and the duration as the weight; it adds no call and no time. */
 void record_counter(sctab_launch launch, const sctab_work *work, const char *metric, double value);
+
+/* Names a thread of this process, which need not have recorded yet, for the current session. */
+void record_thread_name(int64_t tid, const char *name);
 
 /* Adds to a warning of the profile, as profile_warn does. It survives a crash. */
 void record_warn(const char *code, uint64_t count, const char *message);

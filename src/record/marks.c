@@ -85,3 +85,23 @@ void record_warn(const char *code, uint64_t count, const char *message) {
         thread_leave(epoch);
     }
 }
+
+void record_thread_name(int64_t tid, const char *name) {
+    uintptr_t epoch;
+    if (!thread_enter_tree(ENTRY_PAUSED, &epoch))
+        return;
+    SpoolTree *tree = thread_state.tree;
+    Spool *spool = tree->recording->spool;
+    SpoolThreadName made = {ACQUIRE(spool->thread_names), tid,
+                            tree_name(tree, tree_label(tree, name, NULL), false)};
+    const SpoolThreadName *known = made.next;
+    while (known && known->tid != tid)
+        known = known->next;
+    SpoolThreadName *entry =
+        known && known->name == made.name ? NULL : tree_alloc(tree, sizeof made);
+    if (entry)
+        *entry = made;
+    while (entry && !SWAP_IF(spool->thread_names, &entry->next, entry)) {
+    }
+    thread_leave(epoch);
+}

@@ -10,6 +10,7 @@
 
 #include "base/os_region.h"
 #include "record/events.h"
+#include "record/overlap.h"
 
 /* A signal handler runs at least this far below the code that it interrupts. */
 #define SIGNAL_FRAME_BYTES 512
@@ -103,7 +104,8 @@ static void thread_forget_tree(void) {
     for (const SpoolNode *node = thread_state.current; thread_state.tree && node;
          node = node->parent)
         thread_state.unrecorded +=
-            (uint32_t)node->skipped + (node->style >= STYLE_PAIR && node->style <= STYLE_FUNCTION);
+            node->skipped +
+            (node->style >= STYLE_PAIR && node->style <= STYLE_FUNCTION) * skip_unit(node->style);
     thread_state.current = &node_none;
     thread_state.tree = NULL;
 }
@@ -146,7 +148,9 @@ static void thread_attach(void) {
         thread_state.tree = tree;
         tree->root.skipped = thread_state.unrecorded;
         if (!recording->settings.forked)
-            tree_incident(tree, INCIDENT_BEFORE_START, NULL, thread_state.unrecorded);
+            tree_incident(tree, INCIDENT_BEFORE_START, NULL,
+                          (uint64_t)skips_of(tree->root.skipped, STYLE_PAIR) +
+                              skips_of(tree->root.skipped, STYLE_FUNCTION));
         thread_state.unrecorded = 0;
         thread_name_tree();
         exit_key_arm();
@@ -160,11 +164,11 @@ static void thread_attach(void) {
 
 void thread_close(uint64_t now) {
     SpoolNode *node = thread_state.current;
-    uint64_t start = node->start;
+    uint64_t start = node->start, carried = overlap_settle(node);
     /* A node is current but not open only if a signal handler jumped out of the recorder. */
     if (start) {
         now = max_u64(now, start);
-        node_add(node, now - start);
+        node_add(node, now - start + carried);
         if (node->mode & MODE_TIMELINE)
             event_span(node, now, now - start);
     }
@@ -246,8 +250,7 @@ void thread_refused(void) {
 bool thread_own_work_begin(void) {
     if (thread_is_inside())
         return false;
-    /* No stack is this high, so the entry never looks abandoned. */
-    thread_state.gate = UINTPTR_MAX - 1;
+    thread_state.gate = GATE_OWN_WORK;
     IN_ORDER();
     return true;
 }

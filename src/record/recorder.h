@@ -15,7 +15,7 @@ typedef struct ThreadState {
     SpoolNode *current; /* the innermost open scope, or the root; &node_none without a tree */
     SpoolTree *tree;
     char *name;          /* from sctab_thread_name */
-    uint32_t unrecorded; /* scopes without a token that are open, while there is no tree */
+    uint64_t unrecorded; /* scopes without a token that are open, while there is no tree */
     uint32_t exit_rounds;
 } ThreadState;
 
@@ -85,10 +85,16 @@ static inline SpoolNode *thread_owner(void) {
     return node;
 }
 
+/* No stack is this high, so such an entry never looks abandoned. */
+#define GATE_OWN_WORK (UINTPTR_MAX - 1)
+
 /* Brackets scopetab's own work, such as a snapshot, so that the malloc and function hooks pass it
  * by. They nest: give the result of the first to the second. */
 bool thread_own_work_begin(void);
 void thread_own_work_end(bool outermost);
+static inline bool thread_does_own_work(void) {
+    return thread_state.gate == GATE_OWN_WORK;
+}
 static inline bool thread_is_inside(void) {
     uintptr_t gate = thread_state.gate;
     return gate != GATE_LOOK && !(gate & 1);

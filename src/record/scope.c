@@ -3,6 +3,7 @@
 
 #include "record/events.h"
 #include "record/hooks.h"
+#include "record/overlap.h"
 
 static bool style_has_token(Style style) {
     return style <= STYLE_API;
@@ -12,16 +13,19 @@ static bool closer_is_token(uint64_t closer) {
     return closer >> 32 && !(closer >> 63);
 }
 
-/* Notes a scope that is not recorded, so that its end does not close another. */
-static void scope_skip(Style style) {
+static bool scope_is_skipped(uint64_t skipped, uint64_t closer) {
+    return !closer_is_token(closer) && skips_of(skipped, closer_style(closer));
+}
+
+void scope_skip(Style style) {
     SpoolNode *current = thread_state.current;
     if (style_has_token(style))
         return;
     if (thread_state.tree) {
-        current->skipped++;
+        current->skipped += skip_unit(style);
         current->guard = GUARD_NONE;
     } else {
-        thread_state.unrecorded++;
+        thread_state.unrecorded += skip_unit(style);
     }
 }
 
@@ -57,8 +61,8 @@ NOINLINE uint64_t scope_begin_slow(uint64_t *site, const char *text, Style style
 static SpoolNode *scope_search(uint64_t closer) {
     bool counted = !closer_is_token(closer);
     for (SpoolNode *node = thread_state.current; node; node = node->parent) {
-        bool any_function = closer >> 63 && node->closer == style_closer(STYLE_FUNCTION);
-        if ((counted && node->skipped) || node->closer == closer || any_function)
+        bool stands_for_any = counted && node->overflow && node->style == closer_style(closer);
+        if (scope_is_skipped(node->skipped, closer) || node->closer == closer || stands_for_any)
             return node;
     }
     return NULL;
@@ -83,8 +87,8 @@ static void token_end_elsewhere(const Recording *recording, uint64_t token) {
 }
 
 static void end_without_tree(uint64_t closer) {
-    bool expected = !closer_is_token(closer) && thread_state.unrecorded;
-    thread_state.unrecorded -= expected;
+    bool expected = scope_is_skipped(thread_state.unrecorded, closer);
+    thread_state.unrecorded -= expected * skip_unit(closer_style(closer));
     Recording *recording = recorder_acquire();
     Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;
     if (spool && closer_is_token(closer))
@@ -103,14 +107,21 @@ static void end_in_tree(SpoolTree *tree, uint64_t closer) {
         tree_incident(tree, INCIDENT_EXTRA_END, thread_state.current->name, 1);
     if (!node)
         return;
-    while (thread_state.current != node) {
-        tree_incident(tree, INCIDENT_MISSING_END, thread_state.current->name, 1);
-        thread_close(now);
+    if (!scope_is_skipped(node->skipped, closer)) {
+        overlap_close(node, now);
+        return;
     }
-    if (closer_is_token(closer) || !node->skipped)
-        thread_close(now);
-    else if (!--node->skipped)
+    overlap_close_lost(node, closer_style(closer), now);
+    node->skipped -= skip_unit(closer_style(closer));
+    if (!node->skipped && !overlap_is_carried(node))
         node->guard = node->closer;
+}
+
+void scope_end_entered(uint64_t closer) {
+    if (thread_state.tree)
+        end_in_tree(thread_state.tree, closer);
+    else
+        end_without_tree(closer);
 }
 
 NOINLINE void scope_end_slow(uint64_t closer) {
@@ -118,10 +129,7 @@ NOINLINE void scope_end_slow(uint64_t closer) {
     Entry entry = closer ? thread_enter(false, &epoch) : ENTRY_REFUSED;
     if (entry == ENTRY_REFUSED)
         return;
-    if (entry == ENTRY_NO_TREE)
-        end_without_tree(closer);
-    else
-        end_in_tree(thread_state.tree, closer);
+    scope_end_entered(closer);
     thread_leave(epoch);
 }
 

@@ -10,6 +10,10 @@
 uint64_t scope_begin_slow(uint64_t *site, const char *text, Style style);
 /* Ends, in any state, the innermost scope that `closer` ends. */
 void scope_end_slow(uint64_t closer);
+/* The same between thread_enter and thread_leave. */
+void scope_end_entered(uint64_t closer);
+/* Likewise: notes a scope that is not recorded, so that its end does not close another. */
+void scope_skip(Style style);
 /* The rest of scope_end for a node that needs more than the usual. */
 void scope_end_more(SpoolNode *node, uint64_t now, uintptr_t epoch);
 

@@ -50,6 +50,7 @@ typedef enum Incident {
     INCIDENT_DEPTH_CAP,
     INCIDENT_PATH_CAP,
     INCIDENT_NAME_CAP,
+    INCIDENT_FLAT_CALL,
     INCIDENT_TIMELINE_CAP,
     INCIDENT_SPOOL_FULL,
     INCIDENT_STATISTICS_LOST,
@@ -103,6 +104,36 @@ typedef struct SpoolWork {
     SpoolCounter *counters;
 } SpoolWork;
 
+/* A name that one thread gave to another. */
+typedef struct SpoolThreadName {
+    struct SpoolThreadName *next; /* newest first */
+    int64_t tid;
+    const SpoolName *name;
+} SpoolThreadName;
+
+/* Where an instrumented function's call lies on the machine's stack. */
+typedef struct SpoolFrame {
+    uintptr_t stack;  /* the stack pointer in the entry hook; 0 for other scopes */
+    uintptr_t caller; /* the return address, which inlined functions share with their host */
+    uintptr_t origin; /* the code that called the hook */
+} SpoolFrame;
+
+/* Corrections to a node whose calls did not simply nest: see record/overlap.h and record/flat.h. */
+typedef struct SpoolShift {
+    uint64_t total;  /* signed ticks to add to the total */
+    uint64_t pieces; /* stretches of calls that went on under another node */
+    uint64_t flat;   /* of a flat node, its self time; of an overflow node, what those took of it */
+    uint64_t open;   /* calls of a flat node */
+
+    /* For the writer alone. */
+    uint64_t carried;                /* the length of the open call's earlier pieces */
+    uint64_t own_closer;             /* not 0 while the node's `closer` is that call's first one */
+    uint64_t closer, skipped;        /* of a call on its way to another node */
+    struct SpoolNode *inner;         /* likewise: the next one inside it */
+    const struct SpoolNode *checked; /* the overflow node that `enclosed` is about */
+    bool enclosed;                   /* a flat node's function is also among that one's ancestors */
+} SpoolShift;
+
 enum { MODE_TIMELINE = 1, MODE_NO_STATISTICS = 2 };
 
 /* A call path. It is open at most once at a time, so it is its own stack frame. A scope that meets
@@ -126,6 +157,8 @@ typedef struct SpoolNode {
     uint64_t event_tag; /* its number, placed as in a short event */
     SpoolHistogram *histogram;
 
+    SpoolFrame frame;
+    SpoolShift *shift;
     struct SpoolNode *next; /* of the same tree, oldest first */
     struct SpoolTree *tree;
     const SpoolName *name;
@@ -140,6 +173,7 @@ typedef struct SpoolNode {
     uint32_t depth, child_count;
     uint8_t style;
     bool overflow;
+    bool flat; /* the parent of a tree's flat nodes, or one of them */
 } __attribute__((aligned(64))) SpoolNode;
 
 /* Events are runs of words, and a zero word ends a chunk. The first word of an event holds its kind
@@ -150,6 +184,7 @@ enum {
     EVENT_LONG,     /* then end, duration */
     EVENT_WORK,     /* small: stream; then start_ns, duration_ns, launch, bytes */
     EVENT_MEMORY,   /* small: space; then time, bytes */
+    EVENT_PIECE,    /* of a call that went on under another node; then end, duration */
 };
 #define EVENT_SMALL_BITS 38
 #define EVENT_GAP_BITS 21
@@ -181,6 +216,7 @@ typedef struct SpoolTree {
     uint64_t async_begun, async_ended;
     uint64_t foreign_ends, foreign_ends_seen;
     int64_t level_bytes[SPOOL_SPACES];
+    struct FlatStack *flat;
     SpoolIncident incidents[INCIDENTS];
     bool taken;
 } SpoolTree;
@@ -217,6 +253,7 @@ typedef struct Spool {
     bool full;
     SpoolTree *trees, *shared_trees;
     SpoolWarning *warnings;
+    SpoolThreadName *thread_names;
     SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */
     _Alignas(64) SpoolLevel memory[SPOOL_SPACES];
     uint8_t has_memory;

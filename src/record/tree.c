@@ -8,6 +8,9 @@
 /* No duration is this long, so a node's first sample is outside its range. */
 #define MIN_UNSET (UINT64_C(1) << 63)
 
+/* Of the name of the flat nodes' parent. */
+#define FLAT_HASH (UINT64_MAX - 1)
+
 static SpoolNode *no_children[] = {&node_none};
 SpoolNode node_none = {.key = 1, .children = no_children, .guard = GUARD_NONE};
 
@@ -204,6 +207,16 @@ static uint64_t child_key(uint64_t hash, Style style, const WorkPlace *place) {
     return node_key(hash, style);
 }
 
+static uint64_t closer_choose(const SpoolNode *node) {
+    if (node->style <= STYLE_API)
+        return recording_token(node->tree->recording, node);
+    if (node->style == STYLE_FUNCTION && !node->overflow)
+        return node->key;
+    if (node->style == STYLE_RANGE && !node->overflow)
+        return range_closer(node->key >> RANGE_DOMAIN_SHIFT);
+    return style_closer(node->style);
+}
+
 static SpoolNode *child_make(SpoolNode *parent, Style style, const SpoolName *name,
                              const WorkPlace *place) {
     SpoolTree *tree = parent->tree;
@@ -224,9 +237,8 @@ static SpoolNode *child_make(SpoolNode *parent, Style style, const SpoolName *na
     node->name = name;
     node->depth = parent->depth + 1;
     node->overflow = name == recording->spool->overflow_name;
-    node->guard = node->closer = style <= STYLE_API ? recording_token(recording, node)
-                                 : style == STYLE_FUNCTION && !node->overflow ? node->key
-                                                                              : style_closer(style);
+    node->flat = parent->flat || name->hash == FLAT_HASH;
+    node->guard = node->closer = closer_choose(node);
     PUBLISH(tree->last_node->next, node);
     tree->last_node = node;
     IN_ORDER();
@@ -242,10 +254,11 @@ SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPla
     SpoolTree *tree = parent->tree;
     Spool *spool = tree->recording->spool;
     const SpoolName *name = spool->overflow_name;
+    bool folded = style != STYLE_FUNCTION; /* record/flat.h goes on counting functions */
     if (style < STYLE_MARK && parent->depth >= spool->limits.depth)
-        tree_incident(tree, INCIDENT_DEPTH_CAP, parent->name, 1);
+        tree_incident(tree, INCIDENT_DEPTH_CAP, folded ? parent->name : NULL, folded);
     else if (LOAD(spool->paths) >= spool->limits.paths)
-        tree_incident(tree, INCIDENT_PATH_CAP, NULL, 1);
+        tree_incident(tree, INCIDENT_PATH_CAP, NULL, folded);
     else
         name = tree_name(tree, label, false);
     if (name == spool->overflow_name)
@@ -257,4 +270,26 @@ SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPla
     if (!node)
         tree_incident(tree, INCIDENT_SPOOL_FULL, NULL, 1);
     return node;
+}
+
+static SpoolNode *flat_child(SpoolNode *parent, Style style, Label label, bool own) {
+    SpoolNode *node = node_find(parent, node_key(label.hash, style));
+    const SpoolName *name = node ? NULL : tree_name(parent->tree, label, own);
+    if (name && !(node = node_find(parent, node_key(name->hash, style))))
+        node = child_make(parent, style, name, NULL);
+    if (node && node_shift(node))
+        return node;
+    tree_incident(parent->tree, INCIDENT_SPOOL_FULL, NULL, 1);
+    return NULL;
+}
+
+SpoolNode *tree_flat_child(SpoolTree *tree, Label label) {
+    SpoolNode *holder = flat_child(&tree->root, STYLE_BLOCK, (Label){FLAT_HASH, "[flat]"}, true);
+    return holder ? flat_child(holder, STYLE_FUNCTION, label, false) : NULL;
+}
+
+SpoolShift *node_shift(SpoolNode *node) {
+    if (!node->shift)
+        PUBLISH(node->shift, (SpoolShift *)tree_alloc(node->tree, sizeof *node->shift));
+    return node->shift;
 }

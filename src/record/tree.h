@@ -26,6 +26,34 @@ ALWAYS_INLINE uint64_t style_closer(Style style) {
     return (uint64_t)style;
 }
 
+/* Each NVTX domain has a stack of its own. A range's hash holds the domain's number. */
+#define RANGE_DOMAINS 256
+#define RANGE_DOMAIN_SHIFT 48
+
+ALWAYS_INLINE uint64_t range_hash(uint64_t hash, uint64_t domain) {
+    return (hash & ~((uint64_t)(RANGE_DOMAINS - 1) << RANGE_DOMAIN_SHIFT)) |
+           domain << RANGE_DOMAIN_SHIFT;
+}
+
+ALWAYS_INLINE uint64_t range_closer(uint64_t domain) {
+    return style_closer(STYLE_RANGE) | domain % RANGE_DOMAINS << 8;
+}
+
+/* The style of the scopes that `closer` ends; STYLE_BLOCK for any token. */
+static inline Style closer_style(uint64_t closer) {
+    return closer >> 63 ? STYLE_FUNCTION : closer >> 32 ? STYLE_BLOCK : (Style)(closer & 0xFF);
+}
+
+/* A count of unrecorded scopes keeps functions in its upper half, since they need not nest with the
+ * others. */
+static inline uint64_t skip_unit(Style style) {
+    return style == STYLE_FUNCTION ? UINT64_C(1) << 32 : 1;
+}
+
+static inline uint32_t skips_of(uint64_t skipped, Style style) {
+    return (uint32_t)(skipped / skip_unit(style));
+}
+
 /* No end matches this. */
 #define GUARD_NONE UINT64_C(1)
 
@@ -70,6 +98,12 @@ typedef struct WorkPlace {
 /* Finds or makes the child. Past a cap it gives an overflow node, and when the spool is full NULL;
  * both are counted. `place` is NULL but for device work. */
 SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPlace *place);
+
+/* The tree's flat node for a function, which no cap on paths applies to. NULL as above. */
+SpoolNode *tree_flat_child(SpoolTree *tree, Label label);
+
+/* The node's corrections, made if need be. NULL when the spool is full. */
+SpoolShift *node_shift(SpoolNode *node);
 
 /* True if `latest` is between min and max, so that the histogram has its bucket. */
 ALWAYS_INLINE bool node_can_sample(const SpoolNode *node) {

@@ -20,13 +20,27 @@ static const SpoolNode *node_at(Collector *collector, const void *pointer, size_
     return aligned ? collector_at(collector, pointer, size_bytes) : NULL;
 }
 
+/* Not terminated. NULL if there is none. */
+static const char *name_text(Collector *collector, const SpoolName *name, size_t *length) {
+    const SpoolName *found = collector_at(collector, name, sizeof *found);
+    *length = found ? min_u64(found->length, SPOOL_NAME_MAX_BYTES) : 0;
+    return *length && collector_at(collector, name, sizeof *found + *length) ? found->text : NULL;
+}
+
 NameId collector_name(Collector *collector, const SpoolName *name) {
     Names *names = &collector->profile->names;
-    const SpoolName *found = collector_at(collector, name, sizeof *found);
-    size_t length = found ? min_u64(found->length, SPOOL_NAME_MAX_BYTES) : 0;
-    if (!length || !collector_at(collector, name, sizeof *found + length))
-        return names_intern_text(names, "[unnamed]");
-    return names_intern(names, found->text, length);
+    size_t length;
+    const char *text = name_text(collector, name, &length);
+    return text ? names_intern(names, text, length) : names_intern_text(names, "[unnamed]");
+}
+
+static NameId node_name(Collector *collector, const Reading *reading) {
+    const SpoolName *name = reading->node->name;
+    size_t length;
+    bool is_place = reading->style == STYLE_FUNCTION && name != collector->spool->overflow_name;
+    const char *place = is_place ? name_text(collector, name, &length) : NULL;
+    return place ? function_name(collector->functions, collector->profile, place, length)
+                 : collector_name(collector, name);
 }
 
 static NameId fixed_text(Collector *collector, const char *text, size_t size_bytes) {
@@ -105,6 +119,16 @@ static bool nodes_read(Collector *collector, const SpoolTree *tree) {
     return true;
 }
 
+/* What another thread has called this one, or NULL. */
+static const SpoolName *given_name_find(Collector *collector, int64_t tid) {
+    enum { MOST_NAMES = 1 << 20 }; /* only a damaged list is longer */
+    const SpoolThreadName *given =
+        collector_at(collector, ACQUIRE(collector->spool->thread_names), sizeof *given);
+    for (int seen = 0; given && given->tid != tid && seen < MOST_NAMES; seen++)
+        given = collector_at(collector, given->next, sizeof *given);
+    return given ? given->name : NULL;
+}
+
 /* A thread appears in the profile once it has something to show. */
 static NodeId root_make(Collector *collector, Reading *root) {
     if (root->id != NODE_NONE)
@@ -114,7 +138,9 @@ static NodeId root_make(Collector *collector, Reading *root) {
     uint64_t words[SPOOL_THREAD_NAME_WORDS];
     for (size_t i = 0; i < COUNT_OF(words); i++)
         words[i] = LOAD(tree->name[i]);
+    const SpoolName *given = given_name_find(collector, tree->tid);
     NameId name = LOAD(tree->users) > 1 ? names_intern_text(&profile->names, "[other threads]")
+                  : given               ? collector_name(collector, given)
                                         : fixed_text(collector, (const char *)words, sizeof words);
     uint32_t thread = profile_add_thread(profile, 0, tree->tid, name);
     root->id = thread == UINT32_MAX ? NODE_NONE : profile->threads.items[thread].root;
@@ -154,18 +180,44 @@ static bool node_make(Collector *collector, Reading *reading) {
     bool overflow = reading->style < STYLE_MARK && node->name == collector->spool->overflow_name;
     NodeKey key = {.parent =
                        parent->style == STYLE_ROOT ? root_make(collector, parent) : parent->id,
-                   .name = collector_name(collector, node->name),
+                   .name = node_name(collector, reading),
                    .kind = overflow ? NODE_OVERFLOW : kinds[reading->style],
                    .device = work ? (uint16_t)work->device : 0};
     reading->id = profile_node(collector->profile, key);
     return reading->id != NODE_NONE && extras_collect(collector, reading);
 }
 
+static int64_t signed_ns(const Collector *collector, uint64_t ticks) {
+    return (int64_t)ticks < 0 ? -collector_ns(collector, -ticks) : collector_ns(collector, ticks);
+}
+
+/* Applies a node's corrections, and finds its self time. Gives what its parent owes to it. */
+static int64_t self_settle(Collector *collector, const Reading *reading, Node *part) {
+    static const SpoolShift none;
+    const SpoolShift *shift = collector_at(collector, ACQUIRE(reading->node->shift), sizeof *shift);
+    shift = shift ? shift : &none;
+    uint32_t open_calls = (uint32_t)min_u64(LOAD(shift->open), INT32_MAX);
+    int64_t flat_ns = collector_ns(collector, LOAD(shift->flat));
+    part->redispatched = min_u64(LOAD(shift->pieces), COLLECT_MAX_NS);
+    part->calls += part->redispatched + open_calls;
+    part->open_calls += open_calls;
+    /* A snapshot or a crash can catch a parent a call behind its children. */
+    part->total_ns =
+        max_i64(part->total_ns + signed_ns(collector, LOAD(shift->total)), reading->children_ns);
+    if (reading->node->flat && reading->style == STYLE_FUNCTION) {
+        /* Only a call that has not ended is missing from the total. */
+        part->total_ns = open_calls ? max_i64(part->total_ns, flat_ns) : part->total_ns;
+        return part->self_ns = flat_ns;
+    }
+    part->self_ns = max_i64(part->total_ns - reading->children_ns - flat_ns, 0);
+    return part->total_ns;
+}
+
 /* Children come first, so `children_ns` is complete. */
 static bool figures_settle(Collector *collector, Reading *reading) {
     /* With every event at hand, their rounded times are used, so that table and timeline agree. */
-    bool from_events =
-        reading->style < STYLE_KERNEL && reading->calls && reading->event_calls == reading->calls;
+    bool from_events = reading->style < STYLE_KERNEL && reading->calls &&
+                       reading->event_calls == reading->calls && !ACQUIRE(reading->node->shift);
     uint64_t cut_calls =
         min_u64(LOAD(reading->node->cut_calls), min_u64(reading->calls, INT32_MAX));
     Node part = {.calls = reading->calls + (reading->start != 0) +
@@ -179,16 +231,17 @@ static bool figures_settle(Collector *collector, Reading *reading) {
             collector_time_ns(collector, reading->open ? collector->end : reading->end) -
             collector_time_ns(collector, reading->start);
     if (reading->style < STYLE_MARK) {
-        /* A snapshot or a crash can catch a parent a call behind its children. */
-        part.total_ns = max_i64(part.total_ns, reading->children_ns);
-        part.self_ns = part.total_ns - reading->children_ns;
+        int64_t share_ns = self_settle(collector, reading, &part);
         /* Of a scope's two reads of the clock, one falls inside it and one in its parent. */
         Uint128 ticks = ((Uint128)reading->calls + reading->child_calls) *
                         min_u64(collector->spool->read_ticks, UINT32_MAX);
         part.overhead_ns = min_i64(
             part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
-        parent->children_ns = min_i64(parent->children_ns + part.total_ns, COLLECT_MAX_NS);
+        parent->children_ns = min_i64(parent->children_ns + share_ns, COLLECT_MAX_NS);
         parent->child_calls += reading->calls;
+        /* The overflow nodes already stand for the flat nodes' time. */
+        if (reading->node->flat && parent->style == STYLE_ROOT)
+            parent->children_ns -= min_i64(share_ns, parent->children_ns);
     }
     return node_merge(&collector->profile->nodes.items[reading->id], &part, NULL);
 }
@@ -242,8 +295,13 @@ Profile *spool_collect(const SpoolSource *source, Error *error) {
         error_format(error, "its header is damaged, or another release of scopetab wrote it");
         return NULL;
     }
-    Collector collector = {.source = source, .spool = spool, .profile = profile_new()};
+    FunctionNames functions = {0};
+    Collector collector = {.source = source,
+                           .spool = spool,
+                           .profile = profile_new(),
+                           .functions = source->functions ? source->functions : &functions};
     bool ok = collector.profile && collector_run(&collector);
+    function_names_free(&functions);
     for (uint32_t i = 0; collector.readings && i < collector.count; i++) {
         timing_free(&collector.readings[i].timing);
         timing_free(&collector.readings[i].event_timing);

@@ -5,6 +5,7 @@
 
 #include "model/profile.h"
 #include "record/spool.h"
+#include "session/function_names.h"
 
 typedef struct SpoolSource {
     const void *bytes;
@@ -14,6 +15,7 @@ typedef struct SpoolSource {
     /* When its process died, if that was seen. Otherwise open scopes of a dead process count up to
      * its last known activity. */
     const ClockPair *death;
+    FunctionNames *functions; /* shared by many spools, so that each file is read once; or NULL */
 } SpoolSource;
 
 /* Never trusts a pointer in the spool, since a dying program may have written anywhere. */

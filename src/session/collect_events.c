@@ -36,6 +36,12 @@ static bool ended_span_add(Collector *collector, Reading *reading, uint64_t end,
     return !reading->timing.count || timing_add(&reading->event_timing, duration_ns);
 }
 
+/* A piece is a span that is no call of its own, like an operator's second dispatch. */
+static bool piece_add(Collector *collector, Reading *reading, const uint64_t *words) {
+    return reading->style >= STYLE_MARK ||
+           span_add(collector, reading, words[0], words[1], SPAN_REDISPATCHED);
+}
+
 static bool work_add(Collector *collector, Reading *reading, uint32_t stream,
                      const uint64_t *words) {
     const Spool *spool = collector->spool;
@@ -62,8 +68,11 @@ static bool memory_add(Collector *collector, const Reading *reading, uint64_t sp
 }
 
 static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *last_end) {
-    static const uint8_t further_words[16] = {
-        [EVENT_SPAN] = 1, [EVENT_LONG] = 2, [EVENT_WORK] = 4, [EVENT_MEMORY] = 2};
+    static const uint8_t further_words[16] = {[EVENT_SPAN] = 1,
+                                              [EVENT_LONG] = 2,
+                                              [EVENT_WORK] = 4,
+                                              [EVENT_MEMORY] = 2,
+                                              [EVENT_PIECE] = 2};
     bool ok = true;
     uint64_t first;
     for (size_t at = 0; ok && at < chunk->count && (first = ACQUIRE(chunk->words[at])); at++) {
@@ -90,6 +99,7 @@ static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *
             continue; /* a node that is newer than the snapshot */
         ok = kind == EVENT_WORK     ? work_add(collector, reading, (uint32_t)small, words)
              : kind == EVENT_MEMORY ? memory_add(collector, reading, small, words)
+             : kind == EVENT_PIECE  ? piece_add(collector, reading, words)
                                     : ended_span_add(collector, reading, *last_end, duration);
     }
     return ok;

@@ -28,6 +28,10 @@ static const struct {
                                        "everything inside it"},
     [INCIDENT_NAME_CAP] = {"name_cap", "call past --max-names, counted in [overflow] with "
                                        "everything inside it"},
+    [INCIDENT_FLAT_CALL] =
+        {"flat_call", "function call past --max-paths or --max-depth: its row in the ops view "
+                      "has its calls and time, but the tree lists it under [flat], not under "
+                      "its caller (--exclude leaves room)"},
     [INCIDENT_TIMELINE_CAP] = {"timeline_cap", "event left out of the timeline for lack of room "
                                                "(--max-timeline); the table is whole"},
     [INCIDENT_SPOOL_FULL] = {"spool_full",

@@ -26,6 +26,7 @@ typedef struct Collector {
     const SpoolSource *source;
     const Spool *spool;
     Profile *profile;
+    FunctionNames *functions;
     uint64_t ns_per_tick; /* with SCALE_BITS of fraction */
     uint64_t end;         /* of the session, in ticks */
     VEC(const SpoolTree *) trees;

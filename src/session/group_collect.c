@@ -49,7 +49,7 @@ static bool ended_by_exec(const Listing *listing, const char *const *path, const
 }
 
 static bool spool_add(Profile **sum, const Listing *listing, const char *const *path,
-                      const Death *death, Error *error) {
+                      const Death *death, FunctionNames *functions, Error *error) {
     SpoolSource source;
     bool unfinished, mapped = spool_map(*path, &source, &unfinished);
     const Spool *spool = source.bytes;
@@ -64,6 +64,7 @@ static bool spool_add(Profile **sum, const Listing *listing, const char *const *
                        : death && death->pid == spool->identity.pid ? &death->time
                                                                     : NULL;
     }
+    source.functions = functions;
     Profile *part = mapped && !unfinished ? spool_collect(&source, &cause) : NULL;
     bool ok = !part || !source.running || ACQUIRE(spool->ended) ||
               profile_warn(part, "still_running", 1,
@@ -90,8 +91,10 @@ Profile *group_collect(const char *folder, const Death *death, Error *error) {
         folder_list(folder, "*-*.spool", &listing) || error_errno(error, "cannot read %s", folder);
     Profile *sum = profile_new();
     ok = ok && (sum || error_memory(error));
+    FunctionNames functions = {0};
     VEC_EACH (path, &listing.paths)
-        ok = ok && spool_add(&sum, &listing, path, death, error);
+        ok = ok && spool_add(&sum, &listing, path, death, &functions, error);
+    function_names_free(&functions);
     listing_free(&listing);
     if (ok)
         return sum;

@@ -70,7 +70,7 @@ static Profile *snapshot_take(Error *error) {
         session.running ? recording_spool(session.recording) : session.recording->spool;
     if (spool)
         return spool_collect(&(SpoolSource){spool, spool->size_bytes, true,
-                                            session.recording->settings.clock_ns, NULL},
+                                            session.recording->settings.clock_ns, NULL, NULL},
                              error);
     Profile *empty = profile_new();
     if (!empty)

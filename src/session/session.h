@@ -9,6 +9,10 @@
 /* `scopetab run` sets this to its group's folder. */
 #define RUN_VARIABLE "SCOPETAB_RUN"
 
+/* Patterns that choose among instrumented functions. */
+#define INCLUDE_VARIABLE "SCOPETAB_INCLUDE"
+#define EXCLUDE_VARIABLE "SCOPETAB_EXCLUDE"
+
 /* A sctab_profile is a Profile. */
 static inline const Profile *profile_of(const sctab_profile *handle) {
     return (const Profile *)handle;
