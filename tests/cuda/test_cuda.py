@@ -15,11 +15,6 @@ def device_times(report):
     return {row["name"]: row["self_device_ns"] for row in report["rows"] if row["self_device_ns"]}
 
 
-def cuda_warnings(report):
-    """Warnings, less the one about the cost of these nearly empty scopes."""
-    return {code: n for code, n in warning_counts(report).items() if "overhead" not in code}
-
-
 def loader_finds_cupti_12():
     return b"libcupti.so.12" in subprocess.check_output(["/sbin/ldconfig", "-p"])
 
@@ -48,7 +43,7 @@ class Attribution(Scenes):
             device_times(report), {"step": 400, "forward": 120 * MS, "fused": 200 * MS}
         )
         self.assertEqual(by_name(report)["step"]["device_total_ns"], 320 * MS + 400)
-        self.assertEqual(cuda_warnings(report), {})
+        self.assertEqual(warning_counts(report), {})
 
     def test_work_belongs_to_the_scope_that_launched_it_with_no_synchronisation(self):
         self.check_nested(self.injected("nested"))
@@ -98,13 +93,13 @@ class Attribution(Scenes):
         report = self.injected("graph")
         once = 8 * MS + 1400
         self.assertEqual(device_times(report), {"early": 50 * once, "late": 20 * once})
-        self.assertEqual(cuda_warnings(report), {})
+        self.assertEqual(warning_counts(report), {})
 
     def test_work_outlives_its_thread_on_every_device(self):
         report = self.injected("threads")
         expected = {f"worker {n}": 300 * (n + 1) * 100 * MS for n in range(6)}
         self.assertEqual(device_times(report), expected)
-        self.assertEqual(cuda_warnings(report), {})
+        self.assertEqual(warning_counts(report), {})
 
     def test_the_timeline_has_a_track_for_each_stream_on_our_clock(self):
         self.injected("threads", flags=["--timeline"])
@@ -147,20 +142,20 @@ class Losses(Scenes):
     def test_untimed_and_unattributed_work_is_shown(self):
         report = self.injected("strays")
         self.assertEqual(device_times(report), {"[unattributed]": 3 * MS, "scope": 77})
-        self.assertEqual(cuda_warnings(report), {"device_untimed": 3})
+        self.assertEqual(warning_counts(report), {"device_untimed": 3})
         self.assertIn("[unnamed kernel]", by_name(self.view("kernels")))
 
     def test_dropped_records_are_counted(self):
         report = self.injected("many", LAUNCHES=5000, DOUBLE_FAULTS="hold-buffers")
         self.assertEqual(device_times(report), {"many": 256 * 16 * 10})
-        self.assertEqual(cuda_warnings(report), {"cuda_dropped": 5000 - 256 * 16})
+        self.assertEqual(warning_counts(report), {"cuda_dropped": 5000 - 256 * 16})
 
     def test_a_record_that_comes_too_late_is_unattributed(self):
         report = self.injected(
             "many", LAUNCHES=2**18 + 7, DOUBLE_FAULTS="hold-buffers", DOUBLE_RECORDS_A_BUFFER=0
         )
         self.assertEqual(device_times(report), {"many": 2**18 * 10, "[unattributed]": 70})
-        self.assertEqual(cuda_warnings(report), {"cuda_launch_unknown": 7})
+        self.assertEqual(warning_counts(report), {"cuda_launch_unknown": 7})
 
     @unittest.skipIf(SANITIZE, "sanitizers hold on to memory")
     def test_memory_stays_flat_over_millions_of_launches(self):
@@ -172,10 +167,10 @@ class Losses(Scenes):
     def test_an_unreadable_buffer_keeps_what_came_before(self):
         report = self.injected("transfers", DOUBLE_FAULTS="unreadable-memset")
         self.assertEqual(device_times(report), {"move": 206_030})
-        self.assertEqual(cuda_warnings(report), {"cuda_unreadable": 1})
+        self.assertEqual(warning_counts(report), {"cuda_unreadable": 1})
 
     def test_records_that_another_profiler_takes_are_counted(self):
-        self.assertEqual(cuda_warnings(self.injected("rival")), {"cuda_unreported": 5})
+        self.assertEqual(warning_counts(self.injected("rival")), {"cuda_unreported": 5})
 
     def test_a_fatal_error_of_cupti_keeps_the_work_so_far(self):
         report = self.in_session("fatal")
@@ -192,12 +187,12 @@ class Lifetime(Scenes):
     def test_a_kernel_that_never_ends_does_not_hang_the_exit(self):
         report = self.injected("endless")
         self.assertEqual(device_times(report), {"finite": 10})
-        self.assertEqual(cuda_warnings(report), {"cuda_busy": 1, "device_untimed": 1})
+        self.assertEqual(warning_counts(report), {"cuda_busy": 1, "device_untimed": 1})
 
     def test_reset_pause_and_snapshot(self):
         report = self.in_session("controls")
         self.assertEqual(device_times(report), {"kept": 3 * MS})
-        self.assertEqual(cuda_warnings(report), {"paused": 1})
+        self.assertEqual(warning_counts(report), {"paused": 1})
 
     def test_a_stop_leaves_nothing_behind_and_can_be_followed_by_a_start(self):
         report = self.in_session("restart", DOUBLE_CUPTI_VERSION=130001)
@@ -219,7 +214,7 @@ class Lifetime(Scenes):
         report = self.injected("fork")
         self.assertEqual(device_times(report), {"parent": 120_000 * MS})
         self.assertEqual(by_name(report)["child"]["calls"], 1)
-        self.assertEqual(cuda_warnings(report), {})
+        self.assertEqual(warning_counts(report), {})
 
 
 class Finding(Scenes):
@@ -253,7 +248,7 @@ class Failures(Scenes):
             report = play("nested", **settings)
             calls = {row["name"]: row["calls"] for row in report["rows"]}
             self.assertEqual(calls, {"step": 40, "forward": 40, "fused": 40})
-            self.assertEqual(cuda_warnings(report), {"cuda_unavailable": 1})
+            self.assertEqual(warning_counts(report), {"cuda_unavailable": 1})
             shown = self.scopetab("report", "out.sctab").stderr.splitlines()
             lines = [line for line in shown if "CUDA columns are missing" in line]
             self.assertEqual(len(lines), 1, shown)
@@ -290,11 +285,11 @@ class Failures(Scenes):
 
     def test_the_line_survives_a_reset(self):
         report = self.injected("reset", DOUBLE_FAULTS="other-profiler")
-        self.assertEqual(cuda_warnings(report), {"cuda_unavailable": 1})
+        self.assertEqual(warning_counts(report), {"cuda_unavailable": 1})
 
     def test_a_child_forked_after_the_start_says_why_it_has_no_cuda_time(self):
         report = self.in_session("fork_and_launch")
-        self.assertEqual(cuda_warnings(report), {"cuda_unavailable": 1})
+        self.assertEqual(warning_counts(report), {"cuda_unavailable": 1})
         self.assertIn("forked", json.dumps(report["warnings"]))
 
     def test_a_program_without_cuda_hears_nothing_of_it(self):

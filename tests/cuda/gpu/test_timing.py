@@ -12,7 +12,7 @@ def measured(text):
 class Timing(Case):
     def view(self, name="ops"):
         report = self.report("out.sctab", "--view", name)
-        self.assertEqual([code for code in warning_counts(report) if "overhead" not in code], [])
+        self.assertEqual(warning_counts(report), {})
         return report
 
     def run_program(self, name, *arguments):
