@@ -40,10 +40,10 @@ typedef struct Folding {
 } Folding;
 
 /* fold.c. The root of a track, which becomes a thread if it is none yet; NODE_NONE on failure. */
-NodeId fold_root(Folding *folding, uint32_t track);
+NodeId fold_root(Folding *folding, uint32_t position);
 
 /* nest.c: one thread's spans and allocations. */
-bool nest_track(Folding *folding, uint32_t track);
+bool nest_track(Folding *folding, uint32_t position);
 
 /* work.c: before and after all threads are nested. */
 bool work_prepare(Folding *folding);

@@ -8,7 +8,7 @@
 Profile *bytes_import(const void *bytes, size_t size_bytes, ReadOptions options, Error *error);
 
 /* What `scopetab report` prints with these options, or its error. The caller frees it. */
-char *report_text(const Profile *profile, const char *options);
+char *report_text(const Profile *profile, const char *words);
 
 /* The profile's .sctab file, which the caller frees. */
 char *profile_bytes(const Profile *profile, size_t *size_bytes);

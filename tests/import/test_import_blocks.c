@@ -59,6 +59,14 @@ TEST(what_only_looks_like_an_event_is_never_taken_for_one) {
         assert_blocks_change_nothing(texts[i], strlen(texts[i]));
 }
 
+static Profile *read_until(const char *text, size_t cut) {
+    Error error = {""};
+    Profile *profile = bytes_import(text, cut, (ReadOptions){.block_bytes = 700}, &error);
+    assert_string_equal(error.message, "");
+    require(profile);
+    return profile;
+}
+
 static bool warns(const Profile *profile, const char *code) {
     VEC_EACH (warning, &profile->warnings)
         if (strcmp(profile_text(profile, warning->code), code) == 0)
@@ -82,10 +90,7 @@ TEST(a_trace_cut_at_any_byte_keeps_every_whole_event) {
     char *text = file_read(FIXTURE("training"), &size_bytes, &(Error){0});
     require(text);
     for (size_t cut = 1; cut <= size_bytes; cut++) {
-        Error error = {""};
-        Profile *profile = bytes_import(text, cut, (ReadOptions){.block_bytes = 700}, &error);
-        assert_string_equal(error.message, "");
-        require(profile);
+        Profile *profile = read_until(text, cut);
         uint64_t calls = 0;
         VEC_EACH (node, &profile->nodes)
             calls += node->calls;
@@ -103,10 +108,7 @@ TEST(a_damaged_trace_cut_at_any_byte_is_still_read) {
     char *text = file_read(FIXTURE("damaged"), &size_bytes, &(Error){0});
     require(text);
     for (size_t cut = 1; cut <= size_bytes; cut++) {
-        Error error = {""};
-        Profile *profile = bytes_import(text, cut, (ReadOptions){.block_bytes = 700}, &error);
-        assert_string_equal(error.message, "");
-        require(profile);
+        Profile *profile = read_until(text, cut);
         assert_true(warns(profile, "truncated"));
         profile_free(profile);
     }
