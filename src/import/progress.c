@@ -2,16 +2,14 @@
 #include "import/progress.h"
 
 #include <stdio.h>
-#include <time.h>
 
+#include "base/os_clock.h"
 #include "base/os_input.h"
 
 enum { FIRST_AFTER_MS = 400, REDRAW_AFTER_MS = 100, LINE_CELLS = 40 };
 
 static int64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(clock_raw_ns() / 1000000);
 }
 
 void progress_start(Progress *progress, uint64_t total_bytes) {
