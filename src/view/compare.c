@@ -53,7 +53,7 @@ static double capping_ns(const Timing *timing, double *deviation_ns) {
         double call_ns = ((double)timing_bucket_low_ns(bucket.bucket) +
                           (double)timing_bucket_high_ns(bucket.bucket)) /
                          2;
-        double kept_ns = call_ns < cap_ns ? call_ns : cap_ns;
+        double kept_ns = min_real(call_ns, cap_ns);
         cut_ns += (call_ns - kept_ns) * (double)bucket.count;
         sum_ns += kept_ns * (double)bucket.count;
         squares_ns2 += kept_ns * kept_ns * (double)bucket.count;
@@ -63,8 +63,13 @@ static double capping_ns(const Timing *timing, double *deviation_ns) {
     return cut_ns > sum_ns / 10 ? (double)timing->sum_ns - sum_ns : cut_ns;
 }
 
-/* Statistics are of whole calls. Interruptions fall evenly in time, so self time takes its share.
- */
+/* Statistics are of whole calls. Self time has at least its share of their variance, and may have
+ * all of it, up to a deviation as great as its own mean. */
+static double self_variance_ns2(double deviation_ns, double count, double own_ns, double share) {
+    double whole_ns2 = deviation_ns * deviation_ns * count * count / (count - 1);
+    return max_real(whole_ns2 * share, min_real(whole_ns2, own_ns * own_ns / count));
+}
+
 static void node_spreads(const Node *node, Spread spreads[MEASURES]) {
     double own_ns = (double)(kind_is_device_work(node->key.kind) ? node->total_ns : node->self_ns);
     double count = (double)node->timing.count;
@@ -77,7 +82,7 @@ static void node_spreads(const Node *node, Spread spreads[MEASURES]) {
         Spread *spread = &spreads[measure];
         if (measure == MEASURE_CAPPED)
             spread->time_ns -= share * capping_ns(&node->timing, &deviation_ns);
-        spread->variance_ns2 = deviation_ns * deviation_ns * count * count / (count - 1) * share;
+        spread->variance_ns2 = self_variance_ns2(deviation_ns, count, own_ns, share);
         spread->wobble_ns = deviation_ns * count * share;
     }
     /* Whether a long call was long in its own code or in its children's is not known. */
@@ -165,7 +170,8 @@ bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile
         return false;
     VEC_EACH (warning, &profile->warnings)
         if (!profile_warn(comparison->notes, profile_text(profile, warning->code), warning->count,
-                          "%s (%s)", profile_text(profile, warning->message), side_name(side)))
+                          "%s (%s)", profile_text(profile, warning->message),
+                          side == SIDE_BEFORE ? "before" : "after"))
             return false;
     return run_add(comparison, &comparison->runs[side].items[run], profile, options);
 }

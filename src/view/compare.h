@@ -62,8 +62,12 @@ void comparison_free(Comparison *comparison);
 
 const Sample *run_sample(const Run *run, size_t row);
 
-static inline const char *side_name(Side side) {
-    return side == SIDE_BEFORE ? "before" : "after";
+static inline double min_real(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double max_real(double a, double b) {
+    return a > b ? a : b;
 }
 
 #endif

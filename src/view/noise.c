@@ -36,14 +36,6 @@ typedef struct Survey {
     double *scratch; /* room for one value a run */
 } Survey;
 
-static double lesser(double a, double b) {
-    return a < b ? a : b;
-}
-
-static double greater(double a, double b) {
-    return a > b ? a : b;
-}
-
 static int real_compare(const void *a, const void *b) {
     return COMPARE(*(const double *)a, *(const double *)b);
 }
@@ -134,7 +126,7 @@ static void witnesses_call(Survey *survey) {
 static double drift_allowed_ns(const Survey *survey, size_t row, double share_max) {
     const double *time_ns = estimate_of(survey, row)->time_ns;
     double drift = drift_without(survey, row) * COMPARE(time_ns[SIDE_AFTER], time_ns[SIDE_BEFORE]);
-    return lesser(DRIFT_REACH * greater(drift, 0), lesser(share_max, DRIFT_MAX)) *
+    return min_real(DRIFT_REACH * max_real(drift, 0), min_real(share_max, DRIFT_MAX)) *
            time_ns[SIDE_BEFORE];
 }
 
@@ -150,7 +142,7 @@ static double noise_within_runs(const Survey *survey, size_t row, bool drift) {
     }
     double drift_ns = drift_allowed_ns(survey, row, DRIFT_PER_UNEVENNESS * survey->unevenness);
     return STANDARD_ERRORS * __builtin_sqrt(variance_ns2) +
-           (drift ? lesser(drift_ns, DRIFT_PER_WOBBLE * wobble_ns) : 0);
+           (drift ? min_real(drift_ns, DRIFT_PER_WOBBLE * wobble_ns) : 0);
 }
 
 /* With `steadied`, each run is first scaled so that the other rows take their usual time. */
@@ -198,7 +190,8 @@ static double noise_ns(const Survey *survey, size_t row) {
         return alone_ns + noise_within_runs(survey, row, true);
     /* A row stands out either against its own reruns, or against the other rows of each run. */
     double among_ns = noise_between_runs(survey, row, true) + drift_allowed_ns(survey, row, 1);
-    return greater(noise_within_runs(survey, row, runs < RUNS_ENOUGH), lesser(alone_ns, among_ns));
+    return max_real(noise_within_runs(survey, row, runs < RUNS_ENOUGH),
+                    min_real(alone_ns, among_ns));
 }
 
 static void survey_run(Survey *survey) {
