@@ -111,13 +111,14 @@ static bool clip_instants(Clip *clip) {
     return true;
 }
 
-/* What events do not carry: the recorder's cost is shared out, and counters stay only where all of
- * a node's launches do. */
+/* What events do not carry: the recorder's cost is shared out, counters stay only where all of
+ * a node's launches do, and device-side annotations go. */
 static bool carry_estimates(Clip *clip) {
-    uint64_t lost = 0;
+    uint64_t lost = 0, annotations = 0;
     for (size_t id = 0; id < clip->profile->nodes.count; id++) {
         const Node *old = &clip->profile->nodes.items[id];
         Node *node = &clip->nodes[id];
+        annotations += old->key.kind == NODE_DEVICE_ANNOTATION ? old->calls : 0;
         if (old->self_ns > 0 && node->self_ns > 0)
             node->overhead_ns = (int64_t)((Int128)old->overhead_ns *
                                           min_i64(node->self_ns, old->self_ns) / old->self_ns);
@@ -128,7 +129,9 @@ static bool carry_estimates(Clip *clip) {
             if (node->calls >= old->calls && !node_add_counter(node, *counter))
                 return false;
     }
-    return profile_warn(clip->profile, "counters_outside_window", lost,
+    return profile_warn(clip->profile, "device_annotations_left_out", annotations,
+                        "a device-side annotation has no launch to place it in steps or times") &&
+           profile_warn(clip->profile, "counters_outside_window", lost,
                         "a launch has no counter values: they are stored as sums, which include "
                         "launches outside the chosen steps or window");
 }

@@ -147,7 +147,7 @@ static void memory_put(Chrome *chrome) {
 
 static void steps_put(Trace *trace) {
     Chrome *chrome = trace->chrome;
-    Track track = {0};
+    Track track = {.pid = INT64_MIN};
     for (size_t i = 0; i < trace->steps.count; i++) {
         const StepEvent *step = &trace->steps.items[i].event;
         if (trace->step_named[i])

@@ -10,8 +10,9 @@
 #include "model/calls.h"
 #include "write/escape.h"
 
-/* Viewers hold ids in 31 bits, and Linux's stay under 2^22. */
-#define FIRST_SPARE_ID (1U << 30)
+/* Viewers hold ids in 32 bits. Linux's stay under 2^22; PyTorch's can be any 32-bit number. */
+#define FIRST_SPARE_ID (1 << 30)
+#define SPARE_IDS (1 << 26)
 
 static const char *const categories[NODE_KINDS] = {
     [NODE_SCOPE] = "scope",
@@ -29,7 +30,7 @@ static const char *const categories[NODE_KINDS] = {
 };
 
 static void event_start(Chrome *chrome, char phase, const char *name, Track track) {
-    fprintf(chrome->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"name\":",
+    fprintf(chrome->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"name\":",
             chrome->any ? "," : "", phase, track.pid, track.tid);
     put_json_string(chrome->out, name);
     chrome->any = true;
@@ -59,7 +60,7 @@ static void put_number(Chrome *chrome, const char *what, Track track, const char
     fprintf(chrome->out, ",\"args\":{\"%s\":%" PRId64 "}}", key, number);
 }
 
-Track chrome_add_track(Chrome *chrome, uint32_t pid, const char *format, ...) {
+Track chrome_add_track(Chrome *chrome, int64_t pid, const char *format, ...) {
     char name[64];
     va_list arguments;
     va_start(arguments, format);
@@ -71,16 +72,17 @@ Track chrome_add_track(Chrome *chrome, uint32_t pid, const char *format, ...) {
     return track;
 }
 
-/* The real id if it fits and is free within `owner`, or else a spare one. 0 when memory runs out.
- */
-static uint32_t id_take(Chrome *chrome, Index *taken, uint32_t owner, int64_t id) {
-    if (id <= 0 || id >= FIRST_SPARE_ID)
-        return chrome->spare_id++;
-    uint64_t hash = hash_numbers(owner, (uint64_t)id);
+/* Keeps the real id if it fits and is free within `owner`. False when memory runs out. */
+static bool id_take(Chrome *chrome, Index *taken, size_t owner, int64_t *id) {
+    uint64_t hash = hash_numbers(owner, (uint32_t)*id);
+    uint32_t mark = (uint32_t)*id >> 1;
+    bool usable = *id >= INT32_MIN && *id <= UINT32_MAX &&
+                  (*id < FIRST_SPARE_ID || *id >= FIRST_SPARE_ID + SPARE_IDS);
     INDEX_EACH (known, taken, hash)
-        if (known == id)
-            return chrome->spare_id++;
-    return index_add(taken, hash, (uint32_t)id) ? (uint32_t)id : 0;
+        usable &= known != mark;
+    if (!usable)
+        *id = chrome->spare_id++;
+    return !usable || index_add(taken, hash, mark);
 }
 
 static bool tracks_name(Chrome *chrome, Index *taken) {
@@ -92,9 +94,10 @@ static bool tracks_name(Chrome *chrome, Index *taken) {
     }
     for (size_t i = 0; i < profile->processes.count; i++) {
         const Process *process = &profile->processes.items[i];
-        Track track = {id_take(chrome, taken, 0, process->pid), 0};
-        if (!(chrome->pids[i] = track.pid))
+        Track track = {process->pid, 0};
+        if (!id_take(chrome, taken, SIZE_MAX, &track.pid))
             return false;
+        chrome->pids[i] = track.pid;
         put_name(chrome, "process_name", track, profile_text(profile, process->name));
         if (process->rank != RANK_NONE) {
             put_number(chrome, "scopetab_rank", track, "rank", process->rank);
@@ -103,9 +106,8 @@ static bool tracks_name(Chrome *chrome, Index *taken) {
     }
     for (size_t i = 0; i < profile->threads.count; i++) {
         const Thread *thread = &profile->threads.items[i];
-        uint32_t pid = chrome->pids[thread->process];
-        chrome->tracks[i] = (Track){pid, id_take(chrome, taken, pid, thread->tid)};
-        if (!chrome->tracks[i].tid)
+        chrome->tracks[i] = (Track){chrome->pids[thread->process], thread->tid};
+        if (!id_take(chrome, taken, thread->process, &chrome->tracks[i].tid))
             return false;
         put_name(chrome, "thread_name", chrome->tracks[i], profile_text(profile, thread->name));
     }

@@ -7,7 +7,7 @@
 #include "model/intervals.h"
 
 typedef struct Track {
-    uint32_t pid, tid;
+    int64_t pid, tid;
 } Track;
 
 /* The ids are unique here even where merged profiles used the same ones. */
@@ -15,10 +15,10 @@ typedef struct Chrome {
     FILE *out;
     const Profile *profile;
     int64_t origin_ns;
-    uint32_t *pids; /* by process */
-    Track *tracks;  /* by thread */
+    int64_t *pids; /* by process */
+    Track *tracks; /* by thread */
     Track pool;
-    uint32_t spare_id; /* the next of those that no real process or thread is given */
+    int64_t spare_id; /* the next of those that no real process or thread is given */
     uint64_t flows;
     bool any;
 } Chrome;
@@ -29,7 +29,7 @@ void chrome_close(Chrome *chrome);
 
 Track chrome_track(const Chrome *chrome, NodeId node);
 /* A new track in a process, shown below its threads. */
-Track chrome_add_track(Chrome *chrome, uint32_t pid, const char *format, ...) PRINTF_LIKE(3);
+Track chrome_add_track(Chrome *chrome, int64_t pid, const char *format, ...) PRINTF_LIKE(3);
 
 /* Begins an event and leaves its object open. Phase 'X' has a duration, the others only a start. */
 void chrome_begin(Chrome *chrome, char phase, const char *category, const char *name, Track track,

@@ -29,9 +29,9 @@ static int64_t add_length(int64_t a_ns, int64_t b_ns) {
     return min_i64(add_i64(a_ns, max_i64(b_ns, 0)), LENGTH_MAX_NS);
 }
 
-static DeviceTrack *device_track(Chrome *chrome, DeviceTracks *tracks, uint32_t pid,
+static DeviceTrack *device_track(Chrome *chrome, DeviceTracks *tracks, int64_t pid,
                                  uint32_t device) {
-    uint64_t hash = hash_numbers(pid, device);
+    uint64_t hash = hash_numbers((uint64_t)pid, device);
     INDEX_EACH (at, &tracks->index, hash)
         if (at < tracks->list.count && tracks->list.items[at].track.pid == pid &&
             tracks->list.items[at].device == device)

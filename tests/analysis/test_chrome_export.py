@@ -35,7 +35,7 @@ class Export(TraceCase):
         """Spans nest on each track, and each arrow starts and ends in a span."""
         tracks, arrows = defaultdict(list), defaultdict(dict)
         for event in events:
-            self.assertTrue(0 < event["pid"] < 2**31 and 0 <= event["tid"] < 2**31)
+            self.assertTrue(all(-(2**31) <= event[key] < 2**32 for key in ("pid", "tid")))
             if event["ph"] == "X":
                 tracks[event["pid"], event["tid"]].append((event["ts"], event["ts"] + event["dur"]))
             elif event["ph"] in "sf":
@@ -77,6 +77,12 @@ class Export(TraceCase):
             events = [step(3, rank, 50), span("a", 5, 20 + rank), *launch(6, "k", 9, 4)]
             self.write_rank(events, rank, f"run/{rank}.json")
         self.assert_reads_back("run", [*VIEWS, ("--view=ranks",)])
+
+    def test_thread_ids_are_kept_if_a_viewer_can_hold_them(self):
+        path = self.write_trace([span("a", 0, 5, tid=tid) for tid in (0, -7, 2**32 - 2, 2**50)])
+        self.assert_viewable(self.export(path))
+        tids = {row["tid"] for row in self.report("out.json", "--view=threads")["rows"]}
+        self.assertEqual((len(tids), len(tids & {0, -7, 2**32 - 2})), (4, 3))
 
     def test_a_recording_reads_back_the_same(self):
         self.scopetab("run", "--timeline", "-o", "p.sctab", "--", PROGRAMS / "stepping")

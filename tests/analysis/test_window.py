@@ -2,7 +2,7 @@
 
 import random
 
-from harness import by_name, main
+from harness import by_name, main, warning_counts
 from traces import TraceCase, allocation, launch, random_program, span, step
 
 LOOP = [span("main", 0, 500)] + [
@@ -101,6 +101,23 @@ class Window(TraceCase):
                     pieces = [by_name(part).get(name, {}).get(key, 0) for part in parts]
                     self.assertEqual(sum(pieces), row[key], (seed, name, key))
             self.assertEqual(sum(p["totals"]["wall_ns"] for p in parts), whole["totals"]["wall_ns"])
+
+    def test_what_a_window_cannot_place_is_counted(self):
+        path = self.write_trace([*LOOP, span("note", 60, 5, "gpu_user_annotation", 0, 7)])
+        report = self.report(path, "--compat=pytorch", "--steps=5")
+        self.assertEqual(warning_counts(report), {"device_annotations_left_out": 1})
+
+    def test_counters_stay_only_where_all_of_a_kernel_s_launches_do(self):
+        metric = "dram__bytes_read.sum"
+        events = [*launch(1, "k", 5, 1), *launch(11, "k", 15, 1), *launch(21, "late", 25, 1)]
+        events += [
+            span("range", at, 1, "cuda_profiler_range", 0, 0, **{metric: at}) for at in (5, 15, 25)
+        ]
+        report = self.report(self.write_trace(events), "--from=8us", "--view=kernels")
+        self.assertEqual(
+            {r["name"]: r.get(metric) for r in report["rows"]}, {"k": None, "late": 25}
+        )
+        self.assertEqual(warning_counts(report), {"counters_outside_window": 1})
 
     def test_a_window_can_be_saved(self):
         path = self.write_trace(LOOP)
