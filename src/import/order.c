@@ -1,6 +1,7 @@
 /* PyTorch lists rows as it first meets them in time. Numbering the nodes so lets views do that. */
 #include "import/folding.h"
 #include "import/sort.h"
+#include "model/renumber.h"
 
 typedef struct Entry {
     Interval call;
@@ -34,17 +35,7 @@ bool order_note(Folding *folding, NodeId node, int64_t start_ns, int64_t duratio
 }
 
 static void nodes_renumber(Profile *profile, NodeId *new_ids) {
-    VEC_EACH (node, &profile->nodes)
-        if (node->key.parent != NODE_NONE)
-            node->key.parent = new_ids[node->key.parent];
-    VEC_EACH (thread, &profile->threads)
-        thread->root = new_ids[thread->root];
-    VEC_EACH (span, &profile->timeline.spans)
-        span->node = new_ids[span->node];
-    VEC_EACH (work, &profile->timeline.work)
-        work->node = new_ids[work->node];
-    VEC_EACH (memory, &profile->timeline.memory)
-        memory->node = new_ids[memory->node];
+    references_renumber(profile, new_ids);
     for (NodeId id = 0; id < profile->nodes.count; id++) {
         for (NodeId to; (to = new_ids[id]) != id;) {
             Node node = profile->nodes.items[to];

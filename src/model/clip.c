@@ -3,6 +3,7 @@
 
 #include "model/calls.h"
 #include "model/clip_memory.h"
+#include "model/renumber.h"
 
 /* Where a call's pieces are: one for each window that it meets, in a row. */
 typedef struct Pieces {
@@ -195,22 +196,11 @@ static bool drop_empty_nodes(Profile *profile) {
     for (size_t id = 0; id < profile->nodes.count; id++) {
         if (!moved[id])
             continue;
-        if (nodes[id].key.parent != NODE_NONE)
-            nodes[id].key.parent = moved[nodes[id].key.parent];
         moved[id] = count;
         nodes[count++] = nodes[id];
     }
     profile->nodes.count = count;
-    VEC_EACH (thread, &profile->threads)
-        thread->root = moved[thread->root];
-    VEC_EACH (span, &profile->timeline.spans)
-        span->node = moved[span->node];
-    VEC_EACH (work, &profile->timeline.work)
-        work->node = moved[work->node];
-    VEC_EACH (event, &profile->timeline.memory)
-        event->node = moved[event->node];
-    index_free(&profile->node_index);
-    profile->indexed_nodes = 0;
+    references_renumber(profile, moved);
     free(moved);
     return true;
 }
