@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/cpu_basics.h"
 #include "scopetab/device.h"
@@ -28,9 +29,12 @@ static NOINLINE void ratio_floor(size_t count) {
 }
 
 static inline double ratio_time_ns(Loop *loop) {
-    uint64_t start_ns = sctab_now_ns();
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &start);
     loop(RATIO_COUNT);
-    return (double)(sctab_now_ns() - start_ns) / RATIO_COUNT;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &end);
+    return ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
+           RATIO_COUNT;
 }
 
 static inline int ratio_compare(const void *a, const void *b) {

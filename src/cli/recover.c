@@ -60,9 +60,7 @@ static bool folder_recover(const char *folder, const char *output, Error *error)
     output = output ? output : chosen;
     bool empty = !profile->processes.count && !profile->warnings.count;
     bool ok = empty || (output ? profile_save(profile, output, error) : error_memory(error));
-    bool whole = true;
-    VEC_EACH (warning, &profile->warnings)
-        whole &= strcmp(profile_text(profile, warning->code), "spool_unreadable") != 0;
+    bool whole = !profile_has_warning(profile, "spool_unreadable");
     show_warnings(profile, (Destination){0});
     if (empty)
         cli_say("%s held nothing", folder);

@@ -189,7 +189,7 @@ static bool profile_deliver(const Run *run, const Profile *profile, const char *
         shown = profile_show(run, profile);
     else
         show_warnings(profile, (Destination){0});
-    if (!rows)
+    if (!rows && !profile_has_warning(profile, "cuda_unavailable"))
         nothing_explain(program, &run->injection);
     if (!saved)
         cli_say("%s", error.message);

@@ -123,3 +123,10 @@ int64_t profile_wall_ns(const Profile *profile) {
     }
     return (int64_t)min_u64(wall_ns, INT64_MAX);
 }
+
+bool profile_has_warning(const Profile *profile, const char *code) {
+    VEC_EACH (warning, &profile->warnings)
+        if (strcmp(profile_text(profile, warning->code), code) == 0)
+            return true;
+    return false;
+}

@@ -82,6 +82,8 @@ NodeId profile_append_node(Profile *profile, NodeKey key, uint32_t thread);
 bool profile_warn(Profile *profile, const char *code, uint64_t count, const char *format, ...)
     PRINTF_LIKE(4);
 
+bool profile_has_warning(const Profile *profile, const char *code);
+
 int64_t profile_wall_ns(const Profile *profile);
 
 static inline const char *profile_text(const Profile *profile, NameId name) {

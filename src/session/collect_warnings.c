@@ -45,12 +45,22 @@ static const struct {
     [INCIDENT_WORK_UNTIMED] = {"device_untimed", "device record with no times, left out"},
 };
 
+/* In the spool, a function's name is only its place. */
+static NameId shown_name(Collector *collector, const SpoolName *name) {
+    for (uint32_t i = 0; i < collector->count; i++) {
+        const Reading *reading = &collector->readings[i];
+        if (reading->node && reading->style == STYLE_FUNCTION && reading->node->name == name)
+            return collector->profile->nodes.items[reading->id].key.name;
+    }
+    return collector_name(collector, name);
+}
+
 static bool warn_about(Collector *collector, const char *code, uint64_t count, const char *message,
                        const SpoolName *first) {
     Profile *profile = collector->profile;
     if (!first || !count)
         return profile_warn(profile, code, count, "%s", message);
-    NameId name = collector_name(collector, first);
+    NameId name = shown_name(collector, first);
     return name != NAME_NONE && profile_warn(profile, code, count, "%s; first at \"%.120s\"",
                                              message, profile_text(profile, name));
 }

@@ -1,4 +1,5 @@
 scopetab_unit_test(inject_parts)
+scopetab_unit_test(inject_nesting ../record/clocked.c)
 
 # Programs and libraries that know nothing of scopetab.
 function(unmodified name)

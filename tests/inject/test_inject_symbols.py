@@ -64,7 +64,8 @@ class Symbols(InjectedCase):
         self.assertEqual((self.calls["twin (calls.c)"], self.calls["twin (calls_twin.c)"]), (1, 2))
 
     def test_names_survive_kill(self):
-        self.record(CALLS, "killed", status=-signal.SIGKILL)
+        result = self.record(CALLS, "killed", status=-signal.SIGKILL)
+        self.assertIn('first at "killed" [open_scope]', result.stderr)
         self.assertEqual(self.calls, {"main": 1, "killed": 1, "middle": 1, "leaf": 10})
 
     def test_recover_names_them_too(self):
