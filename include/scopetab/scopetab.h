@@ -64,18 +64,23 @@ SCTAB_API_ void sctab_scope_end(sctab_token token) SCTAB_OFF_((void)token)
 
 /* SCTAB_SCOPE(name) lasts to the end of its block, however that is left: by return, goto or an
  * exception. The name is any string, and is evaluated only while recording; a literal is fastest.
+ * A jump past it, into the rest of its block, does not compile.
  * SCTAB_FUNCTION() is a scope named after the function. */
 #ifdef SCTAB_DISABLE
-#define SCTAB_SCOPE(name) (void)sizeof(name)
+#define SCTAB_SCOPE(...) (void)sizeof(__VA_ARGS__)
 #define SCTAB_FUNCTION() (void)0
 #define SCTAB_RECORDING() 0
 #else
-#define SCTAB_SCOPE(name) SCTAB_SCOPE_NAMED_(name)
+#define SCTAB_SCOPE(...) SCTAB_SCOPE_NAMED_(__VA_ARGS__)
 #define SCTAB_FUNCTION() SCTAB_SCOPE_(__COUNTER__, SCTAB_FUNCTION_NAME_, 1)
 /* True while a session records. It costs one load. */
-#define SCTAB_RECORDING() (__atomic_load_n(&sctab_recording_, __ATOMIC_RELAXED) != 0)
+#define SCTAB_RECORDING() sctab_is_recording_()
 
 extern __attribute__((visibility("default"))) int sctab_recording_;
+
+SCTAB_INLINE_ __attribute__((always_inline)) int sctab_is_recording_(void) {
+    return __atomic_load_n(&sctab_recording_, __ATOMIC_RELAXED) != 0;
+}
 
 SCTAB_INLINE_ void sctab_scope_leave_(const sctab_token *token) {
     if (*token)
@@ -87,16 +92,28 @@ SCTAB_INLINE_ void sctab_scope_leave_(const sctab_token *token) {
 #else
 #define SCTAB_FUNCTION_NAME_ __func__
 #endif
+/* In C, gcc would let a jump skip the token and still end it. It lets none skip a type like this. */
+#if defined(__cplusplus) || defined(__clang__)
+#define SCTAB_NO_JUMP_(number)
+#else
+#define SCTAB_NO_JUMP_(number)                                                                     \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                     \
+    typedef char (*sctab_scope_cannot_be_jumped_##number##_)[((void)0, 1)] __attribute__((unused)); \
+    _Pragma("GCC diagnostic pop")
+#endif
 /* After inlining, a parameter can be constant too, yet differ between callers: hence the quote. */
-#define SCTAB_SCOPE_NAMED_(name)                                                                   \
-    SCTAB_SCOPE_(__COUNTER__, name, (#name)[0] == '"' && __builtin_constant_p(name))
+#define SCTAB_SCOPE_NAMED_(...)                                                                    \
+    SCTAB_SCOPE_(__COUNTER__, (__VA_ARGS__),                                                       \
+                 (#__VA_ARGS__)[0] == '"' && __builtin_constant_p((__VA_ARGS__)))
 #define SCTAB_SCOPE_(number, name, fixed) SCTAB_SCOPE_AT_(number, name, fixed)
+/* The linker joins an inline function's statics by name, and the number differs between files. So
+ * the site's name has none. */
+#define SCTAB_SITE_() __extension__({ static sctab_site sctab_site_; &sctab_site_; })
 #define SCTAB_SCOPE_AT_(number, name, fixed)                                                       \
-    static sctab_site sctab_site_##number##_;                                                      \
+    SCTAB_NO_JUMP_(number)                                                                         \
     const sctab_token sctab_token_##number##_                                                      \
         __attribute__((cleanup(sctab_scope_leave_), unused)) =                                     \
-            SCTAB_RECORDING() ? sctab_scope_begin((fixed) ? &sctab_site_##number##_ : NULL, name)  \
-                              : 0
+            SCTAB_RECORDING() ? sctab_scope_begin((fixed) ? SCTAB_SITE_() : NULL, name) : 0
 #endif
 
 /* ---- Spans, marks, threads and memory ---- */

@@ -22,39 +22,53 @@ bool os_read_small(const char *path, char *text, size_t size_bytes) {
     return length >= 0;
 }
 
-/* Fields 3, 20 and 22 of /proc/PID/stat. False if there is no such file. */
-static bool status_read(int64_t pid, bool *ended, uint64_t *born) {
+typedef struct Status {
+    bool ended;
+    int64_t parent;
+    uint64_t born; /* 0 if there is no such process, or no /proc */
+} Status;
+
+/* Fields 3, 4, 20 and 22 of /proc/PID/stat. */
+static Status status_read(int64_t pid) {
     char path[48], text[1024];
     snprintf(path, sizeof path, "/proc/%lld/stat", (long long)pid);
     const char *at = os_read_small(path, text, sizeof text) ? strrchr(text, ')') : NULL;
-    bool zombie = false;
-    for (int field = 3; at && (at = strchr(at, ' ')); field++) {
+    Status status = {0};
+    for (int field = 3; field <= 22 && at && (at = strchr(at, ' ')); field++) {
         at++;
         if (field == 3)
-            zombie = *at == 'Z' || *at == 'X';
+            status.ended = *at == 'Z' || *at == 'X';
+        if (field == 4)
+            status.parent = strtol(at, NULL, 10);
         if (field == 20) /* the first thread can be a zombie while others run */
-            *ended = zombie && strtol(at, NULL, 10) <= 1;
-        if (field == 22) {
-            *born = strtoull(at, NULL, 10);
-            return true;
-        }
+            status.ended &= strtol(at, NULL, 10) <= 1;
+        if (field == 22)
+            status.born = strtoull(at, NULL, 10);
     }
-    return false;
+    return status;
 }
 
 ProcessIdentity os_identity(void) {
-    ProcessIdentity identity = {getpid(), 0};
-    bool ended;
-    status_read(identity.pid, &ended, &identity.born);
-    return identity;
+    return (ProcessIdentity){getpid(), status_read(getpid()).born};
 }
 
 bool os_is_alive(ProcessIdentity identity) {
-    bool ended = false;
-    uint64_t born = 0;
-    if (identity.born)
-        return status_read(identity.pid, &ended, &born) && !ended && born == identity.born;
-    return identity.pid > 0 && (kill((pid_t)identity.pid, 0) == 0 || errno == EPERM);
+    if (!identity.born)
+        return identity.pid > 0 && (kill((pid_t)identity.pid, 0) == 0 || errno == EPERM);
+    Status status = status_read(identity.pid);
+    return !status.ended && status.born == identity.born;
+}
+
+bool os_is_self_or_ancestor(ProcessIdentity identity) {
+    enum { MOST_GENERATIONS = 1000 }; /* a reused id could close a circle */
+    int64_t pid = getpid();
+    for (int generation = 0; pid > 0 && generation < MOST_GENERATIONS; generation++) {
+        Status status = status_read(pid);
+        if (pid == identity.pid)
+            return status.born == identity.born;
+        pid = status.parent;
+    }
+    return false;
 }
 
 void os_process_name(char *name, size_t size_bytes) {

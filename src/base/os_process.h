@@ -14,6 +14,9 @@ ProcessIdentity os_identity(void);
 /* False for a process that has ended, whether or not it has been waited for. */
 bool os_is_alive(ProcessIdentity identity);
 
+/* Whether it is this process, its parent, or one further up. */
+bool os_is_self_or_ancestor(ProcessIdentity identity);
+
 /* Each of these fills a buffer with terminated text, which is empty if unknown. */
 void os_process_name(char *name, size_t size_bytes);
 void os_host_name(char *name, size_t size_bytes);

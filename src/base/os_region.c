@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -46,6 +47,9 @@ void *region_reserve(const char *path, size_t *size_bytes) {
     int fd = path ? file_open(path, O_RDWR | O_CREAT | O_EXCL) : -1;
     if (path && fd < 0)
         return NULL;
+    /* The mapping keeps this lock after the descriptor is closed. */
+    if (path)
+        flock(fd, LOCK_EX);
     *size_bytes = size_allowed(fd, *size_bytes);
     void *region = MAP_FAILED;
     errno = ENOSPC;
@@ -84,16 +88,51 @@ void region_zero_in_children(void *start, size_t size_bytes) {
         madvise(start, size_bytes, MADV_WIPEONFORK);
 }
 
-void *region_open(const char *path, size_t *size_bytes) {
+bool region_is_held(const char *path) {
+    int fd = file_open(path, O_RDONLY);
+    bool held = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    file_close(fd);
+    return held;
+}
+
+void region_disown(void *region, const char *path, size_t used_bytes, size_t size_bytes) {
+    int fd = file_open(path, O_RDONLY);
+    if (fd >= 0 && mmap(region, used_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, fd,
+                        0) != MAP_FAILED)
+        munmap((char *)region + used_bytes, size_bytes - used_bytes);
+    file_close(fd);
+}
+
+void region_discard(void *start, size_t size_bytes) {
+    size_t skipped = -(uintptr_t)start & (region_page_bytes() - 1);
+    if (size_bytes > skipped)
+        madvise((char *)start + skipped, (size_bytes - skipped) & ~(region_page_bytes() - 1),
+                MADV_REMOVE);
+}
+
+static void *file_map(const char *path, bool writable, size_t *size_bytes) {
     struct stat status;
     void *region = MAP_FAILED;
-    int fd = file_open(path, O_RDONLY);
+    int fd = file_open(path, writable ? O_RDWR : O_RDONLY);
     if (fd >= 0 && fstat(fd, &status) == 0) {
         *size_bytes = (size_t)status.st_size;
-        region = mmap(NULL, *size_bytes, PROT_READ, MAP_SHARED, fd, 0);
+        region =
+            mmap(NULL, *size_bytes, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd, 0);
     }
     file_close(fd);
     return region == MAP_FAILED ? NULL : region;
+}
+
+void *region_open(const char *path, size_t *size_bytes) {
+    return file_map(path, false, size_bytes);
+}
+
+void *region_reopen(const char *path, bool writable, size_t *size_bytes) {
+    /* Reading a hole needs room on a memory-backed device, and without any it raises SIGBUS. */
+    struct stat status;
+    errno = EINVAL;
+    return stat(path, &status) == 0 && status.st_blocks ? file_map(path, writable, size_bytes)
+                                                        : NULL;
 }
 
 void region_release(void *region, size_t size_bytes) {

@@ -19,8 +19,20 @@ bool region_commit(void *region, const char *path, size_t offset, size_t size_by
  * where the kernel cannot, or if they are not whole pages. */
 void region_zero_in_children(void *start, size_t size_bytes);
 
+/* Whether any process still has the file as a region from region_reserve. That ends with
+ * region_release, exec or death, and does not depend on process ids. */
+bool region_is_held(const char *path);
+/* In the child of a fork: turns the first bytes of its parent's region into a private copy, and
+ * drops the rest, so that the child no longer holds the file. */
+void region_disown(void *region, const char *path, size_t used_bytes, size_t size_bytes);
+
+/* Gives the whole pages in this part of a file's region back to its device. */
+void region_discard(void *start, size_t size_bytes);
+
 /* Maps all of an existing file for reading. */
 void *region_open(const char *path, size_t *size_bytes);
+/* The same for the file of a region. It fails with EINVAL if no page was ever committed. */
+void *region_reopen(const char *path, bool writable, size_t *size_bytes);
 void region_release(void *region, size_t size_bytes);
 
 #endif

@@ -37,6 +37,18 @@ static sigset_t signals_passed_on(void) {
     return set;
 }
 
+/* While we hold a standard stream, its other end cannot see the program close it. A descriptor of
+ * our own can have such a number too, if the stream was closed when we started; those are
+ * close-on-exec. */
+static void streams_let_go(int last) {
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = 0; null >= 0 && fd <= last; fd++)
+        if (fcntl(fd, F_GETFD) == 0)
+            dup2(null, fd);
+    if (null > last)
+        close(null);
+}
+
 static _Noreturn void witness_serve(int socket) {
     /* Under our name, `killall scopetab` would pass for a signal to the group. */
     prctl(PR_SET_NAME, "signal-witness");
@@ -58,6 +70,7 @@ static Witness witness_start(void) {
     pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
+        streams_let_go(STDERR_FILENO);
         witness_serve(ends[1]);
     }
     close(ends[1]);
@@ -124,7 +137,7 @@ static int program_await(pid_t pid, Witness witness, const sigset_t *awaited) {
     return status;
 }
 
-bool child_run(char *const *argv, ChildEnd *end, Error *error) {
+bool child_run(char *const *argv, bool keep_output, ChildEnd *end, Error *error) {
     sigset_t awaited = signals_passed_on(), mask;
     struct sigaction on_child;
     sigaddset(&awaited, SIGCHLD);
@@ -137,7 +150,9 @@ bool child_run(char *const *argv, ChildEnd *end, Error *error) {
     if (pid < 0) {
         error_format_errno(error, "cannot run %s", argv[0]);
     } else {
+        streams_let_go(keep_output ? STDIN_FILENO : STDOUT_FILENO);
         int status = program_await(pid, witness, &awaited);
+        end->time = clock_pair();
         end->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         end->status = end->signal ? 128 + end->signal : WEXITSTATUS(status);
     }

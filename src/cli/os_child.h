@@ -3,18 +3,21 @@
 #define CLI_OS_CHILD_H
 
 #include "base/error.h"
-#include "base/util.h"
+#include "base/os_clock.h"
 
 typedef struct ChildEnd {
     int64_t pid;
     int status; /* its exit status; if it never started, 127 for not found, else 126 */
     int signal; /* that ended it, or 0 */
+    ClockPair time;
 } ChildEnd;
 
 /* Runs the program with our streams, signal mask and dispositions, and waits. A signal that is sent
  * to us alone is passed on. Such signals stay blocked afterwards, so that none cuts the report
- * short. False if the program could not be started. */
-bool child_run(char *const *argv, ChildEnd *end, Error *error);
+ * short. We give up
+ * standard input and, without `keep_output`, standard output. False if the program could not be
+ * started. */
+bool child_run(char *const *argv, bool keep_output, ChildEnd *end, Error *error);
 
 /* Ends this process by the signal, with no core dump of its own. */
 void child_mirror_signal(int signal_number);

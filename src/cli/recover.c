@@ -1,6 +1,5 @@
 /* scopetab recover: finishes the profiles that killed programs, and killed runs, have left. */
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/arguments.h"
 #include "cli/cli.h"
@@ -38,12 +37,8 @@ static const CommandLine command_line = {
 /* A later run may have written the file meanwhile, so none is replaced. The caller frees it. */
 static char *output_choose(const char *folder) {
     char *meant = group_output(folder);
-    const char *base = meant ? meant : "recovered.sctab";
-    char *path = strdup(base);
-    for (int number = 1; path && access(path, F_OK) == 0; number++) {
-        free(path);
-        path = destination_variant(base, meant ? "recovered-" : "", number);
-    }
+    char *path =
+        meant ? destination_unused(meant, "recovered-") : destination_unused("recovered.sctab", "");
     free(meant);
     return path;
 }

@@ -6,6 +6,7 @@
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/os_child.h"
+#include "cli/os_watch.h"
 #include "cli/run_environment.h"
 #include "cli/run_program.h"
 #include "cli/show.h"
@@ -196,9 +197,26 @@ static bool profile_deliver(const Run *run, const Profile *profile, const char *
     return run->group.output ? saved : shown;
 }
 
+static void spool_released(const char *path) {
+    if (path_has_extension(path, ".spool"))
+        spool_retire(path, clock_pair());
+}
+
+/* Only the program's own end is reported to us. The watch sees when its descendants end, or exec.
+ */
+static bool program_run(const Run *run, char **argv, ChildEnd *end, Error *error) {
+    const char *output = run->group.output ? run->group.output : "";
+    bool may_be_stdout = strncmp(output, "/dev/", 5) == 0 || strncmp(output, "/proc/", 6) == 0;
+    Watch watch = {.folder = run->group.folder, .released = spool_released};
+    watch_start(&watch);
+    bool started = child_run(argv, may_be_stdout, end, error);
+    watch_stop(&watch);
+    return started;
+}
+
 static bool run_finish(Run *run, const ChildEnd *end, const char *program) {
     Error error;
-    Death death = {end->pid, clock_pair()};
+    Death death = {end->pid, end->time};
     Profile *profile = group_collect(run->group.folder, &death, &error);
     if (!profile)
         cli_say("%s", error.message);
@@ -232,7 +250,7 @@ int command_run(int argc, char **argv) {
     if (!group_prepare(&run, &error))
         return cli_fail("%s", error.message);
     ChildEnd end;
-    if (!child_run(argv + first, &end, &error)) {
+    if (!program_run(&run, argv + first, &end, &error)) {
         group_abandon(&run.group);
         cli_say("%s", error.message);
         return end.status;

@@ -9,6 +9,7 @@ typedef struct Merge {
     NameId *names; /* ids of `from` to ids of `into`; NULL when they are the same */
     NodeId *nodes; /* likewise */
     uint32_t first_process, first_thread;
+    bool continuing; /* both are of one process */
 } Merge;
 
 static NameId name_mapped(const Merge *merge, NameId name) {
@@ -40,6 +41,20 @@ static bool summary_store(void *context, uint32_t thread_index, const NameFigure
     return summary != NULL;
 }
 
+/* The root of the thread that continues one of `from`, made if need be. */
+static NodeId root_continued(const Merge *merge, const Thread *later) {
+    Profile *into = merge->into;
+    uint32_t thread = 0;
+    while (thread < merge->first_thread && into->threads.items[thread].tid != later->tid)
+        thread++;
+    if (thread == merge->first_thread)
+        thread = profile_add_thread(into, 0, later->tid, NAME_EMPTY);
+    if (thread == UINT32_MAX)
+        return NODE_NONE;
+    into->threads.items[thread].name = merge->names[later->name];
+    return into->threads.items[thread].root;
+}
+
 static bool nodes_merge(Merge *merge, const Node *nodes, size_t count) {
     Profile *into = merge->into;
     merge->nodes = malloc((count + 1) * sizeof *merge->nodes);
@@ -52,6 +67,9 @@ static bool nodes_merge(Merge *merge, const Node *nodes, size_t count) {
         NodeId target;
         if (into->pool != NODE_NONE) {
             target = root ? into->pool : profile_node(into, key);
+        } else if (merge->continuing) {
+            target = root ? root_continued(merge, &merge->from->threads.items[nodes[id].thread])
+                          : profile_node(into, key);
         } else {
             uint32_t thread = merge->first_thread + nodes[id].thread;
             target = profile_append_node(into, key, thread);
@@ -95,11 +113,27 @@ static bool names_merge(Merge *merge) {
     return merge->names != NULL;
 }
 
+static void process_continue(Process *process, const Process *later, NameId name) {
+    process->name = name;
+    process->life.start_ns = min_i64(process->life.start_ns, later->life.start_ns);
+    process->life.end_ns = max_i64(process->life.end_ns, later->life.end_ns);
+    for (int space = 0; space < MEMORY_SPACES; space++) {
+        MemoryLevel *level = &process->memory[space];
+        level->current_bytes = later->memory[space].current_bytes;
+        level->peak_bytes = max_i64(level->peak_bytes, later->memory[space].peak_bytes);
+    }
+}
+
 static bool owners_merge(const Merge *merge) {
     Profile *into = merge->into;
     bool ok = true;
     VEC_EACH (session, &merge->from->sessions)
         ok = ok && vec_push(&into->sessions, *session);
+    if (merge->continuing) {
+        const Process *later = merge->from->processes.items;
+        process_continue(into->processes.items, later, merge->names[later->name]);
+        return ok;
+    }
     VEC_EACH (process, &merge->from->processes) {
         Process copy = *process;
         copy.name = merge->names[copy.name];
@@ -162,13 +196,14 @@ static bool timeline_settle(Profile *into, const Profile *from) {
                         "are whole");
 }
 
-bool profile_merge(Profile *into, const Profile *from, Error *error) {
+static bool merge_run(Profile *into, const Profile *from, bool continuing, Error *error) {
     Merge merge = {.into = into,
                    .from = from,
-                   .first_process = (uint32_t)into->processes.count,
+                   .continuing = continuing,
+                   .first_process = continuing ? 0 : (uint32_t)into->processes.count,
                    .first_thread = (uint32_t)into->threads.count};
     bool ok = timeline_settle(into, from);
-    bool large = into->nodes.count && from->nodes.count && !into->timeline.kept &&
+    bool large = !continuing && into->nodes.count && from->nodes.count && !into->timeline.kept &&
                  into->nodes.count + from->nodes.count > MERGE_POOL_NODES;
     if (ok && into->pool == NODE_NONE && (large || from->pool != NODE_NONE))
         ok = profile_pool(into);
@@ -184,4 +219,12 @@ bool profile_merge(Profile *into, const Profile *from, Error *error) {
     free(merge.names);
     free(merge.nodes);
     return ok || error_memory(error);
+}
+
+bool profile_merge(Profile *into, const Profile *from, Error *error) {
+    return merge_run(into, from, false, error);
+}
+
+bool profile_continue(Profile *into, const Profile *from, Error *error) {
+    return merge_run(into, from, true, error);
 }

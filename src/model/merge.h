@@ -13,4 +13,8 @@
  * freed. If only one side has a timeline, the events are dropped with a warning. */
 bool profile_merge(Profile *into, const Profile *from, Error *error);
 
+/* Adds a later session of the same process. Each profile has one process and no pool. Threads with
+ * the same id become one. */
+bool profile_continue(Profile *into, const Profile *from, Error *error);
+
 #endif

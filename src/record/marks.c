@@ -53,6 +53,8 @@ void sctab_async_end(sctab_async span) {
         leaf_add(&tree->root, STYLE_ASYNC, (Label){name->hash, name->text}, now,
                  now - span.opaque[1]);
         cpu_add(&tree->async_ended, 1);
+    } else if (!tree->recording->settings.forked) {
+        tree_incident(tree, INCIDENT_BEFORE_START, NULL, 1);
     }
     thread_leave(epoch);
 }

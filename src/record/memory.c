@@ -72,7 +72,8 @@ static void change_without_tree(unsigned space, int64_t bytes) {
 }
 
 static void memory_change(unsigned space, size_t size_bytes, bool freed) {
-    if (!SCTAB_RECORDING() && !recorder_is_paused())
+    /* A program that reports from its allocator also sees what a snapshot allocates. */
+    if ((!SCTAB_RECORDING() && !recorder_is_paused()) || thread_state.gate == GATE_OWN_WORK)
         return;
     bool valid = space < SPOOL_SPACES && size_bytes <= INT64_MAX;
     int64_t bytes = !valid ? 0 : freed ? -(int64_t)size_bytes : (int64_t)size_bytes;

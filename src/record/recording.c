@@ -55,6 +55,12 @@ void recording_release(Recording *recording) {
     region_release(recording, whole_pages(sizeof *recording));
 }
 
+void recording_disown(Recording *recording) {
+    Spool *spool = recording->spool;
+    if (spool && *recording->path)
+        region_disown(spool, recording->path, LOAD(spool->used_bytes), spool->size_bytes);
+}
+
 static void spool_describe(Spool *spool, const Recording *recording) {
     const RecordingSettings *settings = &recording->settings;
     spool->self = spool;
@@ -63,7 +69,6 @@ static void spool_describe(Spool *spool, const Recording *recording) {
     if (spool->size_bytes < settings->limits.timeline_bytes + BASE_BUDGET_BYTES)
         spool->limits.timeline_bytes = min_u64(spool->limits.timeline_bytes, spool->size_bytes / 2);
     spool->mode = settings->mode;
-    spool->identity = os_identity();
     os_process_name(spool->name, sizeof spool->name);
     os_host_name(spool->host, sizeof spool->host);
     os_boot_id(spool->boot, sizeof spool->boot);
@@ -83,9 +88,12 @@ static void spool_describe(Spool *spool, const Recording *recording) {
 static Spool *spool_make(Recording *recording) {
     static const char overflow[] = "[overflow]";
     const RecordingSettings *settings = &recording->settings;
+    ProcessIdentity self = os_identity();
+    /* In the order of these names, a process's spools stand together, oldest first. */
     if (*settings->folder)
-        snprintf(recording->path, sizeof recording->path, "%s/%016llx-%d.spool", settings->folder,
-                 (unsigned long long)clock_raw_ns(), (int)getpid());
+        snprintf(recording->path, sizeof recording->path, "%s/%012llx-%08llx-%016llx.spool",
+                 settings->folder, (unsigned long long)self.born, (unsigned long long)self.pid,
+                 (unsigned long long)clock_raw_ns());
     const char *path = *recording->path ? recording->path : NULL;
     uint32_t buckets = 64;
     while (buckets < settings->limits.names / 16)
@@ -107,6 +115,7 @@ static Spool *spool_make(Recording *recording) {
         errno = cause;
         return NULL;
     }
+    spool->identity = self;
     spool->size_bytes = size_bytes;
     spool->used_bytes = header_bytes;
     spool->bucket_mask = buckets - 1;

@@ -34,6 +34,9 @@ typedef struct Recording {
 /* The session starts now. The caller holds the one reference. NULL when memory runs out. */
 Recording *recording_new(const RecordingSettings *settings);
 void recording_release(Recording *recording);
+/* For the child of a fork, which never releases its parent's recording: a signal handler may have
+ * forked in the middle of a scope. What the child still writes there stays its own. */
+void recording_disown(Recording *recording);
 
 /* The spool is made on first use, so a process that records nothing leaves nothing. NULL if it
  * cannot be made. The caller keeps its own signal handlers from calling this meanwhile. */

@@ -244,7 +244,8 @@ typedef struct Spool {
     uint64_t read_ticks;  /* the cost of one read of the clock */
     int64_t epoch_ns;     /* at `start` */
     ClockPair start, made, end;
-    uint64_t ended; /* whether `end` is set */
+    uint64_t ended;     /* whether `end` is set */
+    ClockPair released; /* when another process saw this one let go of the spool; or zero */
     const SpoolName *overflow_name;
 
     /* From here on, several threads write. */

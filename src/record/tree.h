@@ -54,8 +54,8 @@ static inline uint32_t skips_of(uint64_t skipped, Style style) {
     return (uint32_t)(skipped / skip_unit(style));
 }
 
-/* No end matches this. */
-#define GUARD_NONE UINT64_C(1)
+/* No end matches this, and no stray word is likely to. */
+#define GUARD_NONE UINT64_C(0xD1B54A01)
 
 /* It has no children, and nothing matches its key or its guard. */
 extern SpoolNode node_none __attribute__((visibility("hidden")));

@@ -76,8 +76,21 @@ static void end_find(Collector *collector) {
                      : !death                     ? spool->made.ticks
                      : spool->ticks_are_ns        ? death->raw_ns
                                                   : death->ticks;
+}
+
+/* A running program's open scopes count up to the moment before the first node was read, or they
+ * would take in the time that reading takes. A dead one lived at least until its last scope began.
+ */
+static void open_ends_find(Collector *collector) {
+    uint64_t before_reading = collector->end;
     for (uint32_t i = 0; i < collector->count; i++)
         collector->end = max_u64(collector->end, collector->readings[i].start);
+    for (uint32_t i = 0; i < collector->count; i++) {
+        Reading *reading = &collector->readings[i];
+        if (reading->open)
+            reading->end = collector->source->running ? max_u64(before_reading, reading->start)
+                                                      : collector->end;
+    }
 }
 
 /* A damaged count must not ask for more than the spool could hold. */
@@ -227,9 +240,8 @@ static bool figures_settle(Collector *collector, Reading *reading) {
                  .timing = from_events ? reading->event_timing : reading->timing};
     Reading *parent = &collector->readings[reading->parent];
     if (reading->start)
-        part.total_ns +=
-            collector_time_ns(collector, reading->open ? collector->end : reading->end) -
-            collector_time_ns(collector, reading->start);
+        part.total_ns += collector_time_ns(collector, reading->end) -
+                         collector_time_ns(collector, reading->start);
     if (reading->style < STYLE_MARK) {
         int64_t share_ns = self_settle(collector, reading, &part);
         /* Of a scope's two reads of the clock, one falls inside it and one in its parent. */
@@ -272,12 +284,13 @@ static bool session_add(Collector *collector) {
 
 static bool collector_run(Collector *collector) {
     scale_find(collector);
+    end_find(collector);
     bool ok = process_add(collector) && trees_find(collector);
     VEC_EACH (tree, &collector->trees)
         ok = ok && nodes_read(collector, *tree);
     if (!ok)
         return false;
-    end_find(collector);
+    open_ends_find(collector);
     for (uint32_t i = 0; ok && i < collector->count; i++)
         ok = !collector->readings[i].node || node_make(collector, &collector->readings[i]);
     ok = ok && (!(collector->spool->mode & MODE_TIMELINE) || events_collect(collector));

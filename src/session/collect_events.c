@@ -12,6 +12,8 @@ static bool span_add(Collector *collector, Reading *reading, uint64_t end, uint6
                       reading->id, flags};
     reading->event_children_ns = 0;
     Reading *parent = &collector->readings[reading->parent];
+    if (parent->open)
+        parent->end = max_u64(parent->end, end);
     if (takes_time)
         parent->event_children_ns = add_i64(parent->event_children_ns, duration_ns);
     return vec_push(&collector->profile->timeline.spans, span);
@@ -156,7 +158,11 @@ static bool steps_derive(Collector *collector) {
         steps[i].duration_ns = max_i64(end_ns - steps[i].start_ns, 0);
         steps[i].number = (int64_t)i;
     }
-    timeline->steps.count -= count == 1 || last_begin_ns < steps[count - 1].start_ns;
+    /* Past the timeline's cap, the marks that would end the last step are missing. */
+    bool cut = false;
+    VEC_EACH (tree, &collector->trees)
+        cut |= LOAD((*tree)->incidents[INCIDENT_TIMELINE_CAP].count) != 0;
+    timeline->steps.count -= count == 1 || cut || last_begin_ns < steps[count - 1].start_ns;
     return true;
 }
 
@@ -167,7 +173,9 @@ bool events_collect(Collector *collector) {
             return false;
     for (uint32_t i = collector->count; i-- > 0;) {
         Reading *reading = &collector->readings[i];
-        uint64_t end = max_u64(reading->open ? collector->end : reading->end, reading->start);
+        if (reading->open && !collector->source->running)
+            reading->end = collector->end;
+        uint64_t end = max_u64(reading->end, reading->start);
         if (reading->node && reading->start &&
             !span_add(collector, reading, end, end - reading->start, reading->open ? SPAN_OPEN : 0))
             return false;

@@ -16,8 +16,9 @@ static const struct {
                                "scope open when the session started or was reset, not recorded"},
     [INCIDENT_PAUSED] = {"paused", "pause: scopes that began during it are not recorded, and those "
                                    "already open ran on"},
-    [INCIDENT_REENTERED] = {"reentered", "call from a signal handler that had interrupted the "
-                                         "recorder, not recorded"},
+    [INCIDENT_REENTERED] = {"reentered",
+                            "call made while its thread was inside scopetab, as from a "
+                            "signal handler, not recorded"},
     [INCIDENT_CLONED] = {"cloned",
                          "child process made without fork(), not recorded before an exec"},
     [INCIDENT_NULL_NAME] = {"null_name", "NULL name, recorded as [unnamed]"},

@@ -36,9 +36,9 @@ Rank rank_find(void) {
         int32_t number = variable_number(launchers[i].rank),
                 size = variable_number(launchers[i].size);
         if (number >= 0 && (size >= 0 || !launchers[i].needs_size))
-            return (Rank){number, size != 1};
+            return (Rank){number, size};
     }
-    return (Rank){-1, false};
+    return (Rank){-1, 1};
 }
 
 char *destination_variant(const char *path, const char *prefix, int64_t number) {
@@ -53,6 +53,15 @@ char *destination_variant(const char *path, const char *prefix, int64_t number) 
                : variant;
 }
 
+char *destination_unused(const char *wanted, const char *prefix) {
+    char *path = strdup(wanted);
+    for (int number = 1; path && access(path, F_OK) == 0; number++) {
+        free(path);
+        path = destination_variant(wanted, prefix, number);
+    }
+    return path;
+}
+
 static char *path_absolute(const char *path) {
     char *here = *path == '/' ? NULL : getcwd(NULL, 0), *whole;
     int length = asprintf(&whole, "%s%s%s", here ? here : "", here ? "/" : "", path);
@@ -60,14 +69,39 @@ static char *path_absolute(const char *path) {
     return length < 0 ? NULL : whole;
 }
 
-static char *file_in_folder(const char *folder, Rank rank) {
-    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    char host[72], *path;
+static char *rank_file(const char *stem, int32_t number) {
+    /* The tasks of a Slurm array all count their ranks from 0. */
+    int32_t task = variable_number("SLURM_ARRAY_TASK_ID");
+    char *path, prefix[32] = "";
+    if (task >= 0)
+        snprintf(prefix, sizeof prefix, "task-%d.", (int)task);
+    return asprintf(&path, "%s%srank-%d.sctab", stem, prefix, (int)number) < 0 ? NULL : path;
+}
+
+static char *process_file(const char *stem) {
+    char host[72], *first;
     os_host_name(host, sizeof host);
-    int length = rank.number >= 0
-                     ? asprintf(&path, "%s%srank-%d.sctab", folder, slash, (int)rank.number)
-                     : asprintf(&path, "%s%s%s-%d.sctab", folder, slash, host, (int)getpid());
-    return length < 0 ? NULL : path;
+    if (asprintf(&first, "%s%s-%d.sctab", stem, host, (int)getpid()) < 0)
+        return NULL;
+    char *path = destination_unused(first, "");
+    free(first);
+    return path;
+}
+
+static char *file_in_folder(const char *folder, Rank rank) {
+    char *stem;
+    if (asprintf(&stem, "%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/") < 0)
+        return NULL;
+    char *stale = rank.number == 0 && rank.count > 0 ? rank_file(stem, rank.count) : NULL;
+    if (stale && access(stale, F_OK) == 0)
+        fprintf(stderr,
+                "scopetab: %s is from a run with more ranks, and a report on the folder will "
+                "include it\n",
+                stale);
+    char *path = rank.number >= 0 ? rank_file(stem, rank.number) : process_file(stem);
+    free(stale);
+    free(stem);
+    return path;
 }
 
 char *destination_find(const char *output, Rank rank, Error *error) {
@@ -85,9 +119,9 @@ char *destination_find(const char *output, Rank rank, Error *error) {
     bool device = exists && !S_ISREG(status.st_mode);
     char *given = path_absolute(output), *path = NULL;
     if (given)
-        path = folder                        ? file_in_folder(given, rank)
-               : rank.one_of_many && !device ? destination_variant(given, "rank-", rank.number)
-                                             : strdup(given);
+        path = folder                       ? file_in_folder(given, rank)
+               : rank.count != 1 && !device ? destination_variant(given, "rank-", rank.number)
+                                            : strdup(given);
     free(given);
     if (path ? output_check(path, error) : error_memory(error))
         return path;

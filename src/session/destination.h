@@ -7,7 +7,7 @@
 
 typedef struct Rank {
     int32_t number; /* -1 outside a launcher */
-    bool one_of_many;
+    int32_t count;  /* -1 if unknown */
 } Rank;
 
 /* From the environment that mpirun, torchrun or srun has set. */
@@ -20,5 +20,7 @@ char *destination_find(const char *output, Rank rank, Error *error);
 
 /* "NAME.sctab" as "NAME.PREFIXNUMBER.sctab", which the caller frees. NULL when memory runs out. */
 char *destination_variant(const char *path, const char *prefix, int64_t number);
+/* `wanted`, or its first such variant from 1 that does not exist. */
+char *destination_unused(const char *wanted, const char *prefix);
 
 #endif

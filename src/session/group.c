@@ -11,6 +11,7 @@
 #include "base/os_quiet.h"
 #include "base/os_region.h"
 #include "model/sctab.h"
+#include "session/destination.h"
 
 /* Memory-backed storage first: writeback to a disk, or worse to NFS, would stall the program. */
 static const char *groups_home(void) {
@@ -51,7 +52,8 @@ static bool member_add(const Group *group) {
 }
 
 typedef struct Members {
-    bool self, others, older;
+    bool others, older;
+    bool ancestor; /* or this process itself, before an exec */
 } Members;
 
 static Members members_alive(const char *folder) {
@@ -65,7 +67,7 @@ static Members members_alive(const char *folder) {
         member.pid = strtoll(dash + 1, NULL, 10);
         if (!os_is_alive(member))
             continue;
-        members.self |= member.pid == self.pid;
+        members.ancestor = members.ancestor || os_is_self_or_ancestor(member);
         members.others |= member.pid != self.pid;
         members.older |=
             member.born < self.born || (member.born == self.born && member.pid < self.pid);
@@ -82,53 +84,76 @@ static size_t spools_count(const char *folder) {
     return count;
 }
 
-/* An earlier run's spools must neither join this run's figures nor be lost. */
-static bool leftovers_set_aside(const Group *group) {
-    Members members = members_alive(group->folder);
-    if (members.self || members.others || !spools_count(group->folder))
-        return false;
-    char aside[SPOOL_PATH_BYTES];
-    snprintf(aside, sizeof aside, "%s-%" PRIx64, group->folder, clock_raw_ns());
-    if (rename(group->folder, aside) != 0)
-        return false;
-    fprintf(stderr,
-            "scopetab: an earlier run did not finish its profile; `scopetab recover %s` does\n",
-            aside);
-    return true;
+static bool folder_choose(Group *group, const char *folder) {
+    errno = ENAMETOOLONG;
+    return (size_t)snprintf(group->folder, sizeof group->folder, "%s", folder) <
+           sizeof group->folder;
 }
 
-static bool folder_name(Group *group, uint64_t id) {
-    char *home = realpath(groups_home(), NULL);
-    if (!home)
-        return false;
-    int length = snprintf(group->folder, sizeof group->folder, "%s/scopetab-%u-%016" PRIx64, home,
-                          (unsigned)geteuid(), id);
-    free(home);
-    errno = ENAMETOOLONG;
-    return (size_t)length < sizeof group->folder;
+static bool output_note(const Group *group) {
+    char path[SPOOL_PATH_BYTES];
+    snprintf(path, sizeof path, "%s/output", group->folder);
+    return !group->output || small_file_write(path, group->output);
+}
+
+/* Joins the folder if it is an ancestor's, for the same output. What an earlier run has left must
+ * neither join this run's figures nor be lost. */
+static bool folder_consider(Group *group, const char *folder) {
+    int lock = folder_lock(folder, false);
+    char *meant = lock < 0 ? NULL : group_output(folder);
+    Members members = members_alive(folder);
+    bool same = meant && strcmp(meant, group->output) == 0;
+    bool joined = same && members.ancestor && folder_choose(group, folder) && member_add(group);
+    if (meant && !members.ancestor && !members.others && !spools_count(folder))
+        folder_remove(folder);
+    else if (same && !members.ancestor && !group_is_alive(folder))
+        fprintf(stderr,
+                "scopetab: an earlier run did not finish its profile; `scopetab recover %s` does\n",
+                folder);
+    free(meant);
+    folder_unlock(lock);
+    return joined;
+}
+
+static bool ancestors_join(Group *group, const char *home, const char *stem) {
+    char pattern[80];
+    snprintf(pattern, sizeof pattern, "%s-*", stem);
+    Listing listing;
+    folder_list(home, pattern, &listing);
+    bool joined = false;
+    VEC_EACH (folder, &listing.paths)
+        joined = joined || folder_consider(group, *folder);
+    listing_free(&listing);
+    return joined;
+}
+
+static bool group_found(Group *group, const char *home, const char *stem) {
+    char folder[2 * SPOOL_PATH_BYTES];
+    snprintf(folder, sizeof folder, "%s/%s-%08x", home, stem,
+             (unsigned)hash_numbers((uint64_t)getpid(), clock_raw_ns()));
+    int lock = folder_choose(group, folder) ? folder_lock(group->folder, true) : -1;
+    bool ok = lock >= 0 && member_add(group) && output_note(group);
+    int cause = errno;
+    if (!ok && lock >= 0)
+        folder_remove(group->folder);
+    folder_unlock(lock);
+    errno = cause;
+    return ok;
 }
 
 bool group_join(Group *group, const char *output, bool alone, Error *error) {
     *group = (Group){.output = output ? strdup(output) : NULL};
-    uint64_t id = alone || !output ? hash_numbers((uint64_t)getpid(), clock_raw_ns())
-                                   : hash_bytes(output, strlen(output));
-    int lock = (!output || group->output) && folder_name(group, id)
-                   ? folder_lock(group->folder, true)
-                   : -1;
-    if (lock >= 0 && leftovers_set_aside(group)) {
-        folder_unlock(lock);
-        lock = folder_lock(group->folder, true);
-    }
-    char note[SPOOL_PATH_BYTES];
-    snprintf(note, sizeof note, "%s/output", group->folder);
-    bool ok = lock >= 0 && (!output || small_file_write(note, output)) && member_add(group);
+    char stem[64], *home = realpath(groups_home(), NULL);
+    snprintf(stem, sizeof stem, "scopetab-%u-%08x", (unsigned)geteuid(),
+             output ? (unsigned)hash_bytes(output, strlen(output)) : 0);
+    bool ok =
+        home && (!output || group->output) &&
+        ((output && !alone && ancestors_join(group, home, stem)) || group_found(group, home, stem));
     if (!ok) {
         home_refused(errno, error);
-        if (lock >= 0 && !spools_count(group->folder) && !members_alive(group->folder).others)
-            folder_remove(group->folder);
         group_forget(group);
     }
-    folder_unlock(lock);
+    free(home);
     return ok;
 }
 
@@ -158,24 +183,41 @@ void group_forget(Group *group) {
     *group = (Group){0};
 }
 
-static bool group_write(const Group *group, Error *error) {
+static bool group_write(Group *group, Error *error) {
+    char *meant = group_output(group->folder);
     Profile *profile = group_collect(group->folder, NULL, error);
-    bool ok = profile && profile_save(profile, group->output, error);
+    bool later = meant && strcmp(meant, group->output) != 0;
+    bool ok = profile && ((later && !profile->processes.count) ||
+                          profile_save(profile, later ? meant : group->output, error));
     profile_free(profile);
+    free(meant);
     return ok ||
            error_set(error, "%s; nothing is lost: `scopetab recover -o FILE %s` saves it elsewhere",
                      error->message, group->folder);
 }
 
+/* The output is final once written, since a later run may write it too. Members that live on get a
+ * file of their own. */
+static void survivors_redirect(Group *group) {
+    group_drop_ended(group->folder);
+    char *later = destination_variant(group->output, "after-", getpid());
+    free(group->output);
+    group->output = later;
+    output_note(group);
+}
+
 static bool member_remove(Group *group, bool write, Error *error) {
     int lock = folder_lock(group->folder, false);
     Members members = members_alive(group->folder);
-    bool ok = !write || members.older || group_write(group, error);
+    write &= !members.older;
+    bool ok = !write || group_write(group, error);
     char path[SPOOL_PATH_BYTES];
     member_path(path, group);
     unlink(path);
     if (ok && !members.others)
         folder_remove(group->folder);
+    else if (ok && write)
+        survivors_redirect(group);
     folder_unlock(lock);
     group_forget(group);
     return ok;
@@ -195,9 +237,10 @@ bool group_is_alive(const char *folder) {
 
 bool group_is_folder(const char *path) {
     char *real = realpath(path, NULL);
-    int lock = real && fnmatch("scopetab-[0-9]*-????????????????*", strrchr(real, '/') + 1, 0) == 0
-                   ? folder_lock(real, false)
-                   : -1;
+    int lock =
+        real && fnmatch("scopetab-[0-9]*-[0-9a-f]*-[0-9a-f]*", strrchr(real, '/') + 1, 0) == 0
+            ? folder_lock(real, false)
+            : -1;
     folder_unlock(lock);
     free(real);
     return lock >= 0;

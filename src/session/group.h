@@ -1,7 +1,7 @@
 /* A group: the processes whose spools make one profile, and the folder that holds those spools.
  *
- * `scopetab run` makes a group for its program. Processes that record by themselves form one by
- * naming the same output, as a parent and its children do. Each member leaves a file there while it
+ * `scopetab run` makes a group for its program. A process that records by itself joins that of
+ * an ancestor with the same output, or makes one. Each member leaves a file there while it
  * lives, so a folder with no living member is what a crash has left. */
 #ifndef SESSION_GROUP_H
 #define SESSION_GROUP_H
@@ -39,6 +39,12 @@ typedef struct Death {
 /* One profile of all the spools in a folder. An unreadable one becomes a warning. `death` may be
  * NULL. */
 Profile *group_collect(const char *folder, const Death *death, Error *error);
+
+/* Deletes the spools that no process records into any more. */
+void group_drop_ended(const char *folder);
+/* For a spool that its process has just let go of: notes the time in it, if it had not ended, and
+ * gives back the room that only a writer needs. */
+void spool_retire(const char *path, ClockPair time);
 
 /* True while a living process has a session running there. */
 bool group_is_recording(const char *folder);

@@ -8,6 +8,7 @@
 #include "session/destination.h"
 #include "session/options.h"
 #include "session/state.h"
+#include "write/report.h"
 
 static void complain(const Error *error) {
     fprintf(stderr, "scopetab: %s\n", error->message);
@@ -50,16 +51,19 @@ void session_adopt(void) {
     char *output = session.output ? destination_variant(session.output, "", getpid()) : NULL;
     free(session.output);
     session.output = output;
-    /* The parent's recording stays mapped and untouched: a signal handler may have forked while the
-     * thread was in the middle of it. */
     if (session.running) {
         Error error;
         RecordingSettings settings = session.recording->settings;
         settings.forked = true;
         session_place(&settings);
+        /* If the parent records, the child makes its spool now: later it may have become another
+         * user. */
+        bool now = session.recording->spool != NULL;
+        recording_disown(session.recording);
         session.recording = NULL;
         session.running = false;
-        if (session_begin_recording(&settings, false, &error))
+        if ((now && session_begin_recording(&settings, true, &error)) ||
+            session_begin_recording(&settings, false, &error))
             recorder_set_paused(paused);
         else
             complain(&error);
@@ -99,6 +103,26 @@ static bool variable_is_set(const char *name) {
     return text && *text && strcmp(text, "0") != 0;
 }
 
+/* A mistake in the options is told now, and the run still gets its table. */
+static void report_prepare(sctab_options *options) {
+    if (!variable_is_set("SCOPETAB_REPORT"))
+        return;
+    const char *text = secure_getenv("SCOPETAB_REPORT");
+    text = text && strcmp(text, "1") != 0 ? text : "";
+    ReportOptions report = {0};
+    Arena words = {0};
+    Error error;
+    if (!options_parse(&report, text, &words, &error) || !report_resolve(&report, &error)) {
+        fprintf(stderr, "scopetab: SCOPETAB_REPORT: %s; the default table will be printed\n",
+                error.message);
+        text = "";
+    } else if (report_uses_events(&report)) {
+        options->flags |= SCTAB_TIMELINE;
+    }
+    session.report = strdup(text);
+    arena_free(&words);
+}
+
 void session_start_from_environment(void) {
     static bool done;
     if (LOAD(done) || EXCHANGE(done, true) ||
@@ -109,9 +133,7 @@ void session_start_from_environment(void) {
     Error error;
     sctab_options options = SCTAB_OPTIONS_INIT;
     Hold hold = session_lock();
-    const char *report =
-        variable_is_set("SCOPETAB_REPORT") ? secure_getenv("SCOPETAB_REPORT") : NULL;
-    session.report = report ? strdup(strcmp(report, "1") == 0 ? "" : report) : NULL;
+    report_prepare(&options);
     session.asked = true;
     bool ok = outer_join(secure_getenv(RUN_VARIABLE), secure_getenv("SCOPETAB_OUTPUT"), &error) &&
               session_begin(&options, true, &error);
@@ -168,7 +190,7 @@ __attribute__((destructor(101))) static void library_unload(void) {
                 strerror(recording->failure));
     if (session.outer.output && !group_leave(&session.outer, &error))
         complain(&error);
-    if (session.report && recording && recording->spool &&
+    if (session.report && recording && recording->spool && ACQUIRE(recording->spool->trees) &&
         sctab_print(NULL, stderr, session.report) != 0)
         fprintf(stderr, "scopetab: SCOPETAB_REPORT: %s\n", sctab_error());
     session_unlock(hold);

@@ -83,7 +83,10 @@ bool session_stop(Error *error) {
     session_end_recording(session.recording);
     STORE(session.running, false);
     bool ok = !*session.own.folder || group_leave(&session.own, error);
-    if (session.output && session.recording->spool) {
+    const Recording *recording = session.recording;
+    /* A child that recorded nothing leaves no file. */
+    if (session.output && recording->spool &&
+        (!recording->settings.forked || ACQUIRE(recording->spool->trees))) {
         Profile *profile = snapshot_take(error);
         ok = profile && profile_save(profile, session.output, error);
         profile_free(profile);

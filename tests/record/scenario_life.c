@@ -156,6 +156,37 @@ static void own_session_forks(const char *output) {
     fork_children("");
 }
 
+static void sessions(const char *output) {
+    for (int i = 0; i < 3; i++) {
+        start_saving(*output ? output : NULL);
+        repeat("work", 10);
+        sctab_allocated(SCTAB_HOST, 1000);
+        CHECK(sctab_stop() == 0);
+    }
+}
+
+/* The child records, outlives its parent, and ends when standard input does. */
+static void survivor(const char *name) {
+    int ready[2];
+    char byte = 0;
+    repeat(name, 1);
+    CHECK(pipe(ready) == 0);
+    if (fork()) {
+        CHECK(read(ready[0], &byte, 1) == 1);
+        return;
+    }
+    repeat("survivor", 1);
+    CHECK(write(ready[1], &byte, 1) == 1 && read(STDIN_FILENO, &byte, 1) == 0);
+    repeat("survivor", 1);
+}
+
+static void stuck(const char *argument) {
+    (void)argument;
+    SCTAB_SCOPE("stuck");
+    usleep(100000);
+    raise(SIGKILL);
+}
+
 static void remove_folder(const char *folder) {
     repeat("work", 1000);
     CHECK(rmdir(folder) == 0);
@@ -173,6 +204,9 @@ const Scenario life_scenarios[] = {
     {"own-session", own_session},
     {"own-session-killed", own_session_killed},
     {"own-session-forks", own_session_forks},
+    {"sessions", sessions},
+    {"survivor", survivor},
+    {"stuck", stuck},
     {"remove-folder", remove_folder},
     {NULL, NULL},
 };

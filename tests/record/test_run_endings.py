@@ -2,8 +2,10 @@
 
 import os
 import random
+import select
 import signal
 import struct
+import subprocess
 import time
 
 from harness import SCOPETAB, main
@@ -98,6 +100,16 @@ class Endings(RecordingCase):
             self.assertIn(row["calls"] - row["open_calls"] - counted, [0, 1, 2])
             self.assertLessEqual(row["calls"] - counted, 2)
             self.assertLessEqual(self.totals["self_cpu_ns"], 2 * self.totals["wall_ns"])
+
+    def test_a_killed_grandchilds_open_scope_keeps_its_time(self):
+        self.record("-c", '"$0" stuck; true', SCENARIO, program="sh")
+        self.assertGreaterEqual(self.rows["stuck"]["cpu_total_ns"], 100_000_000)
+
+    def test_the_program_can_close_its_output_for_good(self):
+        command = [SCOPETAB, "run", "sh", "-c", "exec >&-; read line"]
+        process = self.start(*command, stdin=subprocess.PIPE)
+        self.assertEqual(select.select([process.stdout], [], [], 60)[0], [process.stdout])
+        process.communicate("\n")
 
     def test_streams_and_status_pass_through(self):
         script = "cat; echo error >&2; ls /proc/$$/fd; exit 42"

@@ -1,8 +1,10 @@
 """Recording through a program's life: its start, forks, exec, plug-ins and exit handlers."""
 
 import json
+import os
+import subprocess
 
-from harness import PROGRAMS, by_name, main
+from harness import PROGRAMS, SOURCE, by_name, main
 from recording import SCENARIO, RecordingCase
 
 FORKED = {"parent": 1, "before": 10, "child": 200, "after": 10}
@@ -65,6 +67,46 @@ class Life(RecordingCase):
         for _ in self.both_ways("exec", SCENARIO):
             self.assertEqual(self.calls, {"first image": 1, "work": 1005})
             self.assertEqual(self.warnings, {"open_scope": 1})
+
+    def test_sessions_of_one_process_stay_one_process(self):
+        self.record("sessions")
+        self.assertEqual((self.calls, self.totals["cpu_peak_bytes"]), ({"work": 30}, 1000))
+        threads = self.report("out.sctab", "--view", "threads", "--depth", "1")["rows"]
+        self.assertEqual([row["calls"] for row in threads], [30])
+
+    def test_sessions_that_write_to_a_folder_each_get_a_file(self):
+        self.execute(SCENARIO, "sessions", "out/")
+        self.load("out")
+        self.assertEqual(self.calls, {"work": 30})
+
+    def test_a_surviving_child_disturbs_no_later_run_and_loses_nothing(self):
+        env = {**os.environ, "SCOPETAB_OUTPUT": "out.sctab"}
+        first = self.start(SCENARIO, "survivor", "first", stdin=subprocess.PIPE, env=env)
+        first.wait()
+        self.load()
+        self.assertEqual((self.calls["first"], self.warnings), (1, {"still_running": 1}))
+        self.execute(SCENARIO, "plain", env=env)
+        first.communicate("")
+        self.load()
+        self.assertEqual(self.calls, {"work": 1000})
+        self.load(f"out.after-{first.pid}.sctab")
+        self.assertEqual(self.calls, {"survivor": 2})
+        self.assert_nothing_left()
+
+    def test_a_mistake_in_the_report_options_still_gives_a_table(self):
+        result = self.execute(SCENARIO, "plain", env={"SCOPETAB_REPORT": "--veiw tree"})
+        self.assertRegex(result.stderr, r"(?s)--veiw.*\nwork ")
+
+    def test_inline_functions_keep_their_names_across_files(self):
+        self.record(program=PROGRAMS / "inline_scopes")
+        self.assertEqual((self.calls["first"], self.calls["second"]), (2, 2))
+
+    def test_a_jump_past_a_scope_does_not_compile(self):
+        command = ["cc", "-fsyntax-only", "-xc", "-I", SOURCE / "include", "-"]
+        for jump, status in [("goto out;", 1), ("return;", 0)]:
+            body = f'if (skip) {jump} SCTAB_SCOPE("s"); goto out; out:;'
+            text = f"#include <scopetab/scopetab.h>\nvoid f(int skip) {{ {body} }}"
+            self.execute(*command, input=text, status=status)
 
     def test_names_outlive_their_plugins(self):
         self.record("plugins", PROGRAMS)
