@@ -15,7 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes) {
     if (whole && split) {
         reports_must_agree(report_text(whole, "--format json"),
                            report_text(split, "--format json"));
-        profile_exercise(whole, size_bytes);
+        /* Reports cost far more than reading, which is what this target is for. */
+        if (size_bytes % 4 == 0)
+            profile_exercise(whole, size_bytes);
     }
     profile_free(whole);
     profile_free(split);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/os_pages.h"
+
 static void slot_place(IndexSlot *slots, size_t mask, IndexSlot slot) {
     size_t at = slot.hash & mask;
     while (slots[at].position_plus_one)
@@ -15,6 +17,7 @@ static bool index_grow(Index *index) {
     IndexSlot *slots = calloc(mask + 1, sizeof *slots);
     if (!slots)
         return false;
+    os_pages_prefer_huge(slots, (mask + 1) * sizeof *slots);
     for (size_t i = 0; index->slots && i <= index->mask; i++)
         if (index->slots[i].position_plus_one)
             slot_place(slots, mask, index->slots[i]);

@@ -29,4 +29,13 @@ static inline void os_pages_free(void *pages, size_t size_bytes) {
         munmap(pages, size_bytes);
 }
 
+/* For a large table that is read all over, where most of a look-up is the walk of the page tables.
+ */
+static inline void os_pages_prefer_huge(void *table, size_t size_bytes) {
+    const size_t huge_bytes = 2 << 20, before_bytes = -(uintptr_t)table % huge_bytes;
+    if (size_bytes >= 8 * huge_bytes)
+        madvise((char *)table + before_bytes, (size_bytes - before_bytes) / huge_bytes * huge_bytes,
+                MADV_HUGEPAGE);
+}
+
 #endif

@@ -95,9 +95,10 @@ EntryKey tally_key(const Tally *tally, NodeId node) {
     return (EntryKey){ENTRY_NONE, key.name, shaped ? key.shapes : NAME_EMPTY, NAME_EMPTY, kind};
 }
 
+/* Names mostly come in the order of their ids, so eight neighbours share a cache line. */
 static uint64_t key_hash(EntryKey key) {
-    return hash_numbers((uint64_t)key.parent << 32 | key.name,
-                        ((uint64_t)key.shapes << 32 | key.stack) * 16 + key.kind);
+    return key.name % 8 + hash_numbers((uint64_t)key.parent << 32 | key.name / 8,
+                                       ((uint64_t)key.shapes << 32 | key.stack) * 16 + key.kind);
 }
 
 EntryId tally_find(const Tally *tally, EntryKey key) {
