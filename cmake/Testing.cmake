@@ -3,6 +3,10 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
+# Up to gcc 13, LeakSanitizer can misread the thread-local block of a library that is opened at run
+# time, and crash. Leaks are still found without that interceptor.
+set(leak_options LSAN_OPTIONS=intercept_tls_get_addr=0)
+
 add_custom_target(unit_tests)
 
 # A cmocka test from test_NAME.c and any further sources. It sees the project's internals.
@@ -13,7 +17,8 @@ function(scopetab_unit_test name)
   target_link_libraries(test_${name} PRIVATE scopetab_tool ${CMOCKA_LIBRARY})
   add_dependencies(unit_tests test_${name})
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600 SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES
+    LABELS unit TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT ${leak_options})
 endfunction()
 
 # A command-line test: the unittest file test_NAME.py, which imports tests/support/harness.py.
@@ -21,7 +26,7 @@ function(scopetab_cli_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set(environment SCOPETAB_TEST_BUILD=${PROJECT_BINARY_DIR}
                   SCOPETAB_TEST_SANITIZE=${SCOPETAB_SANITIZE}
-                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support)
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support ${leak_options})
   set_tests_properties(${name} PROPERTIES
     LABELS cli TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()

@@ -16,5 +16,3 @@ scopetab_program(cuda_asked cuda_asked.c)
 scopetab_cli_test(cuda)
 scopetab_cli_test(cuda_replay)
 scopetab_cli_test(cuda_machine)
-# doctor opens libnvperf_host, whose thread-local storage can crash gcc 12's leak check.
-set_property(TEST cuda_machine APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=intercept_tls_get_addr=0)

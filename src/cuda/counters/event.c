@@ -22,7 +22,8 @@ static bool base_has_stat(const BaseMetric *base, uint32_t stat) {
 
 static bool stat_check(const BaseMetric *base, uint32_t stat, Error *error) {
     return base_has_stat(base, stat) ||
-           error_set(error, "%s has no stat %s; its stats are %s", base->name, stat_names[stat],
+           error_set(error, "%s has no stat %s; its stats are %s", base->name,
+                     stat < STAT_COUNT ? stat_names[stat] : "of that number",
                      base_stat_choices(base));
 }
 
