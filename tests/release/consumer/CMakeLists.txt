@@ -1,0 +1,37 @@
+# A user's project. It fetches scopetab from the git URL in FETCH_FROM, or else finds it installed.
+cmake_minimum_required(VERSION 3.18)
+project(consumer LANGUAGES C)
+
+if(FETCH_FROM)
+  # Writes all that could leak: variables, cache entries and this folder's properties.
+  function(write_settings file)
+    get_cmake_property(names VARIABLES)
+    list(FILTER names EXCLUDE REGEX "^(ARG|__cmake|file$|(FETCHCONTENT|SCOPETAB|scopetab|GIT)_)")
+    list(REMOVE_DUPLICATES names)
+    set(text "")
+    foreach(name IN LISTS names)
+      string(APPEND text "${name}=${${name}}\n")
+    endforeach()
+    foreach(name COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_OPTIONS)
+      get_directory_property(value ${name})
+      string(APPEND text "${name}=${value}\n")
+    endforeach()
+    file(WRITE ${CMAKE_BINARY_DIR}/${file} "${text}")
+  endfunction()
+
+  include(FetchContent)
+  FetchContent_Declare(scopetab GIT_REPOSITORY ${FETCH_FROM} GIT_TAG ${FETCH_TAG})
+  # Neither of these may reach scopetab's own code.
+  add_compile_options(-finstrument-functions -Wpedantic -Wconversion -Werror)
+  write_settings(before.txt)
+  FetchContent_MakeAvailable(scopetab)
+  write_settings(after.txt)
+else()
+  find_package(scopetab 1.0 REQUIRED)
+  add_custom_target(profile COMMAND scopetab::command run -- $<TARGET_FILE:shared> DEPENDS shared)
+endif()
+
+add_executable(shared consumer.c)
+target_link_libraries(shared PRIVATE scopetab::scopetab)
+add_executable(static consumer.c)
+target_link_libraries(static PRIVATE scopetab::static)
