@@ -43,7 +43,11 @@ static size_t operator_length(const char *name, const char *at) {
         return 0;
     if (text_starts(at + word, "()"))
         return word + 2;
-    size_t signs = strspn(at + word, "<>=!+-*/%^&|~[],");
+    /* Template arguments follow at once, but for a space after an operator that ends in `<`. */
+    size_t signs = strspn(at + word, at[word] == '<' ? "<>=" : ">=!+-*/%^&|~[],");
+    if (text_starts(at + word, "<=<") || text_starts(at + word, "<<=<") ||
+        text_starts(at + word, "<=><"))
+        signs--;
     return at[word] == ' ' ? word + strcspn(at + word, "(<") : signs ? word + signs : 0;
 }
 

@@ -8,7 +8,9 @@ if(SCOPETAB_HAVE_CUDA)
   endforeach()
   add_executable(cuda_unlinked cuda_unlinked.c)
   target_link_libraries(cuda_unlinked PRIVATE cuda_double)
-  set_target_properties(cuda_unlinked PROPERTIES
+  add_executable(cuda_scenes_static cuda_scenes.c)
+  target_link_libraries(cuda_scenes_static PRIVATE scopetab::static cuda_double Threads::Threads)
+  set_target_properties(cuda_unlinked cuda_scenes_static PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 endif()
 scopetab_program(cuda_asked cuda_asked.c)

@@ -50,6 +50,10 @@ class Attribution(Scenes):
         self.assertEqual(self.result.stderr.count("Self CUDA %"), 1)
         self.check_nested(self.in_session("nested"))
 
+    def test_the_driver_injects_the_copy_that_the_program_links_statically(self):
+        self.run_program("cuda_scenes_static", "nested")
+        self.check_nested(self.view())
+
     def test_kernels_have_demangled_names(self):
         self.injected("nested")
         expected = {SCALE: 120 * MS, "triton_fused_0": 200 * MS, "tiny": 400}

@@ -15,7 +15,7 @@
 void library_entry(void);
 void twin_call(void);
 
-static volatile int sink;
+static __thread volatile int sink;
 static jmp_buf landing;
 static char **arguments;
 

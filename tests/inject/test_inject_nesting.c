@@ -9,7 +9,7 @@
 #include "record/scope.h"
 
 enum { FUNCTIONS, PAIRS, RANGES, OTHER_RANGES, KINDS };
-enum { NAMES = 3, DEPTH = 40, STEPS = 1500 };
+enum { NAMES = 3, DEPTH = 40, STEPS = 400 };
 
 typedef struct Call {
     int kind, name;

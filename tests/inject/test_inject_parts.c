@@ -11,6 +11,8 @@
 #include "inject/blocks.h"
 #include "inject/filter.h"
 #include "inject/nvtx_names.h"
+#include "inject/nvtx_spans.h"
+#include "session/session.h"
 
 TEST(a_bare_name_has_no_types) {
     static const char *const cases[][2] = {
@@ -21,6 +23,8 @@ TEST(a_bare_name_has_no_types) {
         {"(anonymous namespace)::helper(int (*)(char))", "::helper"},
         {"Box<int>::operator<(Box<int> const&) const", "Box::operator<"},
         {"bool operator< <int>(A<int>, A<int>)", "operator<"},
+        {"bool ns::operator!=<char const*, int>(A<char const*>)", "ns::operator!="},
+        {"bool ns::operator<=<char const*>(A<char const*>)", "ns::operator<="},
         {"Ptr<A>::operator->() const", "Ptr::operator->"},
         {"A::run() const::{lambda(int)#1}::operator()(int) const",
          "A::run::{lambda#1}::operator()"},
@@ -91,6 +95,24 @@ TEST(packed_blocks_of_any_size_are_freed_as_they_were_allocated) {
     assert_int_equal(sctab_stop(), 0);
 }
 
+TEST(spans_past_the_cap_are_counted_and_their_ends_ignored) {
+    enum { CAP = 65536, COUNT = CAP + 3 };
+    static uint64_t ids[COUNT];
+    assert_int_equal(sctab_start(NULL), 0);
+    for (int i = 0; i < COUNT; i++)
+        ids[i] = span_start("open");
+    for (int i = 0; i < COUNT; i++)
+        span_end(ids[i]);
+    sctab_profile *snapshot = sctab_snapshot();
+    const Profile *profile = profile_of(snapshot);
+    require(profile && profile->warnings.count == 1);
+    assert_true(profile_has_warning(profile, "nvtx_span_cap"));
+    assert_int_equal(profile->warnings.items[0].count, COUNT - CAP);
+    assert_int_equal(profile->nodes.items[1].calls, CAP);
+    sctab_profile_free(snapshot);
+    assert_int_equal(sctab_stop(), 0);
+}
+
 static void count_main(void *count, uint64_t offset, const char *symbol, bool global) {
     *(int *)count += offset && global && strcmp(symbol, "main") == 0;
 }
@@ -127,6 +149,7 @@ int main(void) {
         cmocka_unit_test(anchors_tie_an_alternative_to_the_ends),
         cmocka_unit_test(only_pytorchs_annotations_are_cut_from_a_message),
         cmocka_unit_test(packed_blocks_of_any_size_are_freed_as_they_were_allocated),
+        cmocka_unit_test(spans_past_the_cap_are_counted_and_their_ends_ignored),
         cmocka_unit_test(a_damaged_elf_file_is_read_within_its_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

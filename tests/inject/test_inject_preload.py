@@ -94,6 +94,14 @@ class Preload(InjectedCase):
         self.assertEqual((self.rows["work"]["cpu_mem_bytes"], self.warnings), (1234, {}))
 
     @needs_plain_build
+    def test_an_allocator_with_its_own_new_is_flagged(self):
+        source = ALLOCATOR + "void *_Znwm(size_t size) { return room; }"
+        allocator = self.build("-shared", "-fPIC", source=source, name="allocator.so")
+        self.hello(self.build(INSTRUMENT, "-Wl,--no-as-needed", allocator), "--memory")
+        self.assertEqual(self.rows["work"]["cpu_mem_bytes"], 1234)
+        self.assertEqual(self.warnings, {"memory_own_new": 1})
+
+    @needs_plain_build
     def test_an_instrumented_allocator_in_the_program_is_recorded_but_not_tracked(self):
         self.hello(self.build(INSTRUMENT, source=ALLOCATOR + HELLO), "--memory")
         self.assertEqual(self.paths()["main/work/malloc"], 1)
