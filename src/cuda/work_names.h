@@ -15,7 +15,7 @@ typedef struct WorkName {
 
 typedef struct WorkNames {
     Names symbols;
-    VEC(WorkName) names;  /* of symbol ids 1 and up */
+    VEC(WorkName) names;   /* of symbol ids 1 and up */
     NameId by_place[4096]; /* a guess at the id, from where the caller keeps the symbol */
 } WorkNames;
 

@@ -34,7 +34,7 @@ class InstalledCase(Case):
             self.assertTrue(library.startswith(str(command.resolve().parents[1])), library)
 
     def pkg_config(self, prefix, *options):
-        (file,) = prefix.glob("lib*/**/scopetab.pc")
+        (file,) = {file.resolve() for file in prefix.glob("lib*/**/scopetab.pc")}
         environment = {"PKG_CONFIG_LIBDIR": str(file.parent)}
         return shlex.split(self.execute("pkg-config", *options, "scopetab", env=environment).stdout)
 
