@@ -102,13 +102,20 @@ static void scene_misspelt(void) {
     scene_layers();
 }
 
+static void scene_fatal(void) {
+    launch_in("before", &brief);
+    double_fail("no device memory");
+    launch_in("after", &brief);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(void);
     } scenes[] = {{"layers", scene_layers},     {"devices", scene_devices},
                   {"awkward", scene_awkward},   {"threads", scene_threads},
-                  {"sessions", scene_sessions}, {"misspelt", scene_misspelt}};
+                  {"sessions", scene_sessions}, {"misspelt", scene_misspelt},
+                  {"fatal", scene_fatal}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();

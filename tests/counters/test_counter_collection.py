@@ -141,6 +141,11 @@ class Collection(Case):
         self.assertEqual(self.column(BYTES), {"forward": 8000})
         self.assertEqual(self.warnings, {"counters_unavailable": 1})
 
+    def test_a_fatal_error_of_cupti_keeps_the_values_so_far(self):
+        self.collect(BYTES, scene="fatal")
+        self.assertEqual(self.column(BYTES), {"before": 8000})
+        self.assertIn("cuda_failed", warning_counts(self.ops))
+
     def test_names_are_checked_before_the_program_starts(self):
         for counters, faults, reason in [
             ("dram__bytse.sum", "", "did you mean dram__bytes.sum"),

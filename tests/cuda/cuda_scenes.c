@@ -136,6 +136,40 @@ static void scene_memory(void) {
     cudaDeviceReset();
 }
 
+/* Each block is released as soon as it is mapped, and one call takes both away. */
+static void scene_mapped(void) {
+    CUmemGenericAllocationHandle block;
+    CUmemAllocationProp device = {.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+    cudaSetDevice(0);
+    REPEAT(2) {
+        SCTAB_SCOPE("grow");
+        cuMemCreate(&block, 4096, &device, 0);
+        cuMemMap(0x10000 + 4096 * (CUdeviceptr)repeat, 4096, 0, block, 0);
+        cuMemRelease(block);
+    }
+    sctab_begin("shrink");
+    cuMemUnmap(0x10000, 8192);
+    sctab_end();
+    sctab_begin("share");
+    cuMemCreate(&block, 1000, &device, 0);
+    cuMemMap(0x10000, 1000, 0, block, 0);
+    cuMemRetainAllocationHandle(&block, NULL);
+    cuMemRelease(block);
+    cuMemUnmap(0x10000, 1000);
+    sctab_end();
+    SCTAB_SCOPE("release");
+    cuMemRelease(block);
+}
+
+static void scene_long_capture(void) {
+    CUgraph graph;
+    launch_in("before", &tiny, 7);
+    cuStreamBeginCapture(double_stream(8), CU_STREAM_CAPTURE_MODE_GLOBAL);
+    usleep(450000);
+    cuStreamEndCapture(double_stream(8), &graph);
+    cuGraphDestroy(graph);
+}
+
 static void scene_strays(void) {
     static const DoubleKernel untimed = {"untimed", DOUBLE_UNTIMED}, nameless = {NULL, 77};
     double_launch(&scale, 7);
@@ -306,6 +340,11 @@ static void scene_rival(void) {
     REPEAT(5) launch_in("taken", &scale, 7);
 }
 
+static void scene_no_work(void) {
+    SCTAB_SCOPE("ask");
+    cuInit(0);
+}
+
 static void scene_no_cuda(void) {
     SCTAB_SCOPE("host");
 }
@@ -319,7 +358,8 @@ static const struct {
     SCENE(nested), SCENE(transfers), SCENE(graph), SCENE(stop_in_capture), SCENE(threads),
     SCENE(memory), SCENE(strays), SCENE(many), SCENE(killed), SCENE(endless), SCENE(controls),
     SCENE(restart), SCENE(stop), SCENE(restart_while_busy), SCENE(fork), SCENE(fatal),
-    SCENE(rival), SCENE(fork_and_launch), SCENE(reset), SCENE(no_cuda)};
+    SCENE(rival), SCENE(fork_and_launch), SCENE(reset), SCENE(no_cuda), SCENE(mapped),
+    SCENE(long_capture), SCENE(no_work)};
 /* clang-format on */
 
 int main(int argc, char **argv) {

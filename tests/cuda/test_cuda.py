@@ -106,7 +106,13 @@ class Attribution(Scenes):
         self.assertEqual(warning_counts(report), {})
 
     def test_the_timeline_has_a_track_for_each_stream_on_our_clock(self):
-        self.injected("threads", flags=["--timeline"])
+        self.check_timeline()
+
+    def test_the_timeline_is_right_where_cupti_keeps_its_own_clock(self):
+        self.check_timeline(DOUBLE_FAULTS="own-clock")
+
+    def check_timeline(self, **settings):
+        self.injected("threads", flags=["--timeline"], **settings)
         trace = json.loads(self.scopetab("report", "--format", "chrome", "out.sctab").stdout)
         kernels = [event for event in trace["traceEvents"] if event.get("cat") == "kernel"]
         places = {(event["args"]["device"], event["args"]["stream"]) for event in kernels}
@@ -129,11 +135,19 @@ class Attribution(Scenes):
         self.assertEqual(scratch["device_peak_bytes"], 70_000)
         self.assertEqual(device_times(report), {"reset": 60_000 * MS})
 
+    def test_mapped_memory_lasts_until_it_is_both_released_and_unmapped(self):
+        net = {row["name"]: row["self_device_mem_bytes"] for row in self.injected("mapped")["rows"]}
+        self.assertEqual(
+            {name: size for name, size in net.items() if size},
+            {"grow": 8192, "shrink": -8192, "share": 1000, "release": -1000},
+        )
+
     def test_a_program_that_is_not_linked_and_never_synchronises(self):
         result = self.run_program("cuda_unlinked", status=5)
         self.assertEqual(result.stdout, "launched\n")
         self.assertIn("step(float*)", result.stderr)
-        self.assertEqual(device_times(self.view("kernels")), {"step(float*)": 60_000 * MS})
+        expected = {"step(float*)": 60_000 * MS, "Memset (Device)": 1400}
+        self.assertEqual(device_times(self.view("kernels")), expected)
         self.assertEqual(by_name(self.view())["cudaLaunchKernel"]["calls"], 30)
 
     def test_no_cuda_leaves_it_alone(self):
@@ -193,6 +207,11 @@ class Lifetime(Scenes):
         self.assertEqual(device_times(report), {"finite": 10})
         self.assertEqual(warning_counts(report), {"cuda_busy": 1, "device_untimed": 1})
 
+    def test_a_program_that_only_starts_cuda_leaves_cupti_alone_at_exit(self):
+        for play in (self.injected, self.in_session):
+            report = play("no_work")
+            self.assertEqual((set(by_name(report)), warning_counts(report)), ({"ask"}, {}))
+
     def test_reset_pause_and_snapshot(self):
         report = self.in_session("controls")
         self.assertEqual(device_times(report), {"kept": 3 * MS})
@@ -213,6 +232,10 @@ class Lifetime(Scenes):
 
     def test_a_stop_does_not_break_a_capture(self):
         self.assertEqual(device_times(self.in_session("stop_in_capture")), {"before": 10})
+
+    def test_the_timer_does_not_flush_during_a_capture(self):
+        report = self.injected("long_capture", DOUBLE_FAULTS="fragile-capture")
+        self.assertEqual(device_times(report), {"before": 10})
 
     def test_a_forked_child_leaves_the_parents_work_alone(self):
         report = self.injected("fork")

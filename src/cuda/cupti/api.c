@@ -34,7 +34,9 @@ static __thread ThreadState thread __attribute__((tls_model("initial-exec")));
 static const Nvidia *nvidia;
 static Call calls[2][CALL_IDS]; /* the driver's, then the runtime's; filled once */
 static _Atomic(CUpti_SubscriberHandle) subscriber;
-static void (*_Atomic first_launch)(void);
+static void (*first_work)(void);
+static atomic_bool work_seen[2]
+                            [CALL_GRAPH + 1]; /* by domain and role, in the life of the process */
 static atomic_uint epoch;
 static atomic_uint_fast64_t kernels_launched;
 static atomic_bool forked;
@@ -73,13 +75,13 @@ static void driver_call_exits(CallRole role, CUpti_CallbackId id, const CUpti_Ca
         allocations_call_succeeded(id, data);
 }
 
-static void call_exits(const Call *call, const CUpti_CallbackData *data) {
+static void call_exits(const Call *call, bool is_driver, const CUpti_CallbackData *data) {
     /* Not at the entry, where a thread's first runtime call has no context yet. */
     if (role_gives_work(call->role)) {
         contexts_note(data->context);
-        void (*hook)(void) = first_launch ? atomic_exchange(&first_launch, NULL) : NULL;
-        if (hook)
-            hook();
+        atomic_bool *seen = &work_seen[is_driver][call->role];
+        if (UNLIKELY(!*seen) && data->context && !atomic_exchange(seen, true))
+            first_work();
     }
     /* An exit comes alone for a call that was under way when we subscribed. */
     if (thread.depth && --thread.depth == 0)
@@ -102,7 +104,7 @@ static void call_seen(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackD
             driver_call_exits(call->role, id, data);
             collect_call_exits(call->role, data);
         }
-        call_exits(call, data);
+        call_exits(call, is_driver, data);
     }
     thread.muted = false;
 }
@@ -126,6 +128,7 @@ static void unsubscribe(void) {
 static void cupti_failed(const CUpti_StateData *state) {
     subscriber = NULL;
     records_abandon();
+    collect_abandon();
     Error error;
     error_format(&error, "CUPTI gave up with error %d (%s): later CUDA time is missing",
                  (int)state->notification.result,
@@ -178,7 +181,8 @@ static bool calls_enable(CUpti_CallbackDomain domain, Call *table, Error *error)
 
 bool api_start(const Nvidia *libraries, void (*hook)(void), Error *error) {
     nvidia = libraries;
-    first_launch = hook;
+    if (!first_work)
+        first_work = hook;
     kernels_launched = 0;
     epoch++;
     CUpti_SubscriberHandle handle = NULL;

@@ -5,9 +5,10 @@
 
 #include "cuda/cupti/nvidia.h"
 
-/* `first_launch` is called once, by the thread that first gives the device work. A failure leaves
- * nothing subscribed. */
-bool api_start(const Nvidia *nvidia, void (*first_launch)(void), Error *error);
+/* `first_work` is called a few times in the life of the process: after the first runtime call that
+ * gives a device work, the driver's first kernel, its first graph, and its first other work. It is
+ * the same at each start. A failure leaves nothing subscribed. */
+bool api_start(const Nvidia *nvidia, void (*first_work)(void), Error *error);
 
 /* Unsubscribes, and with `detach` takes CUPTI out of the driver as well, where that is safe. */
 void api_stop(bool detach);

@@ -23,7 +23,7 @@ static Nvidia nvidia;
 static Ticker ticker;
 static void (*session_stop)(void);
 static uint64_t kernels_due;
-static atomic_bool attached, exiting, device_idle;
+static atomic_bool attached, exiting, device_idle, work_given;
 static bool inherited; /* this is the fork of a process that had started CUPTI */
 
 static void exit_handle(void) {
@@ -32,11 +32,11 @@ static void exit_handle(void) {
 }
 
 /* Exit handlers run last to first, and those of the driver, the runtime and CUPTI take away what a
- * flush needs. They are registered as CUDA starts up, so ours is registered again after that. */
+ * flush needs. They are registered as each part of CUDA is first used, so ours is registered again
+ * after that. */
 static void exit_handle_after_driver(void) {
-    static atomic_bool registered;
-    if (!atomic_exchange(&registered, true))
-        atexit(exit_handle);
+    work_given = true;
+    atexit(exit_handle);
 }
 
 static void exit_handle_after_cupti(void) {
@@ -61,6 +61,12 @@ void backend_flush(void) {
     api_mute_thread(false);
 }
 
+/* A flush makes CUPTI read from the device, and nothing promises that a capture survives that. */
+static void timer_flush(void) {
+    if (work_given && !contexts_capturing())
+        backend_flush();
+}
+
 static void parts_stop(bool detach) {
     records_stop(kernels_due);
     api_stop(detach);
@@ -74,6 +80,8 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
         return true;
     if (attached)
         return error_set(error, "CUPTI has not returned from the last session's stop");
+    if (!session_stop) /* before any callback can register the exit handler */
+        session_stop = at_exit;
     if (!libraries_open(error))
         return false;
     if (!launches_open())
@@ -85,13 +93,12 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
     }
     kernels_due = 0;
     if (!records_start(&nvidia, error) ||
-        !ticker_start(&ticker, backend_flush, FLUSH_PERIOD_MS, error)) {
+        !ticker_start(&ticker, timer_flush, FLUSH_PERIOD_MS, error)) {
         parts_stop(false);
         return false;
     }
     collect_start(&nvidia, options);
     attached = true;
-    session_stop = at_exit;
     exit_handle_after_cupti();
     return true;
 }
@@ -116,6 +123,14 @@ static void cupti_leave(void) {
 void backend_stop(void) {
     if (inherited)
         return;
+    /* Many a process only asks for the devices. It has no records, and as our exit handler was not
+     * registered again, the driver's may have run. */
+    if (exiting && !work_given) {
+        records_abandon();
+        collect_abandon();
+        ticker_stop(&ticker);
+        return;
+    }
     kernels_due = api_kernels_launched();
     device_idle = os_run_within(device_wait, STOP_LIMIT_MS);
     if (!device_idle)

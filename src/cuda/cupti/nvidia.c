@@ -1,6 +1,8 @@
 /* Binds the driver and CUPTI, and refuses versions whose records we cannot read. */
 #include "cuda/cupti/nvidia.h"
 
+#include "base/sized.h"
+
 /* CUPTI counted its versions up to 28 in CUDA 12, and spells out CUDA's from 13 on. The headers of
  * CUDA 12.0 still give 18, the number of 11.8, whose records are the same. */
 enum { CUPTI_12_FIRST = 18, CUPTI_12_LAST = 99, CUPTI_13_FIRST = 130000, CUPTI_13_LAST = 139999 };
@@ -34,7 +36,9 @@ static CUptiResult subscribe(const Nvidia *nvidia, CUpti_CallbackFunc callback,
 #ifdef CUpti_SubscriberParams_STRUCT_SIZE
     __typeof__(cuptiSubscribe_v2) *subscribe_v2 =
         os_library_symbol(nvidia->cupti_library, "cuptiSubscribe_v2");
-    CUpti_SubscriberParams params = {.structSize = CUpti_SubscriberParams_STRUCT_SIZE,
+    /* The size is that of CUDA 13.0, so that a build with later headers serves it too. */
+    CUpti_SubscriberParams params = {.structSize =
+                                         SIZE_THROUGH(CUpti_SubscriberParams, oldSubscriberSize),
                                      .subscriberName = "scopetab",
                                      .oldSubscriberName = holder->message,
                                      .oldSubscriberSize = sizeof holder->message - 1};

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "base/os_clock.h"
 #include "base/os_pages.h"
 #include "cuda/launches.h"
 #include "cuda/work_names.h"
@@ -26,6 +27,7 @@ enum { BUFFER_BYTES = 1 << 20, BUFFERS_MAX = 256 };
 
 static const Nvidia *nvidia;
 static atomic_bool running;
+static _Atomic uint64_t epoch_offset_ns; /* of the clock that CUPTI is given, from ours */
 static uint8_t *_Atomic lent[BUFFERS_MAX];
 static uint8_t *_Atomic spare[4]; /* a fresh buffer costs a page fault for every 19 kernels */
 
@@ -77,8 +79,9 @@ static void work_complete(Reading *reading, uint32_t correlation, sctab_work wor
         record_warn("cuda_launch_unknown", 1,
                     "CUDA work whose launch was not seen, or was too long ago: it is unattributed");
     /* A forced flush hands over work that has begun and not ended. */
-    if (!work.start_ns || !work.end_ns)
-        work.start_ns = work.end_ns = 0;
+    bool timed = work.start_ns && work.end_ns;
+    work.start_ns = timed ? work.start_ns - epoch_offset_ns : 0;
+    work.end_ns = timed ? work.end_ns - epoch_offset_ns : 0;
     if (!work.name || !*work.name)
         work.name = "[unnamed kernel]";
     WorkName *name = work_names_get(&names, work.name);
@@ -178,11 +181,19 @@ static void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_
         buffer_give_back(buffer);
 }
 
+/* Our clock, which nothing steps or slews, set to read as CUPTI's own, the time of day. CUPTI may
+ * keep to its own for a context that is older than the session, and for the first records of a
+ * later session; and it cannot be given back its own for the next profiler. */
+static uint64_t CUPTIAPI timestamp_ns(void) {
+    return clock_raw_ns() + epoch_offset_ns;
+}
+
 bool records_start(const Nvidia *libraries, Error *error) {
     nvidia = libraries;
+    epoch_offset_ns = (uint64_t)clock_epoch_ns() - clock_raw_ns();
     running = true;
-    /* With our clock as CUPTI's, its times need no mapping. This must precede any enabling. */
-    if (!CUPTI_TRY(nvidia, error, cuptiActivityRegisterTimestampCallback, sctab_now_ns) ||
+    /* The clock must precede any enabling. */
+    if (!CUPTI_TRY(nvidia, error, cuptiActivityRegisterTimestampCallback, timestamp_ns) ||
         !CUPTI_TRY(nvidia, error, cuptiActivityRegisterCallbacks, buffer_requested,
                    buffer_completed))
         return false;

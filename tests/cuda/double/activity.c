@@ -220,7 +220,8 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc f
     cupti_attach();
     pthread_mutex_lock(&lock);
     rule(!kinds, "the timestamp callback comes before any kind is enabled");
-    timestamp = funcTimestamp;
+    /* The real one may keep to the time of day for a context that is older than its subscriber. */
+    timestamp = fault("own-clock") ? NULL : funcTimestamp;
     memset(stream_end_ns, 0, sizeof stream_end_ns);
     memset(waited_until_ns, 0, sizeof waited_until_ns);
     pthread_mutex_unlock(&lock);
@@ -264,6 +265,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
     cupti_attach();
+    rule(flag || !fault("fragile-capture") || !work_is_captured(), "a capture is left in peace");
     buffers_deliver(true, flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     return CUPTI_SUCCESS;
 }

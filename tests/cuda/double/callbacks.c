@@ -16,6 +16,8 @@ static const char *const names[CUPTI_CB_DOMAIN_RUNTIME_API + 1][IDS] = {
         DRIVER(cuCtxSynchronize), DRIVER(cuDevicePrimaryCtxReset_v2), DRIVER(cuLaunchKernel),
         DRIVER(cuMemAlloc_v2), DRIVER(cuMemAllocPitch_v2), DRIVER(cuMemAllocAsync),
         DRIVER(cuMemFree_v2), DRIVER(cuMemFreeAsync), DRIVER(cuMemCreate), DRIVER(cuMemRelease),
+        DRIVER(cuMemMap), DRIVER(cuMemUnmap), DRIVER(cuMemRetainAllocationHandle),
+        DRIVER(cuLibraryLoadData),
         DRIVER(cuMemcpyHtoDAsync_v2), DRIVER(cuMemcpyDtoHAsync_v2), DRIVER(cuMemcpyDtoDAsync_v2),
         DRIVER(cuMemcpyPeerAsync), DRIVER(cuMemsetD8Async), DRIVER(cuStreamBeginCapture_v2),
         DRIVER(cuStreamEndCapture), DRIVER(cuGraphLaunch), DRIVER(cuGraphDestroy)},
@@ -92,6 +94,7 @@ static void subscriber_clear(void) {
 static void cupti_detach(void) {
     subscriber_clear();
     activity_detach();
+    profiler_detach();
     attached = false;
     last_id = 0;
 }
@@ -131,7 +134,9 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 #ifdef CUpti_SubscriberParams_STRUCT_SIZE
 CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                               void *userdata, CUpti_SubscriberParams *pParams) {
-    rule(pParams->structSize == CUpti_SubscriberParams_STRUCT_SIZE, "structSize is set");
+    rule(pParams->structSize ==
+             offsetof(CUpti_SubscriberParams, oldSubscriberSize) + sizeof(size_t),
+         "the size is that of the oldest CUPTI that has the call");
     CUptiResult result = cuptiSubscribe(subscriber, callback, userdata);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
         snprintf(pParams->oldSubscriberName, pParams->oldSubscriberSize, "Nsight Systems");

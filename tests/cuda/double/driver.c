@@ -32,6 +32,12 @@ static void driver_shut_down(void) {
     shut_down = true;
 }
 
+void driver_kernels_start(void) {
+    static atomic_bool started;
+    if (!started && !atomic_exchange(&started, true))
+        atexit(driver_shut_down);
+}
+
 static void driver_start(void) {
     const char *path = getenv("CUDA_INJECTION64_PATH");
     void *tool = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
@@ -52,6 +58,16 @@ CUresult cuInit(unsigned int Flags) {
         inside = false;
     }
     return call_exit(&call, fault("no-device") ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS);
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *jitOptions,
+                           void **jitOptionsValues, unsigned int numJitOptions,
+                           CUlibraryOption *libraryOptions, void **libraryOptionValues,
+                           unsigned int numLibraryOptions) {
+    ApiCall call;
+    DRIVER_ENTER(&call, cuLibraryLoadData, NULL, library, code, jitOptions, jitOptionsValues,
+                 numJitOptions, libraryOptions, libraryOptionValues, numLibraryOptions);
+    return call_exit(&call, CUDA_SUCCESS);
 }
 
 CUresult cuDriverGetVersion(int *driverVersion) {

@@ -41,6 +41,26 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
     return call_exit(&call, CUDA_SUCCESS);
 }
 
+CUresult cuMemMap(CUdeviceptr ptr, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+                  unsigned long long flags) {
+    ApiCall call;
+    DRIVER_ENTER(&call, cuMemMap, NULL, ptr, size, offset, handle, flags);
+    return call_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuMemUnmap(CUdeviceptr ptr, size_t size) {
+    ApiCall call;
+    DRIVER_ENTER(&call, cuMemUnmap, NULL, ptr, size);
+    return call_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void *addr) {
+    ApiCall call;
+    DRIVER_ENTER(&call, cuMemRetainAllocationHandle, NULL, handle, addr);
+    *handle = 256;
+    return call_exit(&call, CUDA_SUCCESS);
+}
+
 CUresult cuMemFree(CUdeviceptr dptr) {
     ApiCall call;
     DRIVER_ENTER(&call, cuMemFree_v2, NULL, dptr);

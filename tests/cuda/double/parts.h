@@ -19,11 +19,14 @@ _Noreturn void rule_broken(const char *text);
 /* driver.c */
 CUcontext context_current(void);
 CUcontext context_primary(int device);
+/* The parts that serve kernels start with the first one, and register an exit handler. */
+void driver_kernels_start(void);
 void driver_require_alive(void);
 int driver_synchronisations(void);
 
 /* profiler.c */
 void profiler_kernel(uint64_t duration_ns);
+void profiler_detach(void);
 void profiler_context_ends(uint32_t device);
 
 /* work.c */

@@ -13,6 +13,12 @@
     rule(pParams->structSize == CUpti_##type##_Params_STRUCT_SIZE && !pParams->pPriv,              \
          "parameters have their size")
 
+/* For a struct that has grown: an older CUPTI knows only its first size. */
+#define CHECK_PARAMS_THROUGH(last)                                                                 \
+    rule(pParams->structSize == (size_t)((char *)(&pParams->last + 1) - (char *)pParams) &&        \
+             !pParams->pPriv,                                                                      \
+         "parameters have their oldest size")
+
 static atomic_bool initialised;
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams) {
@@ -48,6 +54,7 @@ struct CUpti_RangeProfiler_Object {
     atomic_size_t kernels; /* since the last decode */
     _Atomic uint64_t duration_ns;
     Data *data;
+    int synchronisations; /* at the start */
 };
 
 struct CUpti_Profiler_Host_Object {
@@ -71,6 +78,11 @@ void profiler_kernel(uint64_t duration_ns) {
     profiler->kernels += fault("extra-range");
 }
 
+void profiler_detach(void) {
+    for (size_t device = 0; device < DEVICES; device++)
+        profilers[device].enabled = false;
+}
+
 void profiler_context_ends(uint32_t device) {
     rule(!profilers[device].enabled, "a context outlives its range profiler");
 }
@@ -81,7 +93,7 @@ DoubleProfilers double_profilers(void) {
 
 CUptiResult
 cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params *pParams) {
-    CHECK_PARAMS(Profiler_GetCounterAvailability);
+    CHECK_PARAMS_THROUGH(pCounterAvailabilityImage);
     rule(!profilers[pParams->ctx->device].enabled, "availability is read before enabling");
     if (pParams->pCounterAvailabilityImage)
         memset(pParams->pCounterAvailabilityImage, 1, pParams->counterAvailabilityImageSize);
@@ -90,7 +102,7 @@ cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params
 }
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *pParams) {
-    CHECK_PARAMS(Profiler_Host_Initialize);
+    CHECK_PARAMS_THROUGH(pHostObject);
     rule(strcmp(pParams->pChipName, chip_of(context_current()->device)) == 0, "the chip is right");
     pParams->pHostObject = calloc(1, sizeof *pParams->pHostObject);
     if (!pParams->pHostObject)
@@ -186,6 +198,7 @@ CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *pParams) {
     CUpti_RangeProfiler_Object *profiler = pParams->pRangeProfilerObject;
     rule(profiler->data && !atomic_exchange(&profiler->started, true),
          "a range profiler is configured, and stopped, before it starts");
+    profiler->synchronisations = driver_synchronisations();
     return CUPTI_SUCCESS;
 }
 
@@ -200,7 +213,7 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params *
     CHECK_PARAMS(RangeProfiler_DecodeData);
     CUpti_RangeProfiler_Object *profiler = pParams->pRangeProfilerObject;
     rule(!profiler->started, "data is decoded after a stop");
-    cuCtxSynchronize();
+    rule(driver_synchronisations() > profiler->synchronisations, "the kernel is waited for");
     size_t kernels = atomic_exchange(&profiler->kernels, 0);
     bool kept = kernels && !profiler->data->ranges;
     if (kept)
@@ -245,6 +258,8 @@ cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Par
 void profiler_kernel(uint64_t duration_ns) {
     (void)duration_ns;
 }
+
+void profiler_detach(void) {}
 
 void profiler_context_ends(uint32_t device) {
     (void)device;

@@ -40,6 +40,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDi
                  blockDimY, blockDimZ, sharedMemBytes, hStream, kernelParams, extra);
     if (!gridDimX)
         return call_exit(&call, CUDA_ERROR_INVALID_VALUE);
+    driver_kernels_start();
     Work work = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                  .symbol = kernel->symbol,
                  .duration_ns = kernel->duration_ns};

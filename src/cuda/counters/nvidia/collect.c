@@ -37,11 +37,12 @@ static struct {
 } session;
 
 static __typeof__(cuCtxGetDevice) *device_get; /* bound once, and called before any lock */
-static atomic_bool active, any_match;
+static atomic_bool active, any_match, abandoned;
 static atomic_uint_fast64_t launches_taken;
 static pthread_mutex_t choosing = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t locks[DEVICE_LIMIT] = {[0 ... DEVICE_LIMIT - 1] = PTHREAD_MUTEX_INITIALIZER};
 static Device devices[DEVICE_LIMIT];
+static _Atomic(CUcontext) profiled[DEVICE_LIMIT]; /* each range's, for reading with no lock */
 static __thread Device *held __attribute__((tls_model("initial-exec")));
 
 static void warn_unavailable(Error *error) {
@@ -66,7 +67,11 @@ void collect_start(const Nvidia *nvidia, const sctab_options *options) {
     static const char *const name = "cuCtxGetDevice";
     if (!options->counters)
         return;
-    Error error;
+    Error error = {"CUPTI gave up earlier in this process"};
+    if (abandoned) {
+        warn_unavailable(&error);
+        return;
+    }
     session.nvidia = nvidia;
     session.list = strdup(options->counters);
     session.kernels = strdup(options->counter_kernels ? options->counter_kernels : "");
@@ -80,11 +85,21 @@ void collect_start(const Nvidia *nvidia, const sctab_options *options) {
 }
 
 static void device_rest(Device *device) {
+    if (abandoned || !device->range)
+        return;
     range_close(device->range);
     device->range = NULL;
+    profiled[device - devices] = NULL;
+}
+
+void collect_abandon(void) {
+    if (atomic_exchange(&active, false))
+        abandoned = true;
 }
 
 void collect_stop(void) {
+    if (abandoned)
+        return;
     bool was_active = atomic_exchange(&active, false);
     for (size_t at = 0; was_active && at < DEVICE_LIMIT; at++) {
         pthread_mutex_lock(&locks[at]);
@@ -152,6 +167,7 @@ static bool device_start(Device *device, CUcontext context, Error *error) {
     device->request.context = context;
     if (!device->range)
         device->range = range_open(&device->request, error);
+    profiled[device - devices] = device->range ? context : NULL;
     return device->range && range_start(device->range, error);
 }
 
@@ -274,13 +290,17 @@ void collect_call_exits(CallRole role, const CUpti_CallbackData *data) {
     Device *device = held;
     if (LIKELY(!device) || !role_needs_lock(role) || --device->depth)
         return;
-    if (device->measuring)
+    if (device->measuring && !abandoned)
         kernel_exits(device, data);
     device_release(device);
 }
 
+/* The driver may hold locks here that a measured launch needs, so this waits for no other
+ * context's. */
 void collect_context_ends(CUcontext context) {
     for (size_t at = 0; active && !held && at < DEVICE_LIMIT; at++) {
+        if (profiled[at] != context)
+            continue;
         pthread_mutex_lock(&locks[at]);
         if (devices[at].request.context == context)
             device_rest(&devices[at]);

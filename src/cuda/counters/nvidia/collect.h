@@ -12,6 +12,9 @@
 void collect_start(const Nvidia *nvidia, const sctab_options *options);
 /* Waits for the launches being measured. Call it while callbacks still come. */
 void collect_stop(void);
+/* For when CUPTI has shut down, perhaps in the middle of a launch. What was open is left as
+ * it is, and the process collects no more. It takes no lock. */
+void collect_abandon(void);
 
 /* For the callbacks of driver calls, on any thread. A measured launch returns only once its kernel
  * has run, and holds up the device's other launches until then. */

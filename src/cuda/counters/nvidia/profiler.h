@@ -2,11 +2,17 @@
 #ifndef CUDA_COUNTERS_NVIDIA_PROFILER_H
 #define CUDA_COUNTERS_NVIDIA_PROFILER_H
 
+#include "base/sized.h"
 #include "cuda/cupti/nvidia.h"
 
 /* Declares a function's parameters, with their size. */
 #define PROFILER_PARAMS(type, variable, ...)                                                       \
     CUpti_##type##_Params variable = {.structSize = CUpti_##type##_Params_STRUCT_SIZE, __VA_ARGS__}
+
+/* The same for a struct that later headers extend: the CUPTI in use may be older than they are. */
+#define PROFILER_PARAMS_THROUGH(type, last, variable, ...)                                         \
+    CUpti_##type##_Params variable = {.structSize = SIZE_THROUGH(CUpti_##type##_Params, last),     \
+                                      __VA_ARGS__}
 
 /* As nvidia_check, but a refusal also says how to mend it. */
 bool profiler_check(const Nvidia *nvidia, const char *call, CUptiResult result, Error *error);

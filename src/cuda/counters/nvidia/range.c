@@ -56,7 +56,8 @@ static bool image_allocate(Image *image, size_t size_bytes, Error *error) {
 
 /* This may fail once the profiler is enabled, so it comes first. */
 static bool availability_read(Range *range, Error *error) {
-    PROFILER_PARAMS(Profiler_GetCounterAvailability, get, .ctx = range->request.context);
+    PROFILER_PARAMS_THROUGH(Profiler_GetCounterAvailability, pCounterAvailabilityImage, get,
+                            .ctx = range->request.context);
     if (!TRY(range, cuptiProfilerGetCounterAvailability, &get, error) ||
         !image_allocate(&range->availability, get.counterAvailabilityImageSize, error))
         return false;
@@ -73,9 +74,10 @@ static void host_close(Range *range) {
 
 static bool config_build(Range *range, const uint8_t *availability, Error *error) {
     host_close(range);
-    PROFILER_PARAMS(Profiler_Host_Initialize, start,
-                    .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
-                    .pChipName = range->request.chip, .pCounterAvailabilityImage = availability);
+    PROFILER_PARAMS_THROUGH(Profiler_Host_Initialize, pHostObject, start,
+                            .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
+                            .pChipName = range->request.chip,
+                            .pCounterAvailabilityImage = availability);
     if (!TRY(range, cuptiProfilerHostInitialize, &start, error))
         return false;
     range->host = start.pHostObject;
@@ -170,6 +172,8 @@ bool range_finish(Range *range, const double **values, Error *error) {
                     .ppMetricNames = range->request.metrics, .numMetrics = range->request.count,
                     .pMetricValues = range->values);
     *values = NULL;
+    /* Stopping and decoding are not said to wait. A kernel's own fault is the program's to find. */
+    range->request.nvidia->driver.cuCtxSynchronize();
     if (!TRY(range, cuptiRangeProfilerStop, &stop, error) ||
         !TRY(range, cuptiRangeProfilerDecodeData, &decode, error) ||
         !TRY(range, cuptiRangeProfilerGetCounterDataInfo, &info, error))
