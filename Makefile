@@ -40,7 +40,8 @@ check-docs: everything
 	python3 scripts/check_examples.py --build "$(BUILD)"
 
 check-gpu: all
-	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" python3 -B tests/cuda/gpu/check.py
+	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" $(or $(PYTHON),python3) -B tests/cuda/gpu/check.py \
+		$(if $(ONLY),-k $(ONLY))
 
 soak: everything
 	cmake --build "$(BUILD)" --target soak

@@ -98,6 +98,18 @@ static void scene_memory() {
     CHECK(cudaDeviceReset());
 }
 
+static void scene_late() {
+    spin<<<1, 1>>>(1);
+    CHECK(cudaDeviceSynchronize());
+    sctab_options options = SCTAB_OPTIONS_INIT;
+    options.flags = SCTAB_CUDA | SCTAB_TIMELINE;
+    options.output = "out.sctab";
+    if (sctab_start(&options) != 0)
+        std::exit(1);
+    SCTAB_SCOPE("late");
+    spin<<<1, 1>>>(100);
+}
+
 static void launch_cost_print(const char *name) {
     uint64_t best_ns = UINT64_MAX;
     for (int round = 0; round < 50; round++) {
@@ -135,6 +147,8 @@ int main(int argc, char **argv) {
         scene_graph();
     else if (scene == "memory")
         scene_memory();
+    else if (scene == "late")
+        scene_late();
     else if (scene == "sessions")
         scene_sessions();
     else

@@ -1,6 +1,9 @@
 """CUDA timing on a real GPU, against CUDA's own events."""
 
-from harness import PROGRAMS, Case, by_name, warning_counts
+import json
+
+from harness import PROGRAMS, by_name
+from on_gpu import GpuCase
 
 MS = 1_000_000
 
@@ -9,12 +12,7 @@ def measured(text):
     return {name: int(value) for name, value in map(str.split, text.splitlines())}
 
 
-class Timing(Case):
-    def view(self, name="ops"):
-        report = self.report("out.sctab", "--view", name)
-        self.assertEqual(warning_counts(report), {})
-        return report
-
+class Timing(GpuCase):
     def run_program(self, name, *arguments):
         command = ["run", "-o", "out.sctab", "--timeline", "--", PROGRAMS / name, *arguments]
         return self.scopetab(*command).stdout
@@ -36,6 +34,15 @@ class Timing(Case):
         self.check_against_events("streams", "left", "right")
         (device,) = self.view("gpu")["rows"]
         self.assertLess(device["busy_ns"], 900 * MS)
+
+    def test_a_session_that_starts_after_cuda_has_work_on_our_clock(self):
+        self.execute(PROGRAMS / "gpu_scenes", "late")
+        trace = json.loads(self.scopetab("report", "--format", "chrome", "out.sctab").stdout)
+        starts_us = {event["name"]: event.get("ts") for event in trace["traceEvents"]}
+        self.assertAlmostEqual(starts_us["spin(int)"], starts_us["cudaLaunchKernel"], delta=50_000)
+        self.assertAlmostEqual(
+            by_name(self.view())["late"]["self_device_ns"], 100 * MS, delta=2 * MS
+        )
 
     def test_a_graph(self):
         rows = self.check_against_events("graph", "replay")

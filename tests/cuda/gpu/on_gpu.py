@@ -1,0 +1,29 @@
+"""What the checks on a GPU share. Time there is scarce, so a failure leaves its evidence."""
+
+import shutil
+
+from harness import BUILD, Case
+
+KEPT = BUILD / "check-gpu"
+
+
+class GpuCase(Case):
+    def tearDown(self):
+        KEPT.mkdir(exist_ok=True)
+        for profile in self.folder.glob("*.sctab"):
+            shutil.copy(profile, KEPT / f"{self.id()}.sctab")
+
+    def execute(self, *command, **options):
+        return super().execute(*command, timeout=90, **options)
+
+    def view(self, name="ops", allowed=()):
+        """A view of out.sctab, which must have no warning about the GPU."""
+        report = self.report("out.sctab", "--view", name)
+        about_gpu = [
+            warning
+            for warning in report["warnings"]
+            if warning["code"].startswith(("cuda_", "device_", "counters_"))
+            and warning["code"] not in allowed
+        ]
+        self.assertEqual(about_gpu, [])
+        return report
