@@ -6,9 +6,9 @@
 
 /* Turns preloading off for a program whose loader would complain of it, or fail. Says so if that,
  * or the kind of program, defeats --memory. */
-void preload_check(const char *program, Injection *injection);
+void preload_check(const char *name, Injection *injection);
 
 /* Says why a run may have recorded nothing, and what to try. */
-void nothing_explain(const char *program, const Injection *injection);
+void nothing_explain(const char *name, const Injection *injection);
 
 #endif

@@ -1,9 +1,9 @@
 """What the tests of unmodified programs share: a run, and its figures."""
 
-import os
 import unittest
 
-from harness import PROGRAMS, SANITIZE, Case, by_name, warning_counts
+from harness import PROGRAMS, SANITIZE
+from recording import RecordingCase
 
 CALLS = PROGRAMS / "calls"
 MS = 1_000_000
@@ -22,27 +22,15 @@ PLAIN = {
 needs_plain_build = unittest.skipIf(SANITIZE, "a sanitized library cannot go into other programs")
 
 
-class InjectedCase(Case):
-    def setUp(self):
-        super().setUp()
-        (self.folder / "spool").mkdir()
-        self.addCleanup(os.environ.pop, "SCOPETAB_SPOOL_DIR")
-        os.environ["SCOPETAB_SPOOL_DIR"] = str(self.folder / "spool")
-
-    def record(self, *command, flags=(), **options):
-        result = self.scopetab("run", "-o", "out.sctab", *flags, "--", *command, **options)
-        self.load()
-        return result
+class InjectedCase(RecordingCase):
+    def record(self, program, *words, **options):
+        return super().record(*words, program=program, **options)
 
     def load(self, path="out.sctab"):
-        """Reads a profile's rows, and checks that its self times add up to its total."""
-        report = self.report(path)
-        self.rows = by_name(report)
-        self.calls = {name: row["calls"] for name, row in self.rows.items()}
-        self.warnings = warning_counts(report)
-        self.totals = report["totals"]
+        """Also checks that the self times add up to the total."""
+        super().load(path)
         self.assertEqual(
-            sum(row.get("self_cpu_ns", 0) for row in report["rows"]), self.totals["self_cpu_ns"]
+            sum(row.get("self_cpu_ns", 0) for row in self.rows.values()), self.totals["self_cpu_ns"]
         )
 
     def paths(self, *options, path="out.sctab"):

@@ -1,5 +1,6 @@
 """Each rank writes its own file, and the files merge in any order."""
 
+import os
 import shutil
 import unittest
 
@@ -20,11 +21,15 @@ class Ranks(InjectedCase):
             self.execute(*RUN, "out/", CALLS, "deep", 10 * (rank + 1), env=env)
 
     def mpirun(self, *command):
-        # Nothing but loopback is used, and no launcher other than this machine's.
+        """mpirun listens on every address, whatever it is told, and looks for X displays. So it
+        gets a network of its own, with nothing but loopback."""
+        unshare = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c"]
+        isolated = [*unshare, 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"', "sh"]
+        if self.execute(*isolated, "true", status=None).returncode != 0:
+            self.skipTest("cannot make a network namespace")
         flags = "--allow-run-as-root --oversubscribe --host localhost:4 -n 4 --bind-to none"
-        settings = {"oob_tcp_if_include": "lo", "btl": "self", "plm": "isolated"}
-        env = {f"OMPI_MCA_{name}": value for name, value in settings.items()}
-        return [shutil.which("mpirun"), *flags.split(), *command], env
+        env = {"OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_plm": "isolated"}
+        return [*isolated, "mpirun", *flags.split(), *command], env | {"HWLOC_COMPONENTS": "-gl"}
 
     @unittest.skipUnless(shutil.which("mpirun"), "Open MPI is absent")
     def test_open_mpi_gives_one_file_a_rank_and_one_table(self):

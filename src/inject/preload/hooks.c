@@ -59,11 +59,11 @@ void __cyg_profile_func_exit(void *function, void *caller) {
 }
 
 /* Another library may be loaded at the same addresses. */
-EXPORTED int dlclose(void *library) {
+EXPORTED int dlclose(void *handle) {
     static int (*next)(void *);
     if (!LOAD(next))
         STORE(next, (int (*)(void *))dlsym(RTLD_NEXT, "dlclose"));
-    int result = LOAD(next)(library);
+    int result = LOAD(next)(handle);
     if (ACQUIRE(library_closed))
         LOAD(library_closed)();
     return result;
