@@ -23,5 +23,7 @@ void record_thread_name(int64_t tid, const char *name);
 
 /* Adds to a warning of the profile, as profile_warn does. It survives a crash. */
 void record_warn(const char *code, uint64_t count, const char *message);
+/* Replaces the count instead, so that 0 withdraws the warning. One thread at a time sets a code. */
+void record_warn_set(const char *code, uint64_t count, const char *message);
 
 #endif

@@ -59,12 +59,16 @@ void sctab_async_end(sctab_async span) {
     thread_leave(epoch);
 }
 
-static void warning_add(SpoolTree *tree, const char *code, uint64_t count, const char *message) {
+static void warning_put(SpoolTree *tree, const char *code, uint64_t count, const char *message,
+                        bool replace) {
     Spool *spool = tree->recording->spool;
     Label label = tree_label(tree, code, NULL);
     for (SpoolWarning *known = ACQUIRE(spool->warnings); known; known = known->next) {
         if (known->code->hash == label.hash) {
-            FETCH_ADD(known->count, count);
+            if (replace)
+                STORE(known->count, count);
+            else
+                FETCH_ADD(known->count, count);
             return;
         }
     }
@@ -83,7 +87,15 @@ static void warning_add(SpoolTree *tree, const char *code, uint64_t count, const
 void record_warn(const char *code, uint64_t count, const char *message) {
     uintptr_t epoch;
     if (count && thread_enter_tree(ENTRY_PAUSED, &epoch)) {
-        warning_add(thread_state.tree, code, count, message);
+        warning_put(thread_state.tree, code, count, message, false);
+        thread_leave(epoch);
+    }
+}
+
+void record_warn_set(const char *code, uint64_t count, const char *message) {
+    uintptr_t epoch;
+    if (thread_enter_tree(ENTRY_PAUSED, &epoch)) {
+        warning_put(thread_state.tree, code, count, message, true);
         thread_leave(epoch);
     }
 }
