@@ -80,7 +80,9 @@ static void call_exits(const Call *call, bool is_driver, const CUpti_CallbackDat
     if (role_gives_work(call->role)) {
         contexts_note(data->context);
         atomic_bool *seen = &work_seen[is_driver][call->role];
-        if (UNLIKELY(!*seen) && data->context && !atomic_exchange(seen, true))
+        /* Code is loaded before there is a context, while a launch may take its stream's. */
+        if (UNLIKELY(!*seen) && (data->context || call->role != CALL_WORK) &&
+            !atomic_exchange(seen, true))
             first_work();
     }
     /* An exit comes alone for a call that was under way when we subscribed. */

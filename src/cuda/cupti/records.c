@@ -218,9 +218,10 @@ void records_stop(uint64_t kernels_launched) {
         dropped_count();
     running = false;
     if (kernels_launched > kernels_seen + records_dropped)
-        record_warn("cuda_unreported", kernels_launched - kernels_seen - records_dropped,
-                    "kernel that CUPTI never reported, as happens when the program starts a "
-                    "profiler of its own: its time is missing");
+        record_warn(
+            "cuda_unreported", kernels_launched - kernels_seen - records_dropped,
+            "kernel that CUPTI never reported, as happens when the program starts a "
+            "profiler of its own, or CUPTI is too old or too new for the GPU: its time is missing");
     kernels_seen = records_dropped = 0;
     work_names_free(&names);
     for (size_t i = 0; i < COUNT_OF(spare); i++)

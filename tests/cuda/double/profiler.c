@@ -162,6 +162,7 @@ CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params *pParam
     driver_require_alive();
     CUpti_RangeProfiler_Object *profiler = pParams->pRangeProfilerObject;
     rule(!profiler->started, "a range profiler is stopped before it is disabled");
+    rule(context_current(), "a range profiler is disabled with a context current");
     profiler->data = NULL;
     profiler->kernels = 0;
     rule(atomic_exchange(&profiler->enabled, false), "a range profiler is disabled once");

@@ -103,7 +103,11 @@ void collect_stop(void) {
     bool was_active = atomic_exchange(&active, false);
     for (size_t at = 0; was_active && at < DEVICE_LIMIT; at++) {
         pthread_mutex_lock(&locks[at]);
-        device_rest(&devices[at]);
+        if (devices[at].range) {
+            session.nvidia->driver.cuCtxSetCurrent(devices[at].request.context);
+            device_rest(&devices[at]);
+            session.nvidia->driver.cuCtxSetCurrent(NULL);
+        }
         free(devices[at].request.metrics);
         devices[at] = (Device){0};
         pthread_mutex_unlock(&locks[at]);

@@ -10,7 +10,8 @@
 
 /* Copies the options, and makes no CUDA call. It does nothing unless they name counters. */
 void collect_start(const Nvidia *nvidia, const sctab_options *options);
-/* Waits for the launches being measured. Call it while callbacks still come. */
+/* Waits for the launches being measured. Call it while callbacks still come, on a thread whose
+ * current context does not matter. */
 void collect_stop(void);
 /* For when CUPTI has shut down, perhaps in the middle of a launch. What was open is left as
  * it is, and the process collects no more. It takes no lock. */
