@@ -205,6 +205,11 @@ static void scene_killed(void) {
     raise(SIGKILL);
 }
 
+static void scene_vanishes(void) {
+    launch_in("lost", &slow, 7);
+    _exit(0);
+}
+
 static void scene_endless(void) {
     static const DoubleKernel endless = {"endless", DOUBLE_FOREVER};
     launch_in("finite", &tiny, 7);
@@ -359,7 +364,7 @@ static const struct {
     SCENE(memory), SCENE(strays), SCENE(many), SCENE(killed), SCENE(endless), SCENE(controls),
     SCENE(restart), SCENE(stop), SCENE(restart_while_busy), SCENE(fork), SCENE(fatal),
     SCENE(rival), SCENE(fork_and_launch), SCENE(reset), SCENE(no_cuda), SCENE(mapped),
-    SCENE(long_capture), SCENE(no_work)};
+    SCENE(long_capture), SCENE(no_work), SCENE(vanishes)};
 /* clang-format on */
 
 int main(int argc, char **argv) {

@@ -201,6 +201,11 @@ class Lifetime(Scenes):
     def test_the_timer_saves_work_from_a_crash(self):
         report = self.injected("killed", status=-9, SCOPETAB_SPOOL_DIR=self.folder)
         self.assertEqual(device_times(report), {"before": 3 * MS})
+        self.assertNotIn("cuda_pending", warning_counts(report))
+
+    def test_work_that_an_abrupt_end_loses_is_shown(self):
+        report = self.injected("vanishes")
+        self.assertEqual((device_times(report), warning_counts(report)), ({}, {"cuda_pending": 1}))
 
     def test_a_kernel_that_never_ends_does_not_hang_the_exit(self):
         report = self.injected("endless")

@@ -76,13 +76,13 @@ static void driver_call_exits(CallRole role, CUpti_CallbackId id, const CUpti_Ca
 }
 
 static void call_exits(const Call *call, bool is_driver, const CUpti_CallbackData *data) {
-    /* Not at the entry, where a thread's first runtime call has no context yet. */
-    if (role_gives_work(call->role)) {
+    /* Not at the entry, where a thread's first runtime call has no context yet. Code is loaded
+     * before there is any, while a launch may take its stream's. */
+    if (role_gives_work(call->role) && (data->context || call->role != CALL_WORK)) {
+        records_expect();
         contexts_note(data->context);
         atomic_bool *seen = &work_seen[is_driver][call->role];
-        /* Code is loaded before there is a context, while a launch may take its stream's. */
-        if (UNLIKELY(!*seen) && (data->context || call->role != CALL_WORK) &&
-            !atomic_exchange(seen, true))
+        if (UNLIKELY(!*seen) && !atomic_exchange(seen, true))
             first_work();
     }
     /* An exit comes alone for a call that was under way when we subscribed. */

@@ -55,16 +55,13 @@ static bool libraries_open(Error *error) {
     return opened;
 }
 
+/* A flush makes CUPTI read from the device, and nothing promises that a capture survives that. */
 void backend_flush(void) {
+    if (!work_given || contexts_capturing())
+        return;
     api_mute_thread(true);
     records_flush();
     api_mute_thread(false);
-}
-
-/* A flush makes CUPTI read from the device, and nothing promises that a capture survives that. */
-static void timer_flush(void) {
-    if (work_given && !contexts_capturing())
-        backend_flush();
 }
 
 static void parts_stop(bool detach) {
@@ -93,7 +90,7 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
     }
     kernels_due = 0;
     if (!records_start(&nvidia, error) ||
-        !ticker_start(&ticker, timer_flush, FLUSH_PERIOD_MS, error)) {
+        !ticker_start(&ticker, backend_flush, FLUSH_PERIOD_MS, error)) {
         parts_stop(false);
         return false;
     }

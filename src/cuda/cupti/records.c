@@ -26,7 +26,7 @@ static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
 enum { BUFFER_BYTES = 1 << 20, BUFFERS_MAX = 256 };
 
 static const Nvidia *nvidia;
-static atomic_bool running;
+static atomic_bool running, work_new;    /* the latter: since the last flush began */
 static _Atomic uint64_t epoch_offset_ns; /* of the clock that CUPTI is given, from ours */
 static uint8_t *_Atomic lent[BUFFERS_MAX];
 static uint8_t *_Atomic spare[4]; /* a fresh buffer costs a page fault for every 19 kernels */
@@ -191,6 +191,7 @@ static uint64_t CUPTIAPI timestamp_ns(void) {
 bool records_start(const Nvidia *libraries, Error *error) {
     nvidia = libraries;
     epoch_offset_ns = (uint64_t)clock_epoch_ns() - clock_raw_ns();
+    work_new = false;
     running = true;
     /* The clock must precede any enabling. */
     if (!CUPTI_TRY(nvidia, error, cuptiActivityRegisterTimestampCallback, timestamp_ns) ||
@@ -203,9 +204,27 @@ bool records_start(const Nvidia *libraries, Error *error) {
     return true;
 }
 
+static void pending_show(bool pending) {
+    record_warn_set("cuda_pending", pending,
+                    "process whose latest CUDA work was not collected, as it was still running or "
+                    "ended by a signal or _exit: that time is missing");
+}
+
+void records_expect(void) {
+    if (UNLIKELY(!work_new) && running && !atomic_exchange(&work_new, true))
+        pending_show(true);
+}
+
 void records_flush(void) {
+    if (!running)
+        return;
+    work_new = false;
+    nvidia->cupti.cuptiActivityFlushAll(0);
+    bool held = false;
+    for (size_t i = 0; i < BUFFERS_MAX; i++)
+        held |= lent[i] != NULL;
     if (running)
-        nvidia->cupti.cuptiActivityFlushAll(0);
+        pending_show(held || work_new);
 }
 
 void records_stop(uint64_t kernels_launched) {
@@ -217,6 +236,7 @@ void records_stop(uint64_t kernels_launched) {
     if (running)
         dropped_count();
     running = false;
+    pending_show(false);
     if (kernels_launched > kernels_seen + records_dropped)
         record_warn(
             "cuda_unreported", kernels_launched - kernels_seen - records_dropped,

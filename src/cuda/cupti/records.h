@@ -6,6 +6,9 @@
 
 /* Turns records on. After a failure too, records_stop cleans up. */
 bool records_start(const Nvidia *nvidia, Error *error);
+/* For each call that gave the device work. Until its records are taken the profile has the warning
+ * `cuda_pending`, which is all that a process that dies can leave of them. */
+void records_expect(void);
 /* Takes the buffers whose work has all finished. */
 void records_flush(void);
 /* Turns records off and takes every buffer. `kernels_launched` were launched outside graphs, so
