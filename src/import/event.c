@@ -1,7 +1,6 @@
 /* What an event's fields mean. */
 #include "import/event.h"
 
-#include "base/hash.h"
 #include "import/number.h"
 
 #define CATEGORY(text, kind)                                                                       \
@@ -95,27 +94,31 @@ static int64_t async_id(Scanner *scanner, const Fields *fields) {
 ALWAYS_INLINE void label_read(Scanner *scanner, const Fields *fields, Event *event) {
     const Value *name = fields_get(fields, FIELD_NAME);
     event->name = name->type == VALUE_WORD ? (Text){"", 0} : json_text(scanner, name);
-    uint64_t hash = hash_bytes(event->name.bytes, event->name.length) + event->kind;
-    if (kind_is_cpu_span(event->kind) && fields->present >> FIELD_SHAPES & 1) {
+    if (kind_is_cpu_span(event->kind))
         event->detail = field_text(scanner, fields, FIELD_SHAPES);
-        hash = hash_pair(hash, hash_bytes(event->detail.bytes, event->detail.length));
-    }
-    event->label_hash = (uint32_t)hash;
+    event_hash(event);
+}
+
+static uint16_t device_checked(int64_t device) {
+    return device >= 0 && device < DEVICE_ABSENT ? (uint16_t)device : 0;
+}
+
+ALWAYS_INLINE void work_arguments_read(Scanner *scanner, const Fields *fields, Event *event) {
+    int64_t number;
+    if (field_integer(scanner, fields, FIELD_DEVICE, &number))
+        event->device = device_checked(number);
+    if (field_integer(scanner, fields, FIELD_STREAM, &number))
+        event->stream = (uint32_t)number;
+    if (field_integer(scanner, fields, event->kind == KIND_STEP ? FIELD_NUMBER : FIELD_BYTES,
+                      &number))
+        event->amount = max_i64(number, 0);
 }
 
 /* A device's events say which it is in their arguments, or else as their pid and tid. */
 static void work_read(Scanner *scanner, const Fields *fields, Event *event) {
-    int64_t device = event->pid.text ? 0 : event->pid.number;
-    int64_t stream = event->tid.text ? 0 : event->tid.number, number;
-    if (field_integer(scanner, fields, FIELD_DEVICE, &number))
-        device = number;
-    if (field_integer(scanner, fields, FIELD_STREAM, &number))
-        stream = number;
-    event->device = device >= 0 && device <= UINT16_MAX ? (uint16_t)device : 0;
-    event->stream = (uint32_t)stream;
-    if (field_integer(scanner, fields, event->kind == KIND_STEP ? FIELD_NUMBER : FIELD_BYTES,
-                      &number))
-        event->amount = max_i64(number, 0);
+    event->device = event->pid.text ? 0 : device_checked(event->pid.number);
+    event->stream = event->tid.text ? 0 : (uint32_t)event->tid.number;
+    work_arguments_read(scanner, fields, event);
     const char *arguments = fields_get(fields, FIELD_ARGS)->bytes;
     if (event->kind == KIND_COUNTER_RANGE && *arguments == '{')
         event->detail = (Text){arguments, (size_t)(scanner->end - arguments)};
@@ -134,6 +137,24 @@ ALWAYS_INLINE Outcome span_read(Scanner *scanner, const Fields *fields, Event *e
     event->external_id = id_read(scanner, fields_get(fields, FIELD_EXTERNAL_ID));
     if (!kind_is_cpu_span(event->kind))
         work_read(scanner, fields, event);
+    return EVENT_KEPT;
+}
+
+static Outcome end_read(Scanner *scanner, const Fields *fields, Event *event) {
+    const uint32_t merged = 1U << FIELD_EXTERNAL_ID | 1U << FIELD_CORRELATION | 1U << FIELD_SHAPES |
+                            1U << FIELD_DEVICE | 1U << FIELD_STREAM | 1U << FIELD_BYTES;
+    event->phase = PHASE_END;
+    event->kind = NODE_SCOPE;
+    label_read(scanner, fields, event);
+    if (!(fields->present & merged))
+        return EVENT_KEPT;
+    event->has_arguments = true;
+    event->correlation = id_read(scanner, fields_get(fields, FIELD_CORRELATION));
+    event->external_id = id_read(scanner, fields_get(fields, FIELD_EXTERNAL_ID));
+    event->amount = AMOUNT_ABSENT;
+    event->stream = STREAM_ABSENT;
+    event->device = DEVICE_ABSENT;
+    work_arguments_read(scanner, fields, event);
     return EVENT_KEPT;
 }
 
@@ -173,8 +194,7 @@ static Outcome metadata_read(Scanner *scanner, const Fields *fields, Event *even
 static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Event *event) {
     switch (phase) {
     case 'E':
-        event->phase = PHASE_END;
-        return EVENT_KEPT;
+        return end_read(scanner, fields, event);
     case 'b':
     case 'e':
         event->phase = phase == 'b' ? PHASE_ASYNC_BEGIN : PHASE_ASYNC_END;
@@ -194,6 +214,27 @@ static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Ev
     }
 }
 
+/* Flows may be half of a trace, and say only how far their thread got: one event a batch can. */
+ALWAYS_INLINE Outcome reach_read(Batch *batch, const Fields *fields, Event *event) {
+    Scanner *scanner = &batch->scanner;
+    int64_t time_ns;
+    if (!value_time(scanner, fields_get(fields, FIELD_START), &time_ns))
+        return EVENT_IGNORED;
+    Party pid = party_read(scanner, fields_get(fields, FIELD_PID));
+    Party tid = party_read(scanner, fields_get(fields, FIELD_TID));
+    uint32_t *position = &batch->reaches[(uint64_t)tid.number % BATCH_REACHES];
+    Event *known = *position < batch->events.count ? &batch->events.items[*position] : NULL;
+    if (known && known->phase == PHASE_TIME_ONLY && !memcmp(&known->pid, &pid, sizeof pid) &&
+        !memcmp(&known->tid, &tid, sizeof tid)) {
+        known->start_ns = max_i64(known->start_ns, time_ns);
+        return EVENT_IGNORED;
+    }
+    *position = (uint32_t)batch->events.count;
+    *event = (Event){
+        .start_ns = time_ns, .name = {"", 0}, .pid = pid, .tid = tid, .phase = PHASE_TIME_ONLY};
+    return EVENT_KEPT;
+}
+
 ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *event) {
     static const bool wanted[256] = {
         ['X'] = true, ['B'] = true, ['E'] = true, ['b'] = true, ['e'] = true,
@@ -209,7 +250,7 @@ ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *even
     if (UNLIKELY(phase_text.length != 1))
         return EVENT_BAD;
     if (!wanted[(uint8_t)phase])
-        return EVENT_IGNORED;
+        return reach_read(batch, fields, event);
     /* As a copy, this is a few vector stores; gcc would clear a compound literal far more slowly.
      */
     static const Event blank = {

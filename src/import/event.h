@@ -2,6 +2,7 @@
 #ifndef IMPORT_EVENT_H
 #define IMPORT_EVENT_H
 
+#include "base/hash.h"
 #include "import/fields.h"
 #include "model/node.h"
 
@@ -35,6 +36,10 @@ typedef struct Party {
 } Party;
 
 #define ID_ABSENT INT64_MIN
+/* Only an E event has these: for any other, an absent argument has a default. */
+#define AMOUNT_ABSENT (-1)
+#define STREAM_ABSENT UINT32_MAX
+#define DEVICE_ABSENT UINT16_MAX
 
 /* Its texts lie in the parsed text or the scanner's arena. */
 typedef struct Event {
@@ -43,17 +48,32 @@ typedef struct Event {
     Text detail; /* the shapes as written; of a counter range, from its arguments' `{` on */
     Party pid, tid;
     int64_t correlation, external_id;
-    int64_t amount;      /* bytes, a rank, a step's number, or what tells async spans apart */
-    uint32_t label_hash; /* of name, shapes and kind */
+    int64_t amount;          /* bytes, a rank, a step's number, or what tells async spans apart */
+    uint32_t label_hash;     /* of name, shapes and kind */
+    uint32_t name_hash : 30; /* 0 for no name */
+    uint32_t has_arguments : 1; /* an E event has some that matter */
     uint32_t stream;
     uint16_t device; /* of a memory record, its MemorySpace */
     uint8_t phase, kind;
 } Event;
 
+/* Sets both hashes, given the name, the shapes and the kind. */
+ALWAYS_INLINE void event_hash(Event *event) {
+    uint64_t hash = hash_bytes(event->name.bytes, event->name.length);
+    event->name_hash = event->name.length ? (uint32_t)hash >> 3 | 1U << 29 : 0;
+    hash += event->kind;
+    if (event->detail.length)
+        hash = hash_pair(hash, hash_bytes(event->detail.bytes, event->detail.length));
+    event->label_hash = (uint32_t)hash;
+}
+
+enum { BATCH_REACHES = 16 };
+
 typedef struct Batch {
     Scanner scanner;
     Joints joints;
     VEC(Event) events;
+    uint32_t reaches[BATCH_REACHES]; /* by tid, where its PHASE_TIME_ONLY event may be */
     RepairLog repairs;
     uint64_t objects, phased; /* read in all, and those of them that had a phase */
     bool after_comma;         /* the last one had one behind it */

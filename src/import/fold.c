@@ -3,6 +3,7 @@
 
 #include "import/folding.h"
 #include "import/pairs.h"
+#include "model/intervals.h"
 
 static const Interval no_interval = {INT64_MAX, INT64_MIN};
 
@@ -88,6 +89,31 @@ static bool track_fold(Folding *folding, uint32_t position, Interval *wall) {
     return ok;
 }
 
+static int step_compare(const void *left, const void *right) {
+    const StepEvent *a = left, *b = right;
+    if (a->process != b->process)
+        return COMPARE(a->process, b->process);
+    return a->number != b->number ? COMPARE(a->number, b->number)
+                                  : COMPARE(a->start_ns, b->start_ns);
+}
+
+/* Spans of one process that bear the same number at the same time mark one step. */
+static void steps_unite(Timeline *timeline) {
+    vec_sort(&timeline->steps, step_compare);
+    size_t kept = 0;
+    VEC_EACH (step, &timeline->steps) {
+        StepEvent *last = kept ? &timeline->steps.items[kept - 1] : NULL;
+        if (last && last->process == step->process && last->number == step->number &&
+            distance_i64(last->start_ns, step->start_ns) < max_i64(last->duration_ns, 1))
+            last->duration_ns =
+                max_i64(last->duration_ns,
+                        distance_i64(last->start_ns, step->start_ns + step->duration_ns));
+        else
+            timeline->steps.items[kept++] = *step;
+    }
+    timeline->steps.count = kept;
+}
+
 static bool async_fold(Folding *folding, const Record *record) {
     NodeKey key = {.parent = fold_root(folding, record->track),
                    .name = folding->trace->labels.items[record->label].name,
@@ -150,14 +176,15 @@ bool trace_fold(Trace *trace, bool keep_events) {
                        .paths.profile = profile};
     profile->pytorch_rules = trace->pytorch_rules;
     profile->timeline.kept = keep_events;
+    bool ok = pairs_match(trace);
     index_free(&trace->label_index);
     Interval wall = no_interval;
-    bool ok = pairs_match(trace) && threads_add(&folding) && work_prepare(&folding) &&
-              memory_prepare(&folding);
+    ok = ok && threads_add(&folding) && work_prepare(&folding) && memory_prepare(&folding);
     for (uint32_t i = 0; ok && i < trace->tracks.count; i++)
         ok = track_fold(&folding, i, &wall);
-    ok = ok && work_attribute(&folding) && ranges_attach(&folding) &&
-         records_fold(&folding, &wall) && memory_finish(&folding) &&
+    ok = ok && work_attribute(&folding) && ranges_attach(&folding) && records_fold(&folding, &wall);
+    steps_unite(&profile->timeline);
+    ok = ok && memory_finish(&folding) &&
          finding_warn(&folding.overlaps, trace, "overlap",
                       "span outlasted by one that began inside it") &&
          sessions_settle(profile, wall);
@@ -165,6 +192,7 @@ bool trace_fold(Trace *trace, bool keep_events) {
     vec_free(&folding.by_correlation.list);
     vec_free(&folding.by_external_id.list);
     vec_free(&folding.launches);
+    vec_free(&folding.launchers);
     vec_free(&folding.levels);
     vec_free(&folding.first_calls);
     return ok;

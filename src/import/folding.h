@@ -35,6 +35,10 @@ typedef struct Folding {
     VEC(Claim) launches;       /* every kernel launch, if there are counters */
     VEC(Level) levels;         /* one more than there are allocations */
     VEC(Interval) first_calls; /* by node, under PyTorch's rules */
+    /* Found only once some work has no launch. By device, the first thread that launches on it or
+     * UINT32_MAX; and the thread that stands in for the latter. */
+    VEC(uint32_t) launchers;
+    uint32_t likely_launcher;
     Finding overlaps;
     Paths paths;
 } Folding;
@@ -73,12 +77,18 @@ bool order_nodes(Folding *folding);
 ALWAYS_INLINE bool fold_call(Folding *folding, SpanEvent call) {
     Profile *profile = folding->profile;
     Node *node = &profile->nodes.items[call.node];
-    if (UNLIKELY(call.flags)) {
-        node->open_calls += !!(call.flags & SPAN_OPEN);
-        node->redispatched += !!(call.flags & SPAN_REDISPATCHED);
+    node->open_calls += !!(call.flags & SPAN_OPEN);
+    bool ok = true;
+    if (UNLIKELY(call.flags & SPAN_REDISPATCHED)) {
+        /* It is part of its parent's call, so no sample for the statistics. */
+        node->calls++;
+        node->redispatched++;
+        node->total_ns = add_i64(node->total_ns, call.duration_ns);
+        node->self_ns = add_i64(node->self_ns, call.self_ns);
+    } else {
+        ok = paths_add_call(&folding->paths, call.node, call.duration_ns, call.self_ns);
     }
-    return paths_add_call(&folding->paths, call.node, call.duration_ns, call.self_ns) &&
-           (!folding->keep_events || vec_push(&profile->timeline.spans, call)) &&
+    return ok && (!folding->keep_events || vec_push(&profile->timeline.spans, call)) &&
            (!folding->pytorch_rules ||
             order_note(folding, call.node, call.start_ns, call.duration_ns));
 }

@@ -123,3 +123,9 @@ uint32_t label_add(Trace *trace, const Event *event, Text shapes) {
                ? position
                : INDEX_NONE;
 }
+
+uint32_t label_with(Trace *trace, Text name, Text shapes, uint8_t kind) {
+    Event event = {.name = name, .detail = shapes, .kind = kind};
+    event_hash(&event);
+    return label_find(trace, &event);
+}

@@ -32,4 +32,7 @@ static inline uint32_t label_find(Trace *trace, const Event *event) {
     return label_add(trace, event, shapes);
 }
 
+/* Likewise, for texts as they are written. */
+uint32_t label_with(Trace *trace, Text name, Text shapes, uint8_t kind);
+
 #endif

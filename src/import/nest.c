@@ -158,6 +158,12 @@ static bool step_keep(Nest *nest, const Span *span, int64_t number) {
                                                           profile->threads.items[thread].process});
 }
 
+/* A second dispatch is part of its parent's call, so it has the shapes of that call. */
+static NodeId repeat_node(Folding *folding, NodeKey key) {
+    key.shapes = folding->profile->nodes.items[key.parent].key.shapes;
+    return folding->pytorch_rules ? key.parent : paths_find(&folding->paths, key);
+}
+
 ALWAYS_INLINE bool span_enter(Nest *nest, const Span *span) {
     Folding *folding = nest->folding;
     while (nest->frames.count > 1 &&
@@ -172,8 +178,8 @@ ALWAYS_INLINE bool span_enter(Nest *nest, const Span *span) {
                    label->kind == KIND_OUT_OF_MEMORY ? NODE_MARK : label->kind, 0};
     *frame = (Frame){.span = span,
                      .end_ns = span->start_ns + span->duration_ns,
-                     .node = span->repeats && folding->pytorch_rules
-                                 ? parent->node
+                     .node = UNLIKELY(span->repeats)
+                                 ? repeat_node(folding, key)
                                  : paths_find_labelled(&folding->paths, key, span->label),
                      .owner = parent->owner,
                      .launching = parent->launching};

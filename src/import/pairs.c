@@ -1,13 +1,23 @@
 /* Matching begins with ends by time, since a file may list them in any order. */
 #include "import/pairs.h"
 
+#include "import/label.h"
 #include "import/sort.h"
 
-/* How far down its id's open spans an `e` looks for its own name. */
-enum { NAME_SEARCH_DEPTH = 64 };
+/* How many begins an end looks at to find its own name. */
+enum { NAME_SEARCH_DEPTH = 64, NAME_BUCKETS = 1024 };
+
+/* Places in the stack of begins count from 1. */
+typedef struct Begin {
+    Edge edge;
+    uint32_t below; /* the next open one of its bucket */
+    bool closed;
+} Begin;
 
 typedef struct Pairing {
     Trace *trace;
+    VEC(Begin) begins;           /* the top one is open */
+    uint32_t tops[NAME_BUCKETS]; /* by name */
     Finding no_begin, no_end, too_long;
 } Pairing;
 
@@ -47,25 +57,111 @@ static void edge_close(Pairing *pairing, uint32_t track, Edge begin, int64_t end
     }
 }
 
-/* The stack of open begins grows in the part of the array that has been read. */
+static bool span_amend(Trace *trace, Span *span, const EndArguments *arguments) {
+    Label label = trace->labels.items[span->label];
+    Link link = label.kind == NODE_API ? arguments->correlation : arguments->external_id;
+    span->link = link ? link : span->link;
+    if (arguments->shapes == INDEX_NONE)
+        return true;
+    uint32_t shaped = label_with(trace, label.written_name,
+                                 trace->labels.items[arguments->shapes].written_shapes, label.kind);
+    span->label = shaped;
+    return shaped != INDEX_NONE;
+}
+
+static void record_amend(const Trace *trace, Record *record, const EndArguments *arguments) {
+    if (arguments->correlation)
+        record->correlation = arguments->correlation;
+    if (arguments->external_id)
+        record->external_id = arguments->external_id;
+    if (arguments->stream != STREAM_ABSENT)
+        record->stream = arguments->stream;
+    if (arguments->device != DEVICE_ABSENT)
+        record->device = arguments->device;
+    if (arguments->amount != AMOUNT_ABSENT &&
+        kind_is_device_work(trace->labels.items[record->label].kind))
+        record->amount = arguments->amount;
+}
+
+/* An end's arguments are added to its begin's, and win where both have one. */
+static bool arguments_merge(Trace *trace, Track *track, Edge begin, Edge end) {
+    const EndArguments *arguments = &trace->end_arguments.items[end.position - 1];
+    if (begin.type == EDGE_RECORD)
+        record_amend(trace, &trace->records.items[begin.position], arguments);
+    return begin.type != EDGE_SPAN ||
+           span_amend(trace, &track->spans.items[begin.position], arguments);
+}
+
+static bool begin_push(Pairing *pairing, Edge edge) {
+    uint32_t *top = &pairing->tops[edge.name % NAME_BUCKETS];
+    if (!vec_push(&pairing->begins, (Begin){edge, *top, false}))
+        return false;
+    *top = (uint32_t)pairing->begins.count;
+    return true;
+}
+
+/* What points at the innermost open begin of a name, or NULL. */
+static uint32_t *begin_find(Pairing *pairing, uint32_t name) {
+    uint32_t *place = &pairing->tops[name % NAME_BUCKETS];
+    for (int tries = 0; *place && tries < NAME_SEARCH_DEPTH; tries++) {
+        Begin *begin = &pairing->begins.items[*place - 1];
+        if (begin->edge.name == name)
+            return place;
+        place = &begin->below;
+    }
+    return NULL;
+}
+
+/* Takes the begin that `place` points at or, given NULL, the innermost. */
+static Edge begin_take(Pairing *pairing, uint32_t *place) {
+    Begin *begins = pairing->begins.items;
+    if (!place)
+        place = &pairing->tops[begins[pairing->begins.count - 1].edge.name % NAME_BUCKETS];
+    Begin *begin = &begins[*place - 1];
+    *place = begin->below;
+    begin->closed = true;
+    while (pairing->begins.count && begins[pairing->begins.count - 1].closed)
+        pairing->begins.count--;
+    return begin->edge;
+}
+
+/* A span of no length may be listed end first. Puts its begin in front, if that is so. */
+static bool begin_advance(Edge *end, size_t left) {
+    for (size_t i = 1; i < min_u64(left, NAME_SEARCH_DEPTH) && end[i].time_ns == end->time_ns;
+         i++) {
+        Edge begin = end[i];
+        if (begin.type != EDGE_END && begin.name == end->name) {
+            memmove(end + 1, end, i * sizeof *end);
+            *end = begin;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An end closes the innermost begin of its name or, as it may have any name, the innermost. */
 static bool track_match(Pairing *pairing, uint32_t position) {
     Track *track = &pairing->trace->tracks.items[position];
-    Edge *edges = track->edges.items;
-    if (!edges_sort(edges, track->edges.count))
-        return false;
-    size_t depth = 0;
-    for (size_t i = 0; i < track->edges.count; i++) {
-        if (edges[i].type != EDGE_END)
-            edges[depth++] = edges[i];
-        else if (depth)
-            edge_close(pairing, position, edges[--depth], edges[i].time_ns, false);
-        else
-            finding_add(&pairing->no_begin, position, edges[i].time_ns, NAME_EMPTY);
+    bool ok = edges_sort(track->edges.items, track->edges.count);
+    for (size_t i = 0; ok && i < track->edges.count; i++) {
+        Edge *edge = &track->edges.items[i];
+        bool named_end = edge->type == EDGE_END && edge->name;
+        uint32_t *place = named_end ? begin_find(pairing, edge->name) : NULL;
+        if (edge->type != EDGE_END ||
+            (named_end && !place && begin_advance(edge, track->edges.count - i))) {
+            ok = begin_push(pairing, *edge);
+        } else if (pairing->begins.count) {
+            Edge begin = begin_take(pairing, place);
+            edge_close(pairing, position, begin, edge->time_ns, false);
+            ok = !edge->position || arguments_merge(pairing->trace, track, begin, *edge);
+        } else {
+            finding_add(&pairing->no_begin, position, edge->time_ns, NAME_EMPTY);
+        }
     }
-    while (depth)
-        edge_close(pairing, position, edges[--depth], track->latest_ns, true);
+    while (ok && pairing->begins.count)
+        edge_close(pairing, position, begin_take(pairing, NULL), track->latest_ns, true);
     vec_free(&track->edges);
-    return true;
+    return ok;
 }
 
 static bool async_close(Pairing *pairing, AsyncEdge begin, const AsyncEdge *end) {
@@ -112,10 +208,12 @@ static bool async_match(Pairing *pairing) {
 
 bool pairs_match(Trace *trace) {
     Pairing pairing = {.trace = trace};
-    for (uint32_t i = 0; i < trace->tracks.count; i++)
-        if (!track_match(&pairing, i))
-            return false;
-    return async_match(&pairing) &&
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < trace->tracks.count; i++)
+        ok = track_match(&pairing, i);
+    vec_free(&pairing.begins);
+    vec_free(&trace->end_arguments);
+    return ok && async_match(&pairing) &&
            finding_warn(&pairing.no_begin, trace, "unmatched_end", "end with no begin dropped") &&
            finding_warn(&pairing.no_end, trace, "unmatched_begin",
                         "begin with no end, ended at the latest time of its thread") &&

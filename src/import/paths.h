@@ -59,8 +59,10 @@ ALWAYS_INLINE bool paths_add_call(Paths *paths, NodeId id, int64_t total_ns, int
     Node *node = &paths->profile->nodes.items[id];
     Timing *timing = &node->timing;
     buckets->counts[bucket]++;
-    timing->count = ++node->calls;
-    timing->sum_ns = node->total_ns = add_i64(node->total_ns, total_ns);
+    node->calls++;
+    timing->count++;
+    node->total_ns = add_i64(node->total_ns, total_ns);
+    timing->sum_ns = add_i64(timing->sum_ns, total_ns);
     node->self_ns = add_i64(node->self_ns, self_ns);
     timing->squares_ns2 += (Uint128)(uint64_t)total_ns * (uint64_t)total_ns;
     timing->min_ns = min_i64(timing->min_ns, total_ns);

@@ -145,28 +145,49 @@ static bool record_add(Trace *trace, const Event *event, uint32_t label) {
            vec_push(&trace->records, record);
 }
 
+static bool edge_add(Track *track, const Event *event, EdgeType type, size_t position) {
+    return vec_push(&track->edges,
+                    (Edge){event->start_ns, (uint32_t)position, event->name_hash, type});
+}
+
 ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const Event *event) {
     uint32_t label = label_find(trace, event);
     if (UNLIKELY(label == INDEX_NONE))
         return false;
     uint8_t kind = event->kind;
-    Edge edge = {event->start_ns, 0, EDGE_SKIPPED};
+    EdgeType type = EDGE_SKIPPED;
+    size_t position = 0;
     if (UNLIKELY(kind == KIND_SKIPPED || trace->labels.items[label].removed ||
                  (kind == KIND_OUT_OF_MEMORY && !trace->pytorch_rules))) {
         /* Only a B is kept, to meet its E. */
     } else if (kind <= NODE_MARK || kind == KIND_OUT_OF_MEMORY) {
         Link link;
-        edge = (Edge){event->start_ns, (uint32_t)track->spans.count, EDGE_SPAN};
+        type = EDGE_SPAN;
+        position = track->spans.count;
         if (!link_find(trace, kind == NODE_API ? event->correlation : event->external_id, &link) ||
             !vec_push(&track->spans,
                       (Span){event->start_ns, event->duration_ns, link, label, 0, 0, 0}))
             return false;
     } else {
-        edge = (Edge){event->start_ns, (uint32_t)trace->records.count, EDGE_RECORD};
+        type = EDGE_RECORD;
+        position = trace->records.count;
         if (!record_add(trace, event, label))
             return false;
     }
-    return event->phase == PHASE_COMPLETE || vec_push(&track->edges, edge);
+    return event->phase == PHASE_COMPLETE || edge_add(track, event, type, position);
+}
+
+static bool end_add(Trace *trace, Track *track, const Event *event) {
+    if (!event->has_arguments)
+        return edge_add(track, event, EDGE_END, 0);
+    EndArguments arguments = {event->amount, .shapes = INDEX_NONE, event->stream, event->device};
+    if (event->detail.length && (arguments.shapes = label_with(trace, (Text){"", 0}, event->detail,
+                                                               NODE_SCOPE)) == INDEX_NONE)
+        return false;
+    return link_find(trace, event->correlation, &arguments.correlation) &&
+           link_find(trace, event->external_id, &arguments.external_id) &&
+           vec_push(&trace->end_arguments, arguments) &&
+           edge_add(track, event, EDGE_END, trace->end_arguments.count);
 }
 
 static bool async_add(Trace *trace, Track *track, const Event *event) {
@@ -203,7 +224,7 @@ ALWAYS_INLINE bool event_add(Trace *trace, const Event *event) {
         return span_add(trace, track, event);
     switch (event->phase) {
     case PHASE_END:
-        return vec_push(&track->edges, (Edge){event->start_ns, 0, EDGE_END});
+        return end_add(trace, track, event);
     case PHASE_MEMORY:
         return vec_push(&track->allocations, (Allocation){event->start_ns, event->amount,
                                                           trace->last_track, event->device});
@@ -237,6 +258,7 @@ void trace_free(Trace *trace) {
     vec_free(&trace->records);
     vec_free(&trace->readings);
     vec_free(&trace->async_edges);
+    vec_free(&trace->end_arguments);
     vec_free(&trace->large_ids);
     index_free(&trace->label_index);
     index_free(&trace->group_index);

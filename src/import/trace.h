@@ -54,11 +54,23 @@ typedef struct Allocation {
 
 typedef enum EdgeType { EDGE_SPAN, EDGE_RECORD, EDGE_SKIPPED, EDGE_END } EdgeType;
 
-/* A B event, whose span or record lies at `position` with no duration yet, or an E event. */
+/* A B event, whose span or record lies at `position` with no duration yet; or an E event, whose
+ * `position` is one more than that of its arguments, or 0. */
 typedef struct Edge {
     int64_t time_ns;
-    uint32_t position, type;
+    uint32_t position;
+    uint32_t name : 30; /* a hash, or 0 for no name */
+    uint32_t type : 2;
 } Edge;
+
+/* What an E event adds to its B's arguments. Absent ones are as in its Event. */
+typedef struct EndArguments {
+    int64_t amount;
+    Link correlation, external_id;
+    uint32_t shapes; /* a label that has them, or INDEX_NONE */
+    uint32_t stream;
+    uint16_t device;
+} EndArguments;
 
 typedef struct AsyncEdge {
     uint64_t key; /* of process, category and id */
@@ -107,6 +119,7 @@ typedef struct Trace {
     VEC(Record) records;
     VEC(Reading) readings;
     VEC(AsyncEdge) async_edges;
+    VEC(EndArguments) end_arguments;
 
     VEC(int64_t) large_ids;
     Index label_index, group_index, track_index, large_id_index;

@@ -78,17 +78,8 @@ static bool claim_owns(const Folding *folding, Claim claim) {
            folding->profile->nodes.items[claim.owner].key.kind != NODE_ROOT;
 }
 
-/* For work that nothing claims: a thread of its own pid, or any thread, or else its own track. */
-static NodeId stray_root(Folding *folding, const Record *record) {
-    const Trace *trace = folding->trace;
-    const Profile *profile = folding->profile;
-    uint32_t thread = trace->groups.items[trace->tracks.items[record->track].group].first_thread;
-    if (!profile->threads.count)
-        return fold_root(folding, record->track);
-    return profile->threads.items[thread == UINT32_MAX ? 0 : thread].root;
-}
-
-Claim work_owner(Folding *folding, const Record *record) {
+/* Its owner is a root if the launch lies under no span, and NODE_NONE if nothing claims it. */
+ALWAYS_INLINE Claim work_claim(Folding *folding, const Record *record) {
     Claim launch = claim_of(&folding->by_correlation, record->correlation);
     bool launch_counts = !folding->pytorch_rules || !folding->ids_link;
     if (launch_counts && claim_owns(folding, launch))
@@ -96,13 +87,61 @@ Claim work_owner(Folding *folding, const Record *record) {
     Claim by_id = claim_of(&folding->by_external_id, record->external_id);
     if (claim_owns(folding, by_id))
         return by_id;
-    if (launch.owner == NODE_NONE) {
-        launch.owner = stray_root(folding, record);
-    } else {
-        const Profile *profile = folding->profile;
+    const Profile *profile = folding->profile;
+    if (launch.owner != NODE_NONE)
         launch.owner = profile->threads.items[profile->nodes.items[launch.owner].thread].root;
-    }
     return launch;
+}
+
+/* The first thread with an API call, or else with an operator, or else of a real process: Kineto
+ * puts its own overhead under pid -1. */
+static uint32_t likely_launcher(const Profile *profile) {
+    uint64_t best = UINT64_MAX;
+    VEC_EACH (node, &profile->nodes) {
+        bool real = profile->processes.items[profile->threads.items[node->thread].process].pid >= 0;
+        uint64_t doubt = node->key.kind == NODE_API ? 0 : node->key.kind == NODE_OPERATOR ? 1 : 2;
+        best = min_u64(best, (doubt + !real) << 32 | node->thread);
+    }
+    return (uint32_t)best;
+}
+
+static bool launchers_find(Folding *folding) {
+    const Trace *trace = folding->trace;
+    VEC_EACH (record, &trace->records) {
+        while (folding->launchers.count <= record->device)
+            if (!vec_push(&folding->launchers, UINT32_MAX))
+                return false;
+        if (!kind_is_work(folding, trace->labels.items[record->label].kind))
+            continue;
+        NodeId owner = work_claim(folding, record).owner;
+        uint32_t *thread = &folding->launchers.items[record->device];
+        if (owner != NODE_NONE)
+            *thread = min_u64(*thread, folding->profile->nodes.items[owner].thread);
+    }
+    folding->likely_launcher = likely_launcher(folding->profile);
+    return true;
+}
+
+/* For work that nothing claims. Its pid names a process, unless it is just the device's number. */
+static NodeId stray_root(Folding *folding, const Record *record) {
+    const Trace *trace = folding->trace;
+    const Profile *profile = folding->profile;
+    if (!profile->threads.count)
+        return fold_root(folding, record->track);
+    if (!folding->launchers.count && !launchers_find(folding))
+        return NODE_NONE;
+    const Group *group = &trace->groups.items[trace->tracks.items[record->track].group];
+    uint32_t thread = group->first_thread, launcher = folding->launchers.items[record->device];
+    if (launcher != UINT32_MAX && (thread == UINT32_MAX || group->pid.number == record->device))
+        thread = launcher;
+    return profile->threads.items[thread == UINT32_MAX ? folding->likely_launcher : thread].root;
+}
+
+Claim work_owner(Folding *folding, const Record *record) {
+    Claim claim = work_claim(folding, record);
+    if (claim.owner == NODE_NONE)
+        claim.owner = stray_root(folding, record);
+    return claim;
 }
 
 NodeId work_add(Folding *folding, const Record *record, Claim owner) {

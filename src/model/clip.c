@@ -60,9 +60,9 @@ static bool call_count(Clip *clip, const Pieces *pieces) {
     Node *node = &clip->nodes[spans->node];
     node->open_calls += (spans->flags & SPAN_OPEN) != 0;
     node->redispatched += (spans->flags & SPAN_REDISPATCHED) != 0;
-    if (clip->profile->nodes.items[spans->node].timing.count)
+    if (clip->profile->nodes.items[spans->node].timing.count && !(spans->flags & SPAN_REDISPATCHED))
         return node_add_call(node, total_ns, self_ns);
-    /* Statistics were off, and stay so. */
+    /* Statistics were off and stay so, or this is no call of its own. */
     node->calls++;
     node->total_ns = add_i64(node->total_ns, total_ns);
     node->self_ns = add_i64(node->self_ns, self_ns);

@@ -1,6 +1,7 @@
 """What a trace's events mean, by default and under --compat pytorch, on traces worked by hand."""
 
 import json
+import random
 import statistics
 
 from events import TRACES, TraceCase, calls, column, half, ids, kernel, launch, memory, span
@@ -48,6 +49,16 @@ class Nesting(TraceCase):
         self.assertEqual(calls(self.of(scopes))["op"], 3)
         self.assertEqual(calls(self.of(scopes, *COMPAT))["op"], 1)
 
+    def test_a_second_dispatch_is_no_sample_and_has_its_calls_shapes(self):
+        events = []
+        for start in range(0, 20_000, 100):
+            events += [span("op", start, 50, args={"Input Dims": [[1]]})]
+            events += [span("op", start + 1, 40, args={"Input Dims": [[2]]})]
+        for window in ((), ("--from", "0us")):
+            (row,) = self.of(events, "--group-by", "shape", "--columns", "stats", *window)["rows"]
+            self.assertEqual((row["calls"], row["shapes"]), (200, "[[1]]"))
+            self.assertEqual((row["min_ns"], row["mean_ns"]), (50_000, 50_000))
+
     def test_deep_recursion_needs_no_deep_stack(self):
         report = self.of([span("f", i, 100_000 - 2 * i, "scope") for i in range(50_000)])
         self.assertEqual(calls(report), {"f": 50_000})
@@ -86,7 +97,59 @@ class Nesting(TraceCase):
         self.assertEqual(report["totals"]["wall_ns"], 420_000)
 
 
+class Halves(TraceCase):
+    def totals(self, events, **warnings):
+        report = self.of(events)
+        self.assert_warnings(report, **warnings)
+        return column(report, "cpu_total_ns")
+
+    def test_an_end_finds_the_begin_of_its_name_whatever_the_order_of_ties(self):
+        spans = {"in": (0, 10), "out": (0, 30), "next": (10, 30), "empty": (10, 10)}
+        events = [half(p, t, n) for n, ts in spans.items() for p, t in zip("BE", ts, strict=True)]
+        for seed in range(20):
+            random.Random(seed).shuffle(events)
+            self.assertEqual(self.totals(events), {"in": 10, "out": 30, "next": 20})
+
+    def test_an_end_passes_over_begins_that_lost_their_ends(self):
+        events = [half("B", 0, "main"), *[half("B", 10, "lost")] * 100, half("E", 100, "main")]
+        totals = self.totals([*events, span("later", 200, 800)], unmatched_begin=100, overlap=1)
+        self.assertEqual(totals, {"main": 100, "lost": 990, "later": 800})
+
+    def test_an_end_with_other_text_closes_the_innermost_begin(self):
+        events = [half("B", 0, "a"), half("B", 1, "b"), half("E", 5, "done"), half("E", 9, "done")]
+        self.assertEqual(self.totals(events), {"a": 9, "b": 4})
+
+    def test_an_ends_arguments_are_added_to_its_begins_and_win(self):
+        events = [half("B", 0, "a", args={"Input Dims": [[1]]}), half("B", 1, "b", args=ids(0, 5))]
+        events += [half("E", 2, args={"Input Dims": [[2]]})]
+        events += [half("E", 9, args={"External id": 4, "Input Dims": [[3]]}), kernel(1, 70, 5)]
+        events += [half("B", 20, "k", 7, cat="kernel"), half("E", 23, tid=7, args=ids(71, 4))]
+        report = self.of(events, "--group-by", "shape")
+        self.assertEqual(owners(report), {"a": 3, "b": 1})
+        self.assertEqual([row["shapes"] for row in report["rows"]], ["[[3]]", "[[2]]"])
+
+    def test_an_event_of_any_phase_shows_how_far_its_thread_got(self):
+        for phase in "sftnNODPCiR":
+            events = [half("B", 0, "a"), half(phase, 20, "q"), half(phase, 50, "q")]
+            events += [half(phase, 99, "q", 17), half(phase, 98, "q", pid=2), half(phase, 30, "q")]
+            self.assertEqual(self.totals(events, unmatched_begin=1), {"a": 50}, phase)
+
+
 class DeviceWork(TraceCase):
+    def test_unclaimed_work_goes_to_the_process_that_launches_on_its_device(self):
+        events = [span("Buffer Request", 0, 5, "overhead", pid=-1), span("load", 0, 5, pid=2)]
+        events += [span("on the device's own pid", 0, 5, "other", pid=0)]
+        for device, pid in enumerate((6, 5)):
+            events += [span("ProfilerStep#1", 0, 900, pid=pid), launch(1, pid) | {"pid": pid}]
+            events += [kernel(pid, pid) | {"pid": device}, kernel(10 * pid) | {"pid": device}]
+
+        def device_time(events):
+            rows = self.of(events, "--view", "steps")["rows"]
+            return {row["pid"]: row["device_total_ns"] / 1000 for row in rows}
+
+        self.assertEqual(device_time(events), {5: 55, 6: 66})
+        self.assertEqual(device_time([*events, kernel(100) | {"pid": 3}]), {5: 155, 6: 66})
+
     def test_a_launch_gives_its_work_to_the_innermost_span_that_is_no_api_call(self):
         events = [span("op", 0, 20, args=ids(external=1)), span("frame", 2, 9, "python_function")]
         events += [span("cudaGraphLaunch", 3, 5, "cuda_runtime"), launch(4, 70)]
@@ -181,6 +244,18 @@ class PyTorch(TraceCase):
         self.assertEqual(calls(self.report(trace))["ProfilerStep*"], 2)
         steps = self.report(trace, "--view", "steps")["rows"]
         self.assertEqual([row["step"] for row in steps], [4, 5])
+
+    def test_a_step_marked_on_two_threads_of_a_process_is_one_step(self):
+        events = [span("ProfilerStep#0", 0, 90), span("ProfilerStep#0", 5, 90, tid=2)]
+        events += [span("ProfilerStep#0", 0, 70, pid=2), span("ProfilerStep#0", 200, 10)]
+        exported = self.folder / "exported.json"
+        self.scopetab("report", self.write_trace(events), "--format", "chrome", "-o", exported)
+        for report in (
+            self.of(events, "--view", "steps"),
+            self.report(exported, "--view", "steps"),
+        ):
+            steps = [(row["pid"], row["duration_ns"] / 1000) for row in report["rows"]]
+            self.assertEqual(steps, [(1, 95), (1, 10), (2, 70)])
 
     def test_rows_split_by_the_nearest_python_frames(self):
         events = [span(name, ts, 5, "python_function") for name, ts in (("f", 0), ("g", 10))]
