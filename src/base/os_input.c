@@ -14,6 +14,12 @@ PathFacts path_facts(const char *path) {
                        is_file ? (uint64_t)status.st_size : 0};
 }
 
+bool paths_are_one_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && S_ISREG(first.st_mode) && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 bool errors_go_to_terminal(void) {
     return isatty(STDERR_FILENO);
 }

@@ -12,6 +12,9 @@ typedef struct PathFacts {
 /* Follows links. All is false and zero for a path that cannot be reached. */
 PathFacts path_facts(const char *path);
 
+/* Whether both lead to one regular file, by whatever links. */
+bool paths_are_one_file(const char *a, const char *b);
+
 bool errors_go_to_terminal(void);
 
 /* The processors that this process may run on; at least 1. */

@@ -86,6 +86,7 @@ typedef struct Reader {
     const char *path;
     size_t run; /* that every file belongs to; or SIZE_MAX, and a rank's Nth file is of run N */
     VEC(RankFiles) ranks;
+    const char *output;
 } Reader;
 
 /* SIZE_MAX when memory runs out. */
@@ -114,8 +115,10 @@ static bool profile_take(void *context, const Profile *profile, Error *error) {
 }
 
 static bool files_read(Reader *reader, const char *path, size_t run, Error *error) {
-    ImportOptions options = {
-        .events = report_uses_events(reader->options), .progress = true, .context = reader};
+    ImportOptions options = {.events = report_uses_events(reader->options),
+                             .progress = true,
+                             .output = reader->output,
+                             .context = reader};
     reader->path = path;
     reader->run = run;
     return import_each(path, &options, profile_take, error);
@@ -134,10 +137,12 @@ static bool side_read(Reader *reader, const char *path, Error *error) {
     return ok;
 }
 
-static bool sides_read(Comparison *comparison, const ReportOptions *options, char **paths,
-                       Error *error) {
+static bool sides_read(Comparison *comparison, const Request *request, char **paths, Error *error) {
     for (Side side = 0; side < SIDES; side++) {
-        Reader reader = {.comparison = comparison, .options = options, .side = side};
+        Reader reader = {.comparison = comparison,
+                         .options = &request->options,
+                         .output = request->destination.path,
+                         .side = side};
         bool ok = side_read(&reader, paths[side], error);
         vec_free(&reader.ranks);
         if (!ok)
@@ -161,7 +166,7 @@ static int compare(Request *request, char **paths) {
     Error error;
     int status;
     if (output_check(request->destination.path, &error) &&
-        sides_read(&comparison, &request->options, paths, &error) &&
+        sides_read(&comparison, request, paths, &error) &&
         diff_build(&comparison, &request->options, &request->gate, &report.table, &error))
         status = show_report(&report, request->destination);
     else if (report.table.misused)

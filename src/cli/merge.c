@@ -66,6 +66,8 @@ int command_merge(int argc, char **argv) {
         return cli_usage("merge", "no file to merge");
     if (strcmp(path, "-") == 0 && terminal_width(stdout))
         return cli_usage("merge", "a .sctab file is binary, and standard output is a terminal");
+    merge.import.output = path;
+    merge.import.output_keeps_input = path_has_extension(path, ".sctab");
     Profile *profile =
         output_check(path, &error)
             ? import_paths(argv + first, (size_t)(argc - first), &merge.import, &error)

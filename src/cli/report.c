@@ -75,7 +75,8 @@ int command_report(int argc, char **argv) {
         return cli_usage("report", "%s", error.message);
     ImportOptions import = {.events = (saving && request.timeline) || report_uses_events(&options),
                             .pytorch_rules = options.pytorch,
-                            .progress = true};
+                            .progress = true,
+                            .output = path};
     Profile *profile = output_check(path, &error)
                            ? import_paths(argv + first, (size_t)(argc - first), &import, &error)
                            : NULL;

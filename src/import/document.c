@@ -29,7 +29,9 @@ static Place place_after(Place place, const char *from, const char *to) {
 }
 
 static bool document_fail(Document *document, Place place, const char *fault) {
-    if (document->content == CONTENT_PROFILE)
+    /* A limit may be reached before anything shows that this is a trace. */
+    if (document->content == CONTENT_PROFILE ||
+        (!document->foreign && (!strcmp(fault, JSON_TOO_DEEP) || !strcmp(fault, JSON_TOO_LONG))))
         return error_set(document->error, "%s, at " PLACE_FORMAT, fault, PLACE_ARGUMENTS(place));
     if (!document->foreign)
         return error_set(document->error,
@@ -47,7 +49,7 @@ bool document_adopt(Document *document, Batch *batch, const char *from, const ch
                 place_after(document->place, from, batch->repairs.first[repair]);
         document->repair_counts[repair] += batch->repairs.counts[repair];
     }
-    if (batch->phased)
+    if (batch->phased || batch->began)
         document->content = CONTENT_PROFILE;
     document->after_comma = batch->after_comma;
     document->place.offset += (size_t)(to - from);
@@ -201,7 +203,7 @@ static bool pending_parse(Document *document, Sequel sequel) {
     return true;
 }
 
-bool document_feed(Document *document, const char *bytes, size_t size_bytes, Sequel sequel) {
+static bool pending_add(Document *document, const char *bytes, size_t size_bytes, Sequel sequel) {
     if (!size_bytes)
         return true;
     size_t count = document->pending.count + size_bytes;
@@ -215,11 +217,28 @@ bool document_feed(Document *document, const char *bytes, size_t size_bytes, Seq
     return waits || pending_parse(document, sequel);
 }
 
+/* A crash can leave a file longer than what was written, so zeros wait until text follows them. */
+bool document_feed(Document *document, const char *bytes, size_t size_bytes, Sequel sequel) {
+    static const char zeros[4096];
+    size_t text_bytes = size_bytes;
+    while (text_bytes && !bytes[text_bytes - 1])
+        text_bytes--;
+    while (text_bytes && document->zeros_held) {
+        size_t count = min_u64(document->zeros_held, sizeof zeros);
+        document->zeros_held -= count;
+        if (!pending_add(document, zeros, count, SEQUEL_UNKNOWN))
+            return false;
+    }
+    document->zeros_held += size_bytes - text_bytes;
+    return pending_add(document, bytes, text_bytes, sequel);
+}
+
 static bool document_is_trace(Document *document, bool cut, Place end) {
     if (document->content == CONTENT_PROFILE)
         return true;
     if (document->stage == STAGE_START && !cut)
-        return error_set(document->error, "the file is empty");
+        return error_set(document->error, document->zeros_held ? "the file holds only zero bytes"
+                                                               : "the file is empty");
     bool lacks_key = !document->is_array && document->stage == STAGE_END;
     bool is_other = document->foreign || lacks_key || document->repair_counts[REPAIR_BAD_EVENT];
     /* An empty array is read as a trace, but is no reason to take a file for one. */
@@ -238,7 +257,8 @@ bool document_finish(Document *document, bool cut) {
     Place end = place_after(document->place, rest, rest + document->pending.count);
     if (!document_is_trace(document, cut, end))
         return false;
-    cut |= document->pending.count || (document->stage != STAGE_END && !document->is_array);
+    cut |= document->pending.count || document->zeros_held ||
+           (document->stage != STAGE_END && !document->is_array);
     Profile *profile = document->trace->profile;
     bool ok = profile_warn(profile, "truncated", cut,
                            "file cut off at " PLACE_FORMAT "; every whole event before it was read",

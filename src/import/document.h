@@ -33,9 +33,10 @@ typedef struct Document {
     const char *foreign; /* what the file seems to be instead */
     Skipper skipper;
     Batch batch;
-    VEC(char) pending;  /* fed, and not yet a whole token or event */
-    size_t tried_bytes; /* how much of that was there when it was last parsed */
-    Place place;        /* of the first byte pending */
+    VEC(char) pending;   /* fed, and not yet a whole token or event */
+    size_t tried_bytes;  /* how much of that was there when it was last parsed */
+    Place place;         /* of the first byte pending */
+    uint64_t zeros_held; /* fed after those, with nothing else since */
     uint64_t objects;
     uint64_t repair_counts[REPAIRS];
     Place repair_places[REPAIRS];
@@ -52,7 +53,7 @@ void document_free(Document *document);
 
 /* Only then may a batch be adopted. */
 static inline bool document_awaits_event(const Document *document) {
-    return document->stage == STAGE_EVENTS && !document->pending.count;
+    return document->stage == STAGE_EVENTS && !document->pending.count && !document->zeros_held;
 }
 
 #endif

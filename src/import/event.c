@@ -270,6 +270,7 @@ void batch_reset(Batch *batch, const char *end, Sequel sequel) {
     batch->scanner = (Scanner){.end = end, .sequel = sequel};
     batch->repairs = (RepairLog){0};
     batch->events.count = batch->objects = batch->phased = 0;
+    batch->began = false;
 }
 
 void batch_free(Batch *batch) {
@@ -305,6 +306,7 @@ const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth) {
         }
         const char *after = fields_read(scanner, &batch->joints, at, outer_depth, &fields);
         if (!after) {
+            batch->began = fields.present >> FIELD_PHASE & 1;
             scanner->repairs = (RepairLog){0};
             break;
         }

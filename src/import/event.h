@@ -76,6 +76,7 @@ typedef struct Batch {
     uint32_t reaches[BATCH_REACHES]; /* by tid, where its PHASE_TIME_ONLY event may be */
     RepairLog repairs;
     uint64_t objects, phased; /* read in all, and those of them that had a phase */
+    bool began;               /* the one that could not be read had a phase */
     bool after_comma;         /* the last one had one behind it */
 } Batch;
 

@@ -2,32 +2,7 @@
 #include "import/fields.h"
 
 #include "base/hash.h"
-
-typedef struct Key {
-    const char *text;
-    Field field;
-} Key;
-
-/* Every key that the trace format defines for an event. */
-static const Key event_keys[] = {
-    {"ph", FIELD_PHASE},      {"cat", FIELD_CATEGORY},   {"name", FIELD_NAME},
-    {"pid", FIELD_PID},       {"tid", FIELD_TID},        {"ts", FIELD_START},
-    {"dur", FIELD_DURATION},  {"args", FIELD_ARGS},      {"id", FIELD_ID},
-    {"id2", FIELD_ID2},       {"s", FIELD_OTHER},        {"bp", FIELD_OTHER},
-    {"tts", FIELD_OTHER},     {"tdur", FIELD_OTHER},     {"cname", FIELD_OTHER},
-    {"sf", FIELD_OTHER},      {"stack", FIELD_OTHER},    {"esf", FIELD_OTHER},
-    {"estack", FIELD_OTHER},  {"scope", FIELD_OTHER},    {"bind_id", FIELD_OTHER},
-    {"flow_in", FIELD_OTHER}, {"flow_out", FIELD_OTHER},
-};
-
-/* In any letter case. */
-static const Key argument_keys[] = {
-    {"external id", FIELD_EXTERNAL_ID}, {"correlation", FIELD_CORRELATION},
-    {"input dims", FIELD_SHAPES},       {"device", FIELD_DEVICE},
-    {"stream", FIELD_STREAM},           {"bytes", FIELD_BYTES},
-    {"device type", FIELD_DEVICE_TYPE}, {"name", FIELD_ARGUMENT_NAME},
-    {"number", FIELD_NUMBER},           {"rank", FIELD_NUMBER},
-};
+#include "import/name_end.h"
 
 /* A field's row holds the joints that follow its value. Other keys share rows, by their hash. */
 enum {
@@ -37,34 +12,20 @@ enum {
     ROW_ARGUMENT_OTHERS = ROW_EVENT_OTHERS + 16,
 };
 
-enum { NAME_ENDS_TRIED = 16, BLANKS_HELD = 65536 };
+enum { NAME_ENDS_TRIED = 64, BLANKS_HELD = 65536 };
 
 typedef struct Cursor {
     Scanner *scanner;
     Joints *joints;
     Fields *fields;
     unsigned depth;
-    /* The opening quote of the last name met, and where to take it to end if not as JSON does. */
-    const char *name, *loose_name, *loose_close;
+    const char *name; /* the opening quote of the last name met */
+    bool name_in_arguments;
+    /* For the event's name and its arguments': where it is taken to end, if not as JSON has it. */
+    struct {
+        const char *open, *close;
+    } loose[2];
 } Cursor;
-
-static const Key *event_key_find(Text text) {
-    for (size_t i = 0; i < COUNT_OF(event_keys); i++)
-        if (text_is(text, event_keys[i].text))
-            return &event_keys[i];
-    return NULL;
-}
-
-static Field key_field(Text text, bool in_arguments) {
-    if (!in_arguments) {
-        const Key *key = event_key_find(text);
-        return key ? key->field : FIELD_OTHER;
-    }
-    for (size_t i = 0; i < COUNT_OF(argument_keys); i++)
-        if (text_is_like(text, argument_keys[i].text))
-            return argument_keys[i].field;
-    return FIELD_OTHER;
-}
 
 static void joint_learn(Joints *joints, unsigned row, const char *at, size_t length, Joint joint) {
     Joint *ways = joints->rows[row];
@@ -132,9 +93,11 @@ ALWAYS_INLINE const char *field_read(Cursor *cursor, const char *at, Field field
     Value *value = &cursor->fields->values[field];
     cursor->fields->present |= 1U << field;
     if (field == name) {
+        bool in_arguments = cursor->name_in_arguments = name == FIELD_ARGUMENT_NAME;
         cursor->name = at = json_blanks(at);
-        if (UNLIKELY(at == cursor->loose_name))
-            return json_string_until(cursor->scanner, at + 1, cursor->loose_close, value);
+        if (UNLIKELY(at == cursor->loose[in_arguments].open))
+            return json_string_until(cursor->scanner, at + 1, cursor->loose[in_arguments].close,
+                                     value);
     }
     return json_value(cursor->scanner, at, depth, value);
 }
@@ -166,15 +129,34 @@ ALWAYS_INLINE const char *separator_read(Scanner *scanner, const char *at) {
                : json_fail(scanner, next, "expected an event");
 }
 
+/* A name such as `x"}, {"y` or `x"}]y` seems to end its event, until one looks a little further. */
+static NOINLINE const char *sequel_check(Scanner *scanner, const char *next) {
+    Scanner ahead = {.end = scanner->end, .sequel = scanner->sequel};
+    Value key;
+    if (*next == '{') {
+        json_key(&ahead, next + 1, true, &key);
+    } else if (*next == ']') {
+        const char *after = json_blanks(next + 1);
+        if (*after != ',' && *after != '}')
+            json_fail(&ahead, after, "more text follows the end of the events");
+    }
+    return !ahead.fault || (json_starved(&ahead) && ahead.sequel == SEQUEL_NONE)
+               ? next
+               : json_fail(scanner, ahead.fault_at, ahead.fault);
+}
+
 static const char *event_read(Cursor *cursor, const char *at) {
     unsigned row = ROW_EVENT_START;
-    Field field;
+    Field field, last = FIELD_OTHER;
     if (cursor->scanner->repairs.any)
         cursor->scanner->repairs = (RepairLog){0};
     cursor->fields->present = 0;
     for (at++; (at = joint_read(cursor, at, &row, false, &field));) {
-        if (field == FIELD_CLOSE)
-            return separator_read(cursor->scanner, at);
+        if (field == FIELD_CLOSE) {
+            at = separator_read(cursor->scanner, at);
+            return UNLIKELY(last == FIELD_NAME) && at ? sequel_check(cursor->scanner, at) : at;
+        }
+        last = field;
         if (field == FIELD_ARGS && *(at = json_blanks(at)) == '{')
             at = arguments_read(cursor, at);
         else
@@ -185,78 +167,63 @@ static const char *event_read(Cursor *cursor, const char *at) {
     return NULL;
 }
 
-/* Whether one of the format's keys and its colon follow. */
-static bool key_follows(const char *at) {
-    at = json_blanks(at);
-    if (*at != '"')
-        return false;
-    const char *close = json_plain_run(at + 1);
-    return *close == '"' && *json_blanks(close + 1) == ':' &&
-           event_key_find((Text){at + 1, (size_t)(close - at - 1)});
+typedef struct Mending {
+    Lookahead ahead;
+    const char *event;
+    int tries;
+    bool starved;
+} Mending;
+
+/* A name such as `{"a": "b"}, x` seems to close early, and what follows it is no event. */
+static bool name_is_suspect(Lookahead *ahead, const char *name, bool in_arguments) {
+    Value strict;
+    const char *after = *name == '"' ? json_value(&ahead->scanner, name, 0, &strict) : NULL;
+    return after &&
+           (*json_blanks(after) == '}' || !quote_may_close(ahead, after - 1, in_arguments));
 }
 
-/* Whether the `}` at `at` stands between two events. */
-static bool event_follows(const char *at) {
-    at = json_blanks(at + 1);
-    return *at == ',' && *(at = json_blanks(at + 1)) == '{' && key_follows(at + 1);
-}
-
-static bool quote_may_close(const Scanner *scanner, const char *quote) {
-    const char *at = json_blanks(quote + 1);
-    if (*at == ',')
-        return key_follows(at + 1);
-    if (*at != '}')
-        return false;
-    at = json_blanks(at + 1);
-    return *at == ',' || *at == ']' || *at == '}' || at >= scanner->end;
-}
-
-/* The next quote that could end a name; the text's end; or NULL once the event is surely over, so
- * that damage of another kind never swallows the events after it. */
-static const char *name_close_next(const Scanner *scanner, const char *at) {
-    for (; at < scanner->end; at++) {
-        if (*at == '"' && quote_may_close(scanner, at))
-            return at;
-        if (*at == '}' && event_follows(at))
-            return NULL;
+/* Tries each end for the last name met, and with each, those of the event's other name. */
+static const char *name_mend(Cursor *cursor, Mending *mending) {
+    Scanner *scanner = cursor->scanner;
+    const char *name = cursor->name, *close = name, *after = NULL;
+    bool in_arguments = cursor->name_in_arguments;
+    if (cursor->loose[in_arguments].open || !name_is_suspect(&mending->ahead, name, in_arguments))
+        return NULL;
+    while (!after && !mending->starved && mending->tries++ < NAME_ENDS_TRIED &&
+           (close = name_close_next(&mending->ahead, close + 1, in_arguments))) {
+        if (close == scanner->end) {
+            mending->starved =
+                scanner->sequel != SEQUEL_NONE || !text_ends_whole(name, close, cursor->depth == 1);
+            break;
+        }
+        cursor->loose[in_arguments].open = name;
+        cursor->loose[in_arguments].close = close;
+        after = event_read(cursor, mending->event);
+        mending->starved = !after && json_starved(scanner);
+        if (!after && !mending->starved)
+            after = name_mend(cursor, mending);
     }
-    return scanner->end;
-}
-
-static bool text_ends_whole(const char *from, const char *end) {
-    while (end > from && json_is_blank(end[-1]))
-        end--;
-    return end[-1] == '}' || end[-1] == ']';
+    cursor->loose[in_arguments].open = NULL;
+    return after;
 }
 
 static NOINLINE const char *event_mend(Cursor *cursor, const char *event) {
     Scanner *scanner = cursor->scanner;
-    const char *fault = scanner->fault, *fault_at = scanner->fault_at, *name = cursor->name;
-    Value strict;
-    const char *after = *name == '"' ? json_value(scanner, name, 0, &strict) : NULL;
-    const char *close = after && !quote_may_close(scanner, after - 1) ? name : NULL;
-    /* A name such as `{"a": "b"}, x` seems to close early, and what follows it is no event. */
-    if (after && *json_blanks(after) == '}')
-        close = name;
-    bool starved = false;
-    for (int tries = 0; close && !starved && tries < NAME_ENDS_TRIED; tries++) {
-        close = name_close_next(scanner, close + 1);
-        if (close == scanner->end) {
-            starved = scanner->sequel != SEQUEL_NONE || !text_ends_whole(name, close);
-            break;
-        }
-        cursor->loose_name = name;
-        cursor->loose_close = close;
-        if (close && (after = event_read(cursor, event)))
-            return after;
-        starved = close && json_starved(scanner);
-    }
-    return json_fail(scanner, starved ? scanner->end : fault_at, fault);
+    const char *fault = scanner->fault, *fault_at = scanner->fault_at;
+    Mending mending = {
+        {.scanner = {.end = scanner->end, .sequel = scanner->sequel}}, event, 0, false};
+    const char *after = name_mend(cursor, &mending);
+    arena_free(&mending.ahead.scanner.arena);
+    scanner->out_of_memory |= mending.ahead.scanner.out_of_memory;
+    if (after && !mending.ahead.unsure)
+        return after;
+    return json_fail(scanner, mending.starved || mending.ahead.unsure ? scanner->end : fault_at,
+                     fault);
 }
 
 const char *fields_read(Scanner *scanner, Joints *joints, const char *at, unsigned outer_depth,
                         Fields *fields) {
-    Cursor cursor = {scanner, joints, fields, outer_depth, NULL, NULL, NULL};
+    Cursor cursor = {.scanner = scanner, .joints = joints, .fields = fields, .depth = outer_depth};
     const char *after = event_read(&cursor, at);
     if (UNLIKELY(!after) && cursor.name && !json_starved(scanner))
         after = event_mend(&cursor, at);

@@ -131,6 +131,13 @@ static bool folder_ends(Import *import, Result *result) {
     return found || input_fails(import, &result->error);
 }
 
+static bool output_would_lose(const ImportOptions *options, const Result *result) {
+    const char *path = result->input->path;
+    return options->output && !is_standard_input(options->output) &&
+           !(options->output_keeps_input && result->profile) &&
+           paths_are_one_file(options->output, is_standard_input(path) ? "/dev/stdin" : path);
+}
+
 static bool input_commit(void *context, unsigned slot) {
     Import *import = context;
     Result *result = &import->results[slot];
@@ -138,6 +145,10 @@ static bool input_commit(void *context, unsigned slot) {
         return folder_ends(import, result);
     if (result->passed_over)
         return true;
+    if (output_would_lose(import->options, result))
+        return error_set(import->error, "%s%sthe output %s is also an input; give -o another name",
+                         result->profile ? "" : result->error.message, result->profile ? "" : "; ",
+                         import->options->output);
     import->found_in_folder += result->input->folder != NULL;
     Profile *profile = result->profile;
     result->profile = NULL;

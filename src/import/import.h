@@ -8,6 +8,10 @@ typedef struct ImportOptions {
     bool events;        /* fill the timeline */
     bool pytorch_rules; /* fold as --compat pytorch; a .sctab file keeps its stored figures */
     bool progress;      /* show long reads on standard error, if that is a terminal */
+    /* What the caller will replace, or NULL. It fails the import by being an input, unless all that
+     * it holds goes back into it and it could be read. */
+    const char *output;
+    bool output_keeps_input;
     /* If set, an unreadable file is passed to this and left out. Otherwise it fails the import. */
     void (*skipped)(void *context, const Error *error);
     void *context;

@@ -7,7 +7,7 @@ enum { EXPECT_VALUE, EXPECT_FIRST, EXPECT_ITEM, EXPECT_COLON, EXPECT_SEPARATOR }
 
 const char *json_fail(Scanner *scanner, const char *at, const char *fault) {
     scanner->fault = fault;
-    scanner->fault_at = at;
+    scanner->fault_at = scanner->guessed_close && at > scanner->guessed_close ? scanner->end : at;
     return NULL;
 }
 
@@ -90,7 +90,7 @@ void json_skip_start(Skipper *skipper, unsigned outer_depth) {
 static const char *skip_value(Scanner *scanner, Skipper *skipper, const char *at) {
     if (*at == '[' || *at == '{') {
         if (skipper->outer_depth + skipper->depth >= JSON_DEPTH_MAX)
-            return json_fail(scanner, at, "JSON is nested deeper than the limit of 1,000 levels");
+            return json_fail(scanner, at, JSON_TOO_DEEP);
         skipper->closers[skipper->depth++] = *at == '[' ? ']' : '}';
         skipper->expect = EXPECT_FIRST;
         return at + 1;

@@ -11,6 +11,7 @@
 #define JSON_PADDING 64
 #define JSON_DEPTH_MAX 1000
 #define JSON_PIECE_MAX (64 << 20) /* bytes in one string, number or event */
+#define JSON_TOO_DEEP "JSON is nested deeper than the limit of 1,000 levels"
 #define JSON_TOO_LONG "an event or a string is longer than the limit of 64 MiB"
 
 typedef enum Repair {
@@ -39,6 +40,8 @@ typedef struct Scanner {
     Sequel sequel;
     const char *fault; /* reads well before " at byte N" */
     const char *fault_at;
+    /* A string with no end was taken to end here. A later fault shows that it was cut off. */
+    const char *guessed_close;
     bool out_of_memory;
     RepairLog repairs;
     Arena arena; /* decoded strings */

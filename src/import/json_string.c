@@ -32,7 +32,7 @@ static size_t escape_read(const char *at, const char *end, uint32_t *code) {
 }
 
 const char *json_string_until(Scanner *scanner, const char *at, const char *close, Value *value) {
-    const char *start = at, *first[REPAIRS] = {0}, *unprintable = NULL;
+    const char *start = at, *first[REPAIRS] = {0}, *surrogate = NULL;
     bool escaped = false;
     while ((at = json_plain_run(at)) < close) {
         uint32_t code;
@@ -42,8 +42,8 @@ const char *json_string_until(Scanner *scanner, const char *at, const char *clos
             repair = REPAIR_BAD_ESCAPE;
             escaped = true;
             size = escape_read(at, close, &code);
-            if (size && !unprintable && (!code || utf16_is_surrogate(code)))
-                unprintable = at;
+            if (size && !surrogate && utf16_is_surrogate(code))
+                surrogate = at;
         } else if ((int8_t)*at <= 0) {
             repair = REPAIR_BAD_UTF8;
             size = *at ? utf8_decode(at, (size_t)(close - at), &code) : 0;
@@ -54,7 +54,7 @@ const char *json_string_until(Scanner *scanner, const char *at, const char *clos
     }
     escaped &= !first[REPAIR_BAD_ESCAPE];
     if (escaped && !first[REPAIR_BAD_UTF8])
-        first[REPAIR_BAD_UTF8] = unprintable;
+        first[REPAIR_BAD_UTF8] = surrogate;
     for (Repair repair = 0; repair < REPAIRS; repair++)
         if (first[repair])
             json_repair(scanner, repair, first[repair]);
@@ -73,22 +73,52 @@ static const char *sequel_find(const char *at, bool *ends_value) {
     return at;
 }
 
-const char *json_string(Scanner *scanner, const char *at, Value *value) {
-    const char *start = ++at;
-    bool literal = false;
-    while (*(at = json_plain_run(at)) != '"') {
+/* Whether JSON may have this after a string. */
+static bool follows_string(const char *at) {
+    return *at == ',' || *at == ':' || *at == '}' || *at == ']';
+}
+
+/* In "C:\temp\" the last backslash hides the quote. That shows in the string's having no end, or in
+ * what follows the quote that is then taken for its end. `at` is that quote, or the text's end. */
+static const char *close_choose(Scanner *scanner, const char *at, const char *first_escaped) {
+    if (first_escaped && follows_string(json_blanks(first_escaped + 1))) {
+        const char *next = at < scanner->end ? json_blanks(at + 1) : at;
+        if (next >= scanner->end && scanner->sequel != SEQUEL_NONE)
+            return NULL;
         if (at >= scanner->end)
-            return json_fail(scanner, at, "a string has no end");
+            return scanner->guessed_close = first_escaped;
+        if (next < scanner->end && !follows_string(next))
+            return first_escaped;
+    }
+    return at < scanner->end ? at : NULL;
+}
+
+const char *json_string(Scanner *scanner, const char *at, Value *value) {
+    const char *start = ++at, *first_escaped = NULL;
+    bool literal = false;
+    while (*(at = json_plain_run(at)) != '"' && at < scanner->end) {
         uint32_t code;
         size_t size = *at == '\\' ? escape_read(at, scanner->end, &code) : 1;
         literal |= !size;
-        /* Where backslashes are literal, one may stand last: "C:\data\". */
+        /* Where backslashes are known to be literal, one may stand last: "C:\data\". */
         bool last = false;
-        if (literal && *at == '\\' && at[1] == '"' && sequel_find(at + 2, &last) >= scanner->end)
-            return json_fail(scanner, scanner->end, "a string has no end");
+        if (*at == '\\' && at[1] == '"') {
+            first_escaped = first_escaped ? first_escaped : at + 1;
+            if (literal && sequel_find(at + 2, &last) >= scanner->end) {
+                at = scanner->end;
+                break;
+            }
+        }
         at += size && !last ? size : 1;
     }
-    return json_string_until(scanner, start, at, value);
+    const char *close = close_choose(scanner, at, first_escaped);
+    return close ? json_string_until(scanner, start, close, value)
+                 : json_fail(scanner, scanner->end, "a string has no end");
+}
+
+/* A name cannot hold a zero, so it gets the symbol for one. */
+static uint32_t code_kept(uint32_t code) {
+    return utf16_is_surrogate(code) ? 0xFFFD : code ? code : 0x2400;
 }
 
 Text json_decode(Scanner *scanner, const Value *value) {
@@ -102,7 +132,7 @@ Text json_decode(Scanner *scanner, const Value *value) {
         uint32_t code;
         size_t size = *at == '\\' ? escape_read(at, end, &code) : 0;
         if (size)
-            length += utf8_encode(utf16_is_surrogate(code) ? 0xFFFD : code, out + length);
+            length += utf8_encode(code_kept(code), out + length);
         else
             out[length++] = *at++;
         at += size;

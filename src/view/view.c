@@ -30,6 +30,26 @@ void table_add_warnings(Table *table, const Profile *profile) {
                                      profile_text(profile, warning->message), warning->count});
 }
 
+static bool is_saturated(ColumnType type, Cell cell) {
+    return (type == COLUMN_TIME || type == COLUMN_BYTES) && cell.present &&
+           (cell.integer == INT64_MAX || cell.integer == INT64_MIN);
+}
+
+/* Sums stop at the ends of their range, whether in a reader, a merge or a view. */
+static void saturation_warn(Table *table) {
+    uint64_t count = 0;
+    VEC_EACH (total, &table->totals)
+        count += is_saturated(total->column.type, total->cell);
+    VEC_EACH (row, &table->rows)
+        for (size_t i = 0; i < table->columns.count; i++)
+            count += is_saturated(table->columns.items[i].type, (*row)->cells[i]);
+    TableWarning warning = {"sum_overflow",
+                            "figure capped at what 64 bits hold (292 years, or 8 EiB), so shares "
+                            "and averages are wrong too",
+                            count};
+    table->failed |= count && !vec_push(&table->warnings, warning);
+}
+
 bool view_build(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
     const View *view = view_find(options->view, error);
     if (!view)
@@ -43,5 +63,7 @@ bool view_build(const Profile *profile, const ReportOptions *options, Table *tab
     table_add_warnings(table, profile);
     bool ok = view->build(profile, options, table, error) &&
               ((view->flags & VIEW_ARRANGES) || table_arrange(table, options, error));
+    if (ok && !table->failed)
+        saturation_warn(table);
     return table->failed ? error_memory(error) : ok;
 }

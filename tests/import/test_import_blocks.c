@@ -59,6 +59,20 @@ TEST(what_only_looks_like_an_event_is_never_taken_for_one) {
         assert_blocks_change_nothing(texts[i], strlen(texts[i]));
 }
 
+#define NAMED(name) ",{\"ph\":\"X\",\"name\":\"" name "\",\"ts\":5,\"dur\":1}"
+#define NAMED_LAST(name) ",{\"ph\":\"X\",\"ts\":5,\"dur\":1,\"name\":\"" name "\"}"
+#define NAMED_BOTH_WAYS(name) "{\"traceEvents\":[" SPAN NAMED(name) NAMED_LAST(name) "," SPAN "]}"
+
+static const char *const odd_names[] = {
+    NAMED_BOTH_WAYS("x[\"k\"]"),
+    NAMED_BOTH_WAYS("x\"}, {\"y"),
+    NAMED_BOTH_WAYS("[{\"a\":1},{\"name\":2}]"),
+    NAMED_BOTH_WAYS("x {\"a\":\"b\"},{\"a\":\"b\"},{\"a\":\"b\"},"),
+    NAMED_BOTH_WAYS("x\"}]y"),
+    NAMED_BOTH_WAYS("C:\\temp\\"),
+    NAMED_BOTH_WAYS("join(\\\", 3 \\\"]: x)"),
+};
+
 static Profile *read_until(const char *text, size_t cut) {
     Error error = {""};
     Profile *profile = bytes_import(text, cut, (ReadOptions){.block_bytes = 700}, &error);
@@ -115,12 +129,25 @@ TEST(a_damaged_trace_cut_at_any_byte_is_still_read) {
     free(text);
 }
 
+TEST(odd_names_are_read_alike_in_any_blocks_and_wherever_the_text_is_cut) {
+    for (size_t i = 0; i < COUNT_OF(odd_names); i++) {
+        size_t size_bytes = strlen(odd_names[i]);
+        assert_blocks_change_nothing(odd_names[i], size_bytes);
+        for (size_t cut = 1; cut <= size_bytes; cut++) {
+            Profile *profile = read_until(odd_names[i], cut);
+            assert_int_equal(warns(profile, "truncated"), cut < size_bytes);
+            profile_free(profile);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_and_threads_change_no_figure_warning_or_place),
         cmocka_unit_test(what_only_looks_like_an_event_is_never_taken_for_one),
         cmocka_unit_test(a_trace_cut_at_any_byte_keeps_every_whole_event),
         cmocka_unit_test(a_damaged_trace_cut_at_any_byte_is_still_read),
+        cmocka_unit_test(odd_names_are_read_alike_in_any_blocks_and_wherever_the_text_is_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

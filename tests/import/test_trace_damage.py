@@ -72,6 +72,56 @@ class Repairs(TraceCase):
             self.assert_name(name, name, "unescaped_quote")
         self.assert_name('a "b"\\u00e9', 'a "b"é', "unescaped_quote")
 
+    def test_a_name_may_look_like_the_end_of_its_event(self):
+        for name in ('[{"a":1},{"name":2}]', 'x"}, {"y', "x " + '{"a":"b"},' * 99, 'a"}]x'):
+            self.assert_name(name, name, "unescaped_quote")
+
+    def test_raw_quotes_are_mended_beside_other_spellings_and_damage(self):
+        cases = {
+            '"name":"a "b" c",': {"trailing_comma": 1},
+            '"name":"a "b" c","\\u0070id":1': {},
+            '"name":"a "b" c","args":{"name":"a "b" c"}': {"unescaped_quote": 2},
+            '"args":{"name":"w "x" y","k":1},"name":"a "b" c"': {"unescaped_quote": 2},
+        }
+        for members, warnings in cases.items():
+            with self.subTest(members=members):
+                report = self.read(f'[{{"ph":"X","ts":5,"dur":1,{members}}},{GOOD}]')
+                self.assertEqual(calls(report), {'a "b" c': 1, "good": 1})
+                self.assert_warnings(report, **{"unescaped_quote": 1} | warnings)
+
+    def test_any_string_may_end_in_a_backslash(self):
+        for path in ("C:\\data\\", "C:\\temp\\", "dir\\"):
+            for members in ('"a":["%s",3]', '"a":"%s","n":1', '"a":"%s"', '"%s":1'):
+                event = GOOD[:-1] + ',"args":{' + members % path + "}}"
+                for events in ([event], [event, GOOD]):
+                    with self.subTest(events=events):
+                        listed = ",".join(events)
+                        report = self.read(f'{{"name":"{path}","traceEvents":[{listed}]}}')
+                        self.assertEqual(calls(report), {"good": len(events)})
+                        self.assert_warnings(report, invalid_escape=2)
+
+    def test_an_escaped_zero_is_no_damage_and_keeps_names_apart(self):
+        report = self.of([span(name, i, 1) for i, name in enumerate(("a\0", "a", "a\ufffd"))])
+        self.assertEqual(calls(report), {"a\u2400": 1, "a": 1, "a\ufffd": 1})
+        self.assert_warnings(report)
+
+    def test_zeros_after_the_text_are_a_cut(self):
+        for end in ("", ",", ',{"ph":"X","ts":1', ',{"name":"a'):
+            for count in (1, 600_000):
+                report = self.read(f"[{GOOD}{end}" + "\0" * count)
+                self.assertEqual(calls(report), {"good": 1})
+                self.assert_warnings(report, truncated=1)
+        self.assertIn("only zero bytes", self.refusal(bytes(99)))
+        message = self.refusal(f"[{GOOD}," + "\0" * 600_000 + f"{GOOD}]")
+        self.assertIn(f"json: expected an event, at byte {len(GOOD) + 2}", message)
+
+    def test_a_sum_beyond_64_bits_warns_in_one_file_or_across_several(self):
+        path = self.write_trace([span("a", 0, 9e15)])
+        self.assert_warnings(self.report(path))
+        self.assertIn("sum_overflow", warning_counts(self.report(path, path)))
+        report = self.of([span(name, 0, 9e15, tid=name) for name in "ab"])
+        self.assertIn("sum_overflow", warning_counts(report))
+
     def test_a_threads_name_with_raw_quotes_is_mended(self):
         meta = '{"ph":"M","name":"thread_name","pid":1,"tid":1,"args":{"name":"io "0""}}'
         report = self.read(f"[{meta},{GOOD}]", "--view", "threads")
@@ -85,7 +135,7 @@ class Repairs(TraceCase):
 
     def test_control_characters_stay_and_bad_text_becomes_a_replacement(self):
         self.assert_name("a\tb\n\x1b", "a\tb\n\x1b", "control_character")
-        for written in (b"a\xffb", b"a\xc3b", b"a\0b", rb"a\ud800b", rb"a\u0000b"):
+        for written in (b"a\xffb", b"a\xc3b", b"a\0b", rb"a\ud800b"):
             self.assert_name(written, "a\ufffdb", "invalid_utf8")
         wide = named("a\ud800b".encode("utf-8", "surrogatepass")).decode("utf-8", "surrogatepass")
         self.assertIn("a\ufffdb", by_name(self.read(wide.encode("utf-16", "surrogatepass"))))
@@ -199,6 +249,7 @@ class Limits(TraceCase):
             text = form % (f"{GOOD},{GOOD[:-1]}" + ',"args":{"a":%s}}')
             self.assertEqual(calls(self.read(text % nested(1000 - outer))), {"good": 2})
             self.assertIn("1,000 levels", self.refusal(text % nested(1001 - outer)))
+        self.assertIn("json: JSON is nested", self.refusal('[{"args":' + nested(999) + "}]"))
         self.assertIn("1,000 levels", self.refusal(repeated(b'{"a":', b"[" * 2**20, 4000)))
 
     def test_an_endless_string_or_event_is_refused_at_its_limit(self):

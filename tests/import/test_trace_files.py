@@ -68,6 +68,25 @@ class Files(TraceCase):
                     saved = self.report("saved.sctab", *options)
                     self.assertEqual(saved, self.report(trace, *options))
 
+    def test_an_input_is_replaced_only_by_a_merge_that_holds_it(self):
+        trace = self.write_trace([span("op", 0, 1)])
+        (self.folder / "link.json").symlink_to(trace)
+        self.scopetab("merge", "-o", "all.sctab", trace)
+        self.scopetab("merge", "-o", "all.sctab", "all.sctab", trace)
+        self.assertEqual(calls(self.report("all.sctab")), {"op": 2})
+        self.write(b"torn", "torn.sctab")
+        before = {path: path.read_bytes() for path in self.folder.iterdir()}
+        for command in (
+            ("report", trace, "-o", trace),
+            ("report", trace, "-o", "link.json"),
+            ("report", ".", "-o", "all.sctab"),
+            ("diff", "all.sctab", trace, "-o", trace),
+            ("merge", trace, "-o", trace),
+            ("merge", "torn.sctab", trace, "-o", "torn.sctab"),
+        ):
+            self.assertIn("is also an input", self.scopetab(*command, status=1).stderr)
+        self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+
     def test_a_slow_read_shows_progress_on_a_terminal_and_wipes_it(self):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)

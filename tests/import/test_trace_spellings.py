@@ -37,7 +37,7 @@ def gzip_with_every_header_field(data):
 class Spellings(TraceCase):
     def check(self, spellings):
         expected = self.read(TEXT, *OPTIONS)
-        self.assertEqual(len(expected["rows"]), 9)
+        self.assertEqual(len(expected["rows"]), 8)
         self.assertEqual(expected["warnings"], [])
         for name, content in spellings.items():
             with self.subTest(name):
