@@ -5,9 +5,6 @@
 
 #include "base/hash.h"
 
-/* Assumed where one call, or statistics turned off, leave the spread unknown. */
-#define UNKNOWN_WOBBLE 0.03
-
 const Sample *run_sample(const Run *run, size_t row) {
     static const Sample absent;
     return row < run->samples.count ? &run->samples.items[row] : &absent;
@@ -39,62 +36,6 @@ static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
         entry_of[id] = entry_of[parent] != ENTRY_NONE
                            ? entry_of[parent]
                            : tally_find(tally, (EntryKey){ENTRY_NONE, .kind = ENTRY_UNATTRIBUTED});
-    }
-}
-
-/* What capping takes off the calls' sum, and their deviation afterwards, from the histogram. */
-static double capping_ns(const Timing *timing, double *deviation_ns) {
-    double cap_ns = 2 * (double)timing_percentile_ns(timing, 500000), count = (double)timing->count;
-    double cut_ns = 0, sum_ns = 0, squares_ns2 = 0;
-    if (!timing->histogram || (double)timing->max_ns <= cap_ns)
-        return 0;
-    for (uint32_t i = 0; i < timing->histogram->count; i++) {
-        TimingBucket bucket = timing->histogram->buckets[i];
-        double call_ns = ((double)timing_bucket_low_ns(bucket.bucket) +
-                          (double)timing_bucket_high_ns(bucket.bucket)) /
-                         2;
-        double kept_ns = min_real(call_ns, cap_ns);
-        cut_ns += (call_ns - kept_ns) * (double)bucket.count;
-        sum_ns += kept_ns * (double)bucket.count;
-        squares_ns2 += kept_ns * kept_ns * (double)bucket.count;
-    }
-    *deviation_ns = __builtin_sqrt(__builtin_fabs(squares_ns2 - sum_ns * sum_ns / count) / count);
-    /* A bucket's middle is near enough for the sum, but the error of a huge call could swamp it. */
-    return cut_ns > sum_ns / 10 ? (double)timing->sum_ns - sum_ns : cut_ns;
-}
-
-/* Statistics are of whole calls. Self time has at least its share of their variance, and may have
- * all of it, up to a deviation as great as its own mean. */
-static double self_variance_ns2(double deviation_ns, double count, double own_ns, double share) {
-    double whole_ns2 = deviation_ns * deviation_ns * count * count / (count - 1);
-    return max_real(whole_ns2 * share, min_real(whole_ns2, own_ns * own_ns / count));
-}
-
-static void node_spreads(const Node *node, Spread spreads[MEASURES]) {
-    double own_ns = (double)(kind_is_device_work(node->key.kind) ? node->total_ns : node->self_ns);
-    double count = (double)node->timing.count;
-    spreads[MEASURE_WHOLE] = spreads[MEASURE_CAPPED] = (Spread){own_ns, 0, own_ns * UNKNOWN_WOBBLE};
-    if (count < 2 || own_ns <= 0 || node->total_ns <= 0)
-        return;
-    double share = own_ns / (double)node->total_ns;
-    double deviation_ns = (double)timing_deviation_ns(&node->timing);
-    for (Measure measure = 0; measure < MEASURES; measure++) {
-        Spread *spread = &spreads[measure];
-        if (measure == MEASURE_CAPPED)
-            spread->time_ns -= share * capping_ns(&node->timing, &deviation_ns);
-        spread->variance_ns2 = self_variance_ns2(deviation_ns, count, own_ns, share);
-        spread->wobble_ns = deviation_ns * count * share;
-    }
-    /* Whether a long call was long in its own code or in its children's is not known. */
-    double doubt_ns2 = spreads[MEASURE_WHOLE].variance_ns2 - spreads[MEASURE_CAPPED].variance_ns2;
-    spreads[MEASURE_CAPPED].variance_ns2 += __builtin_fabs(doubt_ns2 * (1 - share));
-}
-
-static void spreads_add(Spread *sums, const Spread *parts) {
-    for (Measure measure = 0; measure < MEASURES; measure++) {
-        sums[measure].time_ns += parts[measure].time_ns;
-        sums[measure].variance_ns2 += parts[measure].variance_ns2;
-        sums[measure].wobble_ns += parts[measure].wobble_ns;
     }
 }
 
@@ -148,12 +89,9 @@ static bool run_add(Comparison *comparison, Run *run, const Profile *profile,
     for (NodeId id = 0; ok && id < profile->nodes.count; id++) {
         const Node *node = &profile->nodes.items[id];
         Figure figure = kind_is_device_work(node->key.kind) ? FIGURE_SELF_DEVICE : FIGURE_SELF_CPU;
-        if (entry_of[id] != ENTRY_NONE) {
-            Spread spreads[MEASURES];
-            node_spreads(node, spreads);
-            spreads_add(run->samples.items[row_of[entry_of[id]]].spreads[figure], spreads);
-            spreads_add(run->samples.items[ROW_TOTAL].spreads[figure], spreads);
-        }
+        if (entry_of[id] != ENTRY_NONE)
+            ok = timing_merge(&run->samples.items[row_of[entry_of[id]]].calls[figure],
+                              &node->timing);
     }
     run->files++;
     tally_free(&tally);
@@ -178,8 +116,12 @@ bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile
 
 void comparison_free(Comparison *comparison) {
     for (Side side = 0; side < SIDES; side++) {
-        VEC_EACH (run, &comparison->runs[side])
+        VEC_EACH (run, &comparison->runs[side]) {
+            VEC_EACH (sample, &run->samples)
+                for (Figure figure = 0; figure < JUDGED_FIGURES; figure++)
+                    timing_free(&sample->calls[figure]);
             vec_free(&run->samples);
+        }
         vec_free(&comparison->runs[side]);
     }
     vec_free(&comparison->rows);

@@ -21,21 +21,10 @@ typedef enum Figure {
     FIGURES
 } Figure;
 
-/* Self time is judged twice: as it is, and with no call counted at more than twice the median call.
- * The second hardly moves when a busy machine interrupts a few calls for long. */
-typedef enum Measure { MEASURE_WHOLE, MEASURE_CAPPED, MEASURES } Measure;
-
-/* A self time, and how its calls vary: taken for each call path and shape alone, and then added. */
-typedef struct Spread {
-    double time_ns;
-    double variance_ns2; /* of that time */
-    double wobble_ns;    /* that time, times a call's standard deviation over its mean */
-} Spread;
-
 /* One row in one run. */
 typedef struct Sample {
     int64_t figures[FIGURES];
-    Spread spreads[JUDGED_FIGURES][MEASURES];
+    Timing calls[JUDGED_FIGURES]; /* its CPU spans, children included, and its device work */
     bool present;
 } Sample;
 

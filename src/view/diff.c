@@ -52,7 +52,6 @@ typedef struct Diff {
     Change *changes;
     Verdict *verdicts;
     VEC(Ranked) order;
-    double drift[JUDGED_FIGURES];
     bool by_path;
 } Diff;
 
@@ -199,6 +198,20 @@ static const char *change_text(const Diff *diff, size_t row, Figure figure) {
                       percent.text);
 }
 
+/* Said where the sum gives another idea of the slowdown than the usual calls do. */
+static const char *usual_text(const Diff *diff, size_t row, Figure figure) {
+    const Estimate *estimates = diff->changes[row].estimates[figure];
+    const double *whole_ns = estimates[MEASURE_WHOLE].time_ns;
+    const double *usual_ns = estimates[MEASURE_USUAL].time_ns;
+    if (whole_ns[SIDE_BEFORE] <= 0 || usual_ns[SIDE_BEFORE] <= 0)
+        return "";
+    double growth = usual_ns[SIDE_AFTER] / usual_ns[SIDE_BEFORE] - 1;
+    if (growth < 0.01 || whole_ns[SIDE_AFTER] / whole_ns[SIDE_BEFORE] - 1 > growth / 2)
+        return "";
+    return table_text(diff->table, "; its usual calls take %s%% longer",
+                      decimal_real(100 * growth, 'f', 0).text);
+}
+
 static void regressions_tell(Diff *diff, Gate *gate) {
     Table *table = diff->table;
     int64_t count = 0;
@@ -207,8 +220,9 @@ static void regressions_tell(Diff *diff, Gate *gate) {
         if (!diff->verdicts[row].regression || count++ >= NOTED_REGRESSIONS)
             continue;
         const char *label = row == ROW_TOTAL ? "all rows together" : row_label(diff, row);
-        table_add_note(table, "Regression in %s: %s.", label,
-                       change_text(diff, row, diff->verdicts[row].figure));
+        table_add_note(table, "Regression in %s: %s%s.", label,
+                       change_text(diff, row, diff->verdicts[row].figure),
+                       usual_text(diff, row, diff->verdicts[row].figure));
         gate->found = gate->found ? table_text(table, "%s, %s", gate->found, label) : label;
     }
     if (count > NOTED_REGRESSIONS)
@@ -221,6 +235,14 @@ static void regressions_tell(Diff *diff, Gate *gate) {
                     cell_integer(count));
 }
 
+static bool growth_excused(const Diff *diff) {
+    for (size_t row = 0; row < diff->comparison->rows.count; row++)
+        if (diff->verdicts[row].status == STATUS_NOISE &&
+            change_of(&diff->changes[row], diff->verdicts[row].figure) > 0)
+            return true;
+    return false;
+}
+
 static void footer_add(Diff *diff, Gate *gate) {
     Table *table = diff->table;
     size_t before = diff->comparison->runs[SIDE_BEFORE].count;
@@ -230,18 +252,14 @@ static void footer_add(Diff *diff, Gate *gate) {
     table_add_total(table, (Column){"runs_after", "Runs", COLUMN_COUNT, COLUMN_DATA_ONLY},
                     cell_integer((int64_t)after));
     regressions_tell(diff, gate);
-    bool drifted = false;
-    for (Figure figure = 0; figure < JUDGED_FIGURES; figure++) {
+    for (Figure figure = 0; figure < JUDGED_FIGURES; figure++)
         if (figure_occurs(diff, figure) && !diff->verdicts[ROW_TOTAL].regression)
             table_add_note(table, "All rows together: %s.", change_text(diff, ROW_TOTAL, figure));
-        drifted |= diff->drift[figure] * 1e6 > (double)gate->threshold;
-    }
     if (before + after > SIDES)
         table_add_note(table, "Figures are medians. Runs: %zu before, %zu after.", before, after);
-    if (drifted && !gate->found && before + after < RUNS_ENOUGH)
-        table_add_note(table,
-                       "Most rows became slower, which so few runs cannot tell from a slower "
-                       "machine. Compare folders of repeated runs.");
+    if (!gate->found && before + after < RUNS_ENOUGH && growth_excused(diff))
+        table_add_note(table, "Some rows grew, but so few runs cannot tell that from a busy "
+                              "machine. Compare folders of repeated runs.");
 }
 
 /* A guard that compared nothing must not pass. */
@@ -280,7 +298,7 @@ bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate
                  .table = table,
                  .verdicts = calloc(comparison->rows.count, sizeof(Verdict)),
                  .by_path = strcmp(options->view, "tree") == 0};
-    diff.changes = changes_measure(comparison, diff.drift);
+    diff.changes = changes_measure(comparison);
     table->view = "diff";
     table_add_warnings(table, comparison->notes);
     bool ok = ((diff.changes && diff.verdicts && rows_choose(&diff)) || error_memory(error)) &&

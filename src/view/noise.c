@@ -1,39 +1,57 @@
-/* Estimating noise from three kinds of evidence: how a row's calls vary, how it varies from run to
- * run, and how the other rows moved. docs/comparing.md gives the rules, and bench/diff measures
- * them.
- *
- * A shared machine runs whole programs 10 to 30% slower for seconds on end, and no single run shows
- * it in its calls. What shows it is that every row slows, and by unequal amounts. */
+/* Estimating noise from three kinds of evidence: how a row's calls pair up with those before, how
+ * it varies from run to run, and what the machine did to the other rows. docs/comparing.md gives
+ * the rules, and bench/diff measures them. */
 #include "view/noise.h"
 
-#include "base/median.h"
+#include <string.h>
 
-enum { WITNESSES_MAX = 64 };
+#include "base/median.h"
+#include "view/pairing.h"
+
+enum { WITNESSES_MAX = 64, USUAL_CALLS_MIN = 3 };
 
 #define STANDARD_ERRORS 3.0
-#define DRIFT_REACH 1.6 /* a slow machine costs some rows this much more than the typical one */
-#define DRIFT_MAX 0.5
-/* Rows that slow by exactly the same, or calls that never vary, are not a machine's doing. */
-#define DRIFT_PER_UNEVENNESS 20.0
-#define DRIFT_PER_WOBBLE 5.0
+#define ERROR_PER_SCATTER 1.5 /* of the ratio between two draws from one distribution */
+#define DRIFT_REACH 2.5       /* a slow machine costs some rows this much more than most */
+#define DRIFT_MAX 0.2
+#define DRIFT_PER_UNEVENNESS 20.0 /* rows that slow by exactly the same are not a machine's doing  \
+                                   */
+/* Interruptions come in bursts, so one row can get many times what the typical one does. */
+#define JUMPS_REACH 15.0
+#define JUMP_SIZE_REACH 6.0
+#define WITNESSES_SHARE 0.1 /* of all time; other rows that hold less are believed less */
 #define DEVIATIONS_PER_MAD 1.4826
 #define MEDIAN_ERROR 1.25 /* a median's standard error over a mean's */
 
-/* One of the heaviest rows, which tell how fast the machine was. */
+/* One row in one run, against its calls in all runs before. */
+typedef struct Spread {
+    double time_ns[MEASURES], variance_ns2[MEASURES];
+    double jumps;   /* the time in calls that jumped, over that of the usual calls */
+    double jump_ns; /* the longest */
+} Spread;
+
+/* One of the heaviest rows, which tell what the machine was doing. */
 typedef struct Witness {
     size_t row;
-    double weight_ns, growth; /* of a call's mean self time */
+    double weight_ns, value;
 } Witness;
+
+typedef struct Witnesses {
+    Witness items[WITNESSES_MAX]; /* by value */
+    size_t count;
+} Witnesses;
 
 typedef struct Survey {
     const Comparison *comparison;
     Change *changes;
     Figure figure;
     Measure measure;
-    Witness witnesses[WITNESSES_MAX]; /* by growth */
-    size_t witness_count;
-    double unevenness;
-    double *scratch; /* room for one value a run */
+    size_t runs;                 /* of both sides */
+    Spread *spreads;             /* by row, then by run, those before first */
+    Witnesses growth;            /* of the usual call */
+    Witnesses jumps, jump_sizes; /* as in Spread */
+    double unevenness;           /* the mean distance of their growth from its median */
+    double *scratch;             /* room for one value a run */
 } Survey;
 
 static int real_compare(const void *a, const void *b) {
@@ -66,43 +84,96 @@ static Estimate *estimate_of(const Survey *survey, size_t row) {
     return &survey->changes[row].estimates[survey->figure][survey->measure];
 }
 
-static Spread spread_of(const Survey *survey, const Run *run, size_t row) {
-    return run_sample(run, row)->spreads[survey->figure][survey->measure];
+static Spread *spreads_of(const Survey *survey, size_t row, Side side) {
+    return &survey->spreads[row * survey->runs +
+                            (side == SIDE_AFTER ? survey->comparison->runs[SIDE_BEFORE].count : 0)];
+}
+
+static Spread spread_find(const Sample *sample, Figure figure, const Timing *before) {
+    const Timing *calls = &sample->calls[figure];
+    double own_ns = (double)sample->figures[figure];
+    if (own_ns <= 0 || !calls->count || calls->sum_ns <= 0 || !before->count)
+        return (Spread){.time_ns = {own_ns, own_ns}};
+    Pairing pairing = calls_pair(calls, before);
+    /* Lengths are of whole calls, and an excess may lie in the row's own code or in its children.
+     */
+    double share = own_ns / (double)calls->sum_ns;
+    double doubt_ns = max_real(1 - share, 0) * pairing.excess_ns / 2;
+    double usual_ns = pairing.ratio * pairing.usual_ns;
+    double usual_error_ns = ERROR_PER_SCATTER * pairing.scatter * usual_ns * share;
+    /* Calls that were all alike before leave nothing to the luck of the draw. */
+    double error_ns = min_real(ERROR_PER_SCATTER * pairing.scatter * own_ns,
+                               (double)timing_deviation_ns(before) * share *
+                                   __builtin_sqrt(2 * (double)calls->count));
+    return (Spread){{own_ns, usual_ns * share},
+                    {error_ns * error_ns + pairing.excess_ns2,
+                     usual_error_ns * usual_error_ns + doubt_ns * doubt_ns},
+                    usual_ns > 0 ? pairing.jumps_ns / usual_ns : 0,
+                    pairing.jump_max_ns};
+}
+
+static bool spreads_find(const Survey *survey, size_t row) {
+    const Comparison *comparison = survey->comparison;
+    Timing before = {0};
+    bool ok = true;
+    VEC_EACH (run, &comparison->runs[SIDE_BEFORE])
+        ok = ok && timing_merge(&before, &run_sample(run, row)->calls[survey->figure]);
+    for (Side side = 0; ok && side < SIDES; side++) {
+        Spread *spread = spreads_of(survey, row, side);
+        Spread *total = spreads_of(survey, ROW_TOTAL, side);
+        for (size_t i = 0; i < comparison->runs[side].count; i++) {
+            spread[i] = spread_find(run_sample(&comparison->runs[side].items[i], row),
+                                    survey->figure, &before);
+            for (Measure measure = 0; measure < MEASURES; measure++) {
+                total[i].time_ns[measure] += spread[i].time_ns[measure];
+                total[i].variance_ns2[measure] += spread[i].variance_ns2[measure];
+            }
+        }
+    }
+    timing_free(&before);
+    return ok;
 }
 
 static void times_estimate(const Survey *survey, size_t row) {
     for (Side side = 0; side < SIDES; side++) {
-        size_t count = 0;
-        VEC_EACH (run, &survey->comparison->runs[side])
-            survey->scratch[count++] = spread_of(survey, run, row).time_ns;
+        size_t count = survey->comparison->runs[side].count;
+        for (size_t i = 0; i < count; i++)
+            survey->scratch[i] = spreads_of(survey, row, side)[i].time_ns[survey->measure];
         estimate_of(survey, row)->time_ns[side] = real_median(survey->scratch, count);
         estimate_of(survey, row)->best_ns[side] = survey->scratch[count / 8];
     }
 }
 
-static int witness_compare(const void *a, const void *b) {
-    return COMPARE(((const Witness *)a)->growth, ((const Witness *)b)->growth);
+static const double *usual_times_ns(const Survey *survey, size_t row) {
+    return survey->changes[row].estimates[survey->figure][MEASURE_USUAL].time_ns;
 }
 
-/* The growth of the witnesses other than `row`, as a median by weight. */
-static double drift_without(const Survey *survey, size_t row) {
-    double left_ns = 0;
-    for (size_t i = 0; i < survey->witness_count; i++)
-        left_ns += survey->witnesses[i].row == row ? 0 : survey->witnesses[i].weight_ns / 2;
-    for (size_t i = 0; i < survey->witness_count; i++)
-        if (survey->witnesses[i].row != row && (left_ns -= survey->witnesses[i].weight_ns) <= 0)
-            return survey->witnesses[i].growth;
+static int witness_compare(const void *a, const void *b) {
+    return COMPARE(((const Witness *)a)->value, ((const Witness *)b)->value);
+}
+
+/* A quantile, by weight, of the witnesses other than `row`. */
+static double others_say(const Witnesses *witnesses, size_t row, double quantile) {
+    const Witness *end = witnesses->items + witnesses->count;
+    double all_ns = 0, others_ns = 0, below_ns = 0;
+    for (const Witness *at = witnesses->items; at < end; at++) {
+        all_ns += at->weight_ns;
+        others_ns += at->row == row ? 0 : at->weight_ns;
+    }
+    for (const Witness *at = witnesses->items; at < end; at++)
+        if (at->row != row && (below_ns += at->weight_ns) >= others_ns * quantile)
+            return at->value * min_real(others_ns / all_ns / WITNESSES_SHARE, 1);
     return 0;
 }
 
-static void witnesses_call(Survey *survey) {
-    Witness *list = survey->witnesses;
+static void witnesses_choose(Survey *survey) {
+    Witness *list = survey->growth.items;
     size_t count = 0;
     for (size_t row = ROW_TOTAL + 1; row < survey->comparison->rows.count; row++) {
         const int64_t *before = survey->changes[row].figures[SIDE_BEFORE];
         const int64_t *after = survey->changes[row].figures[SIDE_AFTER];
-        double before_ns = estimate_of(survey, row)->time_ns[SIDE_BEFORE];
-        double after_ns = estimate_of(survey, row)->time_ns[SIDE_AFTER];
+        double before_ns = usual_times_ns(survey, row)[SIDE_BEFORE];
+        double after_ns = usual_times_ns(survey, row)[SIDE_AFTER];
         if (before_ns <= 0 || after_ns <= 0 || !before[FIGURE_CALLS] || !after[FIGURE_CALLS] ||
             (count == WITNESSES_MAX && before_ns <= list[count - 1].weight_ns))
             continue;
@@ -113,43 +184,65 @@ static void witnesses_call(Survey *survey) {
         list[at] = (Witness){row, before_ns, after_ns / before_ns / call_ratio - 1};
     }
     qsort(list, count, sizeof *list, witness_compare);
-    survey->witness_count = count;
-    double drift = drift_without(survey, ROW_TOTAL), distance_ns = 0, weight_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        distance_ns += list[i].weight_ns * __builtin_fabs(list[i].growth - drift);
-        weight_ns += list[i].weight_ns;
-    }
-    survey->unevenness = count ? distance_ns / weight_ns : 0;
+    survey->growth.count = count;
 }
 
-/* The time that the machine may have added to the row, or taken from it if it became faster. */
-static double drift_allowed_ns(const Survey *survey, size_t row, double share_max) {
+static void witnesses_hear(Survey *survey) {
+    survey->jumps = survey->jump_sizes = survey->growth;
+    double drift = others_say(&survey->growth, ROW_TOTAL, 0.5), distance_ns = 0, weight_ns = 0;
+    size_t count = survey->growth.count;
+    for (size_t i = 0; i < count; i++) {
+        const Witness *witness = &survey->growth.items[i];
+        const Spread *spreads = spreads_of(survey, witness->row, SIDE_BEFORE);
+        distance_ns += witness->weight_ns * __builtin_fabs(witness->value - drift);
+        weight_ns += witness->weight_ns;
+        for (size_t run = 0; run < survey->runs; run++)
+            survey->scratch[run] = spreads[run].jumps;
+        survey->jumps.items[i].value = real_median(survey->scratch, survey->runs);
+        for (size_t run = 0; run < survey->runs; run++)
+            survey->scratch[run] = spreads[run].jump_ns;
+        survey->jump_sizes.items[i].value = real_median(survey->scratch, survey->runs);
+    }
+    survey->unevenness = count ? distance_ns / weight_ns : 0;
+    qsort(survey->jumps.items, count, sizeof(Witness), witness_compare);
+    qsort(survey->jump_sizes.items, count, sizeof(Witness), witness_compare);
+}
+
+/* The time that the machine's speed may have added to the row, or taken from it. A machine slows
+ * every row, so it is judged by what three quarters of the others did. */
+static double drift_allowed_ns(const Survey *survey, size_t row) {
     const double *time_ns = estimate_of(survey, row)->time_ns;
-    double drift = drift_without(survey, row) * COMPARE(time_ns[SIDE_AFTER], time_ns[SIDE_BEFORE]);
-    return min_real(DRIFT_REACH * max_real(drift, 0), min_real(share_max, DRIFT_MAX)) *
+    double drift = time_ns[SIDE_AFTER] > time_ns[SIDE_BEFORE]
+                       ? others_say(&survey->growth, row, 0.25)
+                       : -others_say(&survey->growth, row, 0.75);
+    return min_real(DRIFT_REACH * max_real(drift, 0),
+                    min_real(DRIFT_PER_UNEVENNESS * survey->unevenness, DRIFT_MAX)) *
            time_ns[SIDE_BEFORE];
 }
 
-/* From the spread of calls; with `drift`, also from the other rows. */
-static double noise_within_runs(const Survey *survey, size_t row, bool drift) {
-    double variance_ns2 = 0, wobble_ns = 0;
+/* Interruptions fall on all rows by their time, and one can fall on the shortest. */
+static double interrupted_ns(const Survey *survey, size_t row) {
+    const double *usual_ns = usual_times_ns(survey, row);
+    return JUMPS_REACH * others_say(&survey->jumps, row, 0.5) *
+               max_real(usual_ns[SIDE_BEFORE], usual_ns[SIDE_AFTER]) +
+           JUMP_SIZE_REACH * others_say(&survey->jump_sizes, row, 0.5);
+}
+
+static double noise_within_runs(const Survey *survey, size_t row) {
+    double variance_ns2 = 0;
     for (Side side = 0; side < SIDES; side++) {
-        double count = (double)survey->comparison->runs[side].count;
-        VEC_EACH (run, &survey->comparison->runs[side]) {
-            variance_ns2 += spread_of(survey, run, row).variance_ns2 / count / count;
-            wobble_ns += spread_of(survey, run, row).wobble_ns / count / SIDES;
-        }
+        size_t count = survey->comparison->runs[side].count;
+        for (size_t i = 0; i < count; i++)
+            variance_ns2 += spreads_of(survey, row, side)[i].variance_ns2[survey->measure] /
+                            (double)(count * count);
     }
-    double drift_ns = drift_allowed_ns(survey, row, DRIFT_PER_UNEVENNESS * survey->unevenness);
-    return STANDARD_ERRORS * __builtin_sqrt(variance_ns2) +
-           (drift ? min_real(drift_ns, DRIFT_PER_WOBBLE * wobble_ns) : 0);
+    return STANDARD_ERRORS * __builtin_sqrt(variance_ns2);
 }
 
 /* With `steadied`, each run is first scaled so that the other rows take their usual time. */
-static double run_value(const Survey *survey, Side side, const Run *run, size_t row,
-                        bool steadied) {
-    double own_ns = spread_of(survey, run, row).time_ns;
-    double rest_ns = spread_of(survey, run, ROW_TOTAL).time_ns - own_ns;
+static double run_value(const Survey *survey, Side side, size_t run, size_t row, bool steadied) {
+    double own_ns = spreads_of(survey, row, side)[run].time_ns[survey->measure];
+    double rest_ns = spreads_of(survey, ROW_TOTAL, side)[run].time_ns[survey->measure] - own_ns;
     double usual_ns =
         estimate_of(survey, ROW_TOTAL)->time_ns[side] - estimate_of(survey, row)->time_ns[side];
     return steadied && rest_ns > 0 && usual_ns > 0 ? own_ns * usual_ns / rest_ns : own_ns;
@@ -160,11 +253,10 @@ static double noise_between_runs(const Survey *survey, size_t row, bool steadied
     double *distances_ns = survey->scratch, weight = 0;
     size_t count = 0, freedom = 0;
     for (Side side = 0; side < SIDES; side++) {
-        const Run *runs = survey->comparison->runs[side].items;
         size_t run_count = survey->comparison->runs[side].count;
         double *values_ns = distances_ns + count;
         for (size_t i = 0; i < run_count; i++)
-            values_ns[i] = run_value(survey, side, &runs[i], row, steadied);
+            values_ns[i] = run_value(survey, side, i, row, steadied);
         double median_ns = real_median(values_ns, run_count);
         /* The middle one of an odd number is the median, and says nothing of the spread. */
         for (size_t i = 0; i < run_count; i++)
@@ -180,42 +272,56 @@ static double noise_between_runs(const Survey *survey, size_t row, bool steadied
 }
 
 static double noise_ns(const Survey *survey, size_t row) {
-    const Comparison *comparison = survey->comparison;
-    size_t runs = comparison->runs[SIDE_BEFORE].count + comparison->runs[SIDE_AFTER].count;
-    if (runs == SIDES)
-        return noise_within_runs(survey, row, true);
-    double alone_ns = noise_between_runs(survey, row, false);
-    /* Interruptions come in bursts, which neither estimate covers alone. */
-    if (survey->measure == MEASURE_WHOLE)
-        return alone_ns + noise_within_runs(survey, row, true);
+    double drift_ns = drift_allowed_ns(survey, row);
+    double within_ns = noise_within_runs(survey, row) + drift_ns;
+    if (survey->runs == SIDES)
+        return within_ns;
     /* A row stands out either against its own reruns, or against the other rows of each run. */
-    double among_ns = noise_between_runs(survey, row, true) + drift_allowed_ns(survey, row, 1);
-    return max_real(noise_within_runs(survey, row, runs < RUNS_ENOUGH),
-                    min_real(alone_ns, among_ns));
+    double between_ns = min_real(noise_between_runs(survey, row, false),
+                                 noise_between_runs(survey, row, true) + drift_ns);
+    return survey->runs < RUNS_ENOUGH ? max_real(within_ns, between_ns) : between_ns;
 }
 
-static void survey_run(Survey *survey) {
-    for (size_t row = 0; row < survey->comparison->rows.count; row++)
-        times_estimate(survey, row);
-    witnesses_call(survey);
-    for (size_t row = 0; row < survey->comparison->rows.count; row++)
-        estimate_of(survey, row)->noise_ns = noise_ns(survey, row);
-}
-
-Change *changes_measure(const Comparison *comparison, double drift[JUDGED_FIGURES]) {
-    size_t runs = comparison->runs[SIDE_BEFORE].count + comparison->runs[SIDE_AFTER].count;
-    Survey survey = {.comparison = comparison, .scratch = calloc(runs, sizeof(double))};
-    int64_t *scratch = calloc(runs, sizeof *scratch);
-    if (scratch && survey.scratch)
-        survey.changes = calloc(comparison->rows.count, sizeof(Change));
-    for (size_t row = 0; survey.changes && row < comparison->rows.count; row++)
-        medians_find(comparison, row, &survey.changes[row], scratch);
-    for (; survey.changes && survey.figure < JUDGED_FIGURES; survey.figure++) {
-        for (survey.measure = 0; survey.measure < MEASURES; survey.measure++)
-            survey_run(&survey);
-        drift[survey.figure] = drift_without(&survey, ROW_TOTAL);
+static bool survey_run(Survey *survey) {
+    size_t rows = survey->comparison->rows.count;
+    memset(spreads_of(survey, ROW_TOTAL, SIDE_BEFORE), 0, survey->runs * sizeof(Spread));
+    for (size_t row = ROW_TOTAL + 1; row < rows; row++)
+        if (!spreads_find(survey, row))
+            return false;
+    for (survey->measure = 0; survey->measure < MEASURES; survey->measure++)
+        for (size_t row = 0; row < rows; row++)
+            times_estimate(survey, row);
+    witnesses_choose(survey);
+    witnesses_hear(survey);
+    for (size_t row = 0; row < rows; row++) {
+        Change *change = &survey->changes[row];
+        double extra_ns = change->interrupted_ns[survey->figure] = interrupted_ns(survey, row);
+        /* Of very few calls, the usual one may be the interrupted one. */
+        bool few = row != ROW_TOTAL && change->figures[SIDE_AFTER][FIGURE_CALLS] < USUAL_CALLS_MIN;
+        for (survey->measure = 0; survey->measure < MEASURES; survey->measure++)
+            estimate_of(survey, row)->noise_ns =
+                noise_ns(survey, row) + (survey->measure == MEASURE_WHOLE || few ? extra_ns : 0);
     }
+    return true;
+}
+
+Change *changes_measure(const Comparison *comparison) {
+    size_t runs = comparison->runs[SIDE_BEFORE].count + comparison->runs[SIDE_AFTER].count;
+    Survey survey = {.comparison = comparison,
+                     .changes = calloc(comparison->rows.count, sizeof(Change)),
+                     .runs = runs,
+                     .spreads = calloc(comparison->rows.count, runs * sizeof(Spread)),
+                     .scratch = calloc(runs, sizeof(double))};
+    int64_t *scratch = calloc(runs, sizeof *scratch);
+    bool ok = scratch && survey.changes && survey.spreads && survey.scratch;
+    for (size_t row = 0; ok && row < comparison->rows.count; row++)
+        medians_find(comparison, row, &survey.changes[row], scratch);
+    for (; ok && survey.figure < JUDGED_FIGURES; survey.figure++)
+        ok = survey_run(&survey);
     free(scratch);
+    free(survey.spreads);
     free(survey.scratch);
-    return survey.changes;
+    if (!ok)
+        free(survey.changes);
+    return ok ? survey.changes : NULL;
 }

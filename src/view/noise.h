@@ -8,6 +8,10 @@
 /* With this many runs on both sides together, their own spread is trusted. */
 #define RUNS_ENOUGH 5
 
+/* Self time is judged twice: as it is, and as the time of the row's usual calls, which does not
+ * move when a busy machine interrupts a few calls for long. */
+typedef enum Measure { MEASURE_WHOLE, MEASURE_USUAL, MEASURES } Measure;
+
 typedef struct Estimate {
     double time_ns[SIDES]; /* medians over the runs */
     double best_ns[SIDES]; /* of the fastest run, once the fastest eighth are set aside */
@@ -17,12 +21,12 @@ typedef struct Estimate {
 typedef struct Change {
     int64_t figures[SIDES][FIGURES]; /* medians over the runs */
     Estimate estimates[JUDGED_FIGURES][MEASURES];
-    bool present[SIDES]; /* in any run */
+    double interrupted_ns[JUDGED_FIGURES]; /* how far interruptions may have moved the whole */
+    bool present[SIDES];                   /* in any run */
 } Change;
 
-/* An array by row, which the caller frees. Each side has a run. `drift` is how much slower, as a
- * fraction, a call of the typical row became. NULL when memory runs out. */
-Change *changes_measure(const Comparison *comparison, double drift[JUDGED_FIGURES]);
+/* An array by row, which the caller frees. Each side has a run. NULL when memory runs out. */
+Change *changes_measure(const Comparison *comparison);
 
 /* After less before. */
 static inline int64_t change_of(const Change *change, Figure figure) {

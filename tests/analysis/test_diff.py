@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import xml.etree.ElementTree as ET
 
 from harness import by_name, main, warning_counts
@@ -156,6 +157,60 @@ class SingleRuns(Diff):
         before, after = (calls(a=[length] * 196 + [5000] * 4) for length in (100, 120))
         self.assertEqual(self.guard(self.sides(before, after), 3), {"a": "slower"})
 
+    def test_long_calls_among_short_ones_are_judged_too(self):
+        for names in "a", "abc":
+            before, after = (
+                calls(**{name: [10] * 100 + [long] * 20 for name in names}, rest=1000)
+                for long in (10_000, 20_000)
+            )
+            self.assertEqual(self.guard(self.sides(before, after), 3)["a"], "slower")
+
+    def test_calls_of_many_sizes_that_all_grow_fail_and_a_fresh_draw_does_not(self):
+        def drawn(seed, factor):
+            pick = random.Random(seed)
+            return calls(a=[factor * pick.randint(50, 150) for _ in range(20)], b=[1000] * 20)
+
+        for seed in range(10):
+            self.guard(self.sides(drawn(seed, 10), drawn(seed, 12)), 3)
+        sides = [self.write_trace(drawn(seed, 10), f"{seed}.json") for seed in range(40)]
+        reports = [self.diff(*sides[at : at + 2]) for at in range(0, 40, 2)]
+        self.assertLessEqual(sum(r["totals"]["regressions"] > 0 for r in reports), 1)
+
+    def test_one_call_a_row_with_a_little_jitter(self):
+        pick = random.Random(1)
+
+        def run(**percents):
+            return calls(**{n: percents.get(n, 100) * pick.randint(990, 1010) for n in "abcd"})
+
+        for _ in range(5):
+            self.guard(self.sides(run(), run()), 0)
+            self.assertEqual(self.guard(self.sides(run(), run(b=120)), 3)["b"], "slower")
+            self.guard(self.sides(run(), run(**dict.fromkeys("abcd", 130))), 3)
+
+    def test_interruptions_of_every_row_neither_fail_nor_hide_a_slowdown(self):
+        def run(interrupted, hot=100):
+            lengths = {"hot": hot, "b": 100, "c": 100}
+            return calls(
+                **{n: [t] * (200 - interrupted) + [4000] * interrupted for n, t in lengths.items()}
+            )
+
+        self.guard(self.sides(run(2), run(25)), 0)
+        result = self.scopetab(
+            "diff", *self.sides(run(25), run(2, 120)), "--fail-above=5", status=3
+        )
+        self.assertRegex(result.stdout, r"Regression in hot: .*usual calls take (19|2[01])% longer")
+
+    def test_a_row_that_gains_more_in_one_call_than_it_loses_in_the_rest_passes(self):
+        self.guard(self.sides(calls(a=[100] * 50 + [9000], b=900), calls(a=[120] * 51, b=900)), 0)
+
+    def test_a_parent_s_own_time_is_judged_but_not_by_one_interruption(self):
+        def run(owns):
+            outer = [span("outer", 9000 * at, 100 + own) for at, own in enumerate(owns)]
+            return outer + [span("inner", 9000 * at, 100) for at in range(50)]
+
+        for owns, status in ([120] * 50, 3), ([100] * 49 + [5000], 0):
+            self.guard(self.sides(run([100] * 50), run(owns)), status)
+
     def test_a_slower_machine_is_noise_but_a_row_that_stands_out_is_not(self):
         before = calls(**{name: uneven(100_000) for name in "abcd"})
         slowed = {"a": 107_000, "b": 110_000, "c": 112_000, "d": 116_000}
@@ -204,6 +259,17 @@ class RepeatedRuns(Diff):
         self.assert_fields(by_name(report)["hot"], self_cpu_after_ns=1_000_000, calls_after=1)
         self.assert_fields(report["totals"], runs_before=3, runs_after=5)
         self.guard((before, self.runs("slow", 1200, 1190, 5000, 1210)), 3)
+
+    def test_reruns_that_agree_convict_even_one_long_call(self):
+        def runs(name, long):
+            each = [
+                calls(a=[10] * 100 + [n * s // 100 for n in long], b=1000) for s in (99, 100, 101)
+            ]
+            return self.folder_of(name, each)
+
+        for at, (old, new) in enumerate([([10], [50_000]), ([10_000] * 5, [20_000] * 5)]):
+            sides = runs(f"before{at}", old), runs(f"after{at}", new)
+            self.assertEqual(self.guard(sides, 3)["a"], "slower")
 
     def test_a_change_within_the_spread_of_runs_is_noise(self):
         sides = self.runs("before", 800, 1000, 1200, 900), self.runs("after", 900, 1100, 1300, 1250)
