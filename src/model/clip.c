@@ -1,6 +1,8 @@
 /* Keeps the events inside windows of time, and makes every node's figures again from them. */
 #include "model/clip.h"
 
+#include <string.h>
+
 #include "model/calls.h"
 #include "model/clip_memory.h"
 #include "model/renumber.h"
@@ -16,18 +18,31 @@ typedef struct Clip {
     const Intervals *windows;
     Calls calls;
     Pieces *pieces; /* by call */
+    NameId step_mark;
     Timeline kept;
     Node *nodes; /* the new figures, by the old ids */
 } Clip;
 
-/* A whole call keeps its stored self time. A cut one has what its children leave of each piece. */
+/* The mark of sctab_step() goes with the step that it ends, and so with the instant before it. */
+static bool step_mark_cut(Clip *clip, const Intervals *windows, SpanEvent mark) {
+    int64_t before_ns = add_i64(mark.start_ns, -1);
+    if (!intervals_hold(windows, before_ns))
+        return true;
+    mark.start_ns = intervals_hold(windows, mark.start_ns) ? mark.start_ns : before_ns;
+    return vec_push(&clip->kept.spans, mark);
+}
+
+/* A whole call keeps its stored self time. A cut one has what its children leave of each piece.
+ * One that a later span outlasts ends where that begins, as cutting could make the two nest. */
 static bool call_cut(Clip *clip, CallId id) {
     const Call *call = &clip->calls.items[id];
     const Intervals *windows = &clip->windows[node_process(clip->profile, call->event->node)];
-    bool has_self = kind_is_cpu_span(clip->profile->nodes.items[call->event->node].key.kind);
-    Interval time = span_time(call->event), own = time;
+    NodeKey key = clip->profile->nodes.items[call->event->node].key;
+    if (key.kind == NODE_MARK && key.name == clip->step_mark)
+        return step_mark_cut(clip, windows, *call->event);
+    Interval time = span_time(call->event);
     if (!clip->profile->pytorch_rules)
-        own.end_ns = call->own_end_ns;
+        time.end_ns = call->own_end_ns;
     const Pieces *above = call->parent == CALL_NONE ? NULL : &clip->pieces[call->parent];
     Pieces *pieces = &clip->pieces[id];
     *pieces = (Pieces){clip->kept.spans.count, intervals_find(windows, time.start_ns), 0, false};
@@ -35,7 +50,7 @@ static bool call_cut(Clip *clip, CallId id) {
         Interval window = windows->items[at], part = interval_clip(time, window);
         if (!interval_ns(part) && window.start_ns > time.start_ns)
             break;
-        int64_t own_ns = has_self ? interval_ns(interval_clip(own, window)) : 0;
+        int64_t own_ns = kind_is_cpu_span(key.kind) ? interval_ns(part) : 0;
         pieces->cut = interval_ns(part) != call->event->duration_ns;
         if (!vec_push(&clip->kept.spans, (SpanEvent){part.start_ns, interval_ns(part),
                                                      pieces->cut ? own_ns : call->event->self_ns,
@@ -50,22 +65,16 @@ static bool call_cut(Clip *clip, CallId id) {
     return true;
 }
 
-static bool call_count(Clip *clip, const Pieces *pieces) {
-    const SpanEvent *spans = &clip->kept.spans.items[pieces->first];
-    int64_t total_ns = 0, self_ns = 0;
-    for (size_t i = 0; i < pieces->count; i++) {
-        total_ns += spans[i].duration_ns;
-        self_ns = add_i64(self_ns, spans[i].self_ns);
-    }
-    Node *node = &clip->nodes[spans->node];
-    node->open_calls += (spans->flags & SPAN_OPEN) != 0;
-    node->redispatched += (spans->flags & SPAN_REDISPATCHED) != 0;
-    if (clip->profile->nodes.items[spans->node].timing.count && !(spans->flags & SPAN_REDISPATCHED))
-        return node_add_call(node, total_ns, self_ns);
+static bool call_count(Clip *clip, const SpanEvent *span) {
+    Node *node = &clip->nodes[span->node];
+    node->open_calls += (span->flags & SPAN_OPEN) != 0;
+    node->redispatched += (span->flags & SPAN_REDISPATCHED) != 0;
+    if (clip->profile->nodes.items[span->node].timing.count && !(span->flags & SPAN_REDISPATCHED))
+        return node_add_call(node, span->duration_ns, span->self_ns);
     /* Statistics were off and stay so, or this is no call of its own. */
     node->calls++;
-    node->total_ns = add_i64(node->total_ns, total_ns);
-    node->self_ns = add_i64(node->self_ns, self_ns);
+    node->total_ns = add_i64(node->total_ns, span->duration_ns);
+    node->self_ns = add_i64(node->self_ns, span->self_ns);
     return true;
 }
 
@@ -73,8 +82,8 @@ static bool clip_spans(Clip *clip) {
     for (CallId id = 0; id < clip->calls.count; id++)
         if (!call_cut(clip, id))
             return false;
-    for (CallId id = 0; id < clip->calls.count; id++)
-        if (clip->pieces[id].count && !call_count(clip, &clip->pieces[id]))
+    VEC_EACH (span, &clip->kept.spans)
+        if (!call_count(clip, span))
             return false;
     return true;
 }
@@ -210,6 +219,7 @@ bool profile_clip(Profile *profile, const Intervals *windows) {
     Clip clip = {.profile = profile,
                  .windows = windows,
                  .pieces = calloc(profile->timeline.spans.count + 1, sizeof(Pieces)),
+                 .step_mark = names_find(&profile->names, STEP_MARK, strlen(STEP_MARK)),
                  .kept = {.kept = true},
                  .nodes = calloc(node_count + 1, sizeof(Node))};
     bool ok = clip.pieces && clip.nodes && calls_build(&clip.calls, profile) && clip_spans(&clip) &&

@@ -36,6 +36,9 @@ typedef struct MemoryEvent {
     uint32_t space;
 } MemoryEvent;
 
+/* The name of the mark that ends each step of a recording. */
+#define STEP_MARK "[step]"
+
 typedef struct StepEvent {
     int64_t start_ns, duration_ns, number;
     uint32_t process;

@@ -1,4 +1,5 @@
 /* What is recorded in one go, with no open scope: marks, steps, async spans and warnings. */
+#include "model/timeline.h"
 #include "record/events.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
@@ -27,7 +28,7 @@ void sctab_mark(const char *name) {
 }
 
 void sctab_step(void) {
-    mark_add("[step]", STYLE_STEP);
+    mark_add(STEP_MARK, STYLE_STEP);
 }
 
 sctab_async sctab_async_begin(const char *name) {

@@ -25,26 +25,23 @@ static WorkClass work_class(const Profile *profile, const Node *node) {
                                                                         : WORK_COMPUTE;
 }
 
-static DeviceActivity *device_find(Devices *devices, Index *index, uint32_t process,
-                                   uint32_t device) {
-    uint64_t hash = hash_numbers(process, device);
-    INDEX_EACH (at, index, hash)
-        if (at < devices->count && devices->items[at].process == process &&
-            devices->items[at].device == device)
-            return &devices->items[at];
-    if (!index_add(index, hash, (uint32_t)devices->count) ||
-        !vec_push(devices, (DeviceActivity){.process = process, .device = device}))
+static DeviceActivity *device_find(Devices *devices, Index *index, DeviceActivity key) {
+    uint64_t hash = hash_numbers(key.user, key.device);
+    INDEX_EACH (at, index, hash) {
+        DeviceActivity *known = at < devices->count ? &devices->items[at] : NULL;
+        if (known && known->user == key.user && known->device == key.device) {
+            known->process = (uint32_t)min_u64(known->process, key.process);
+            return known;
+        }
+    }
+    if (!index_add(index, hash, (uint32_t)devices->count) || !vec_push(devices, key))
         return NULL;
     return &devices->items[devices->count - 1];
 }
 
-static int device_compare(const void *left, const void *right, void *context) {
+static int device_compare(const void *left, const void *right) {
     const DeviceActivity *a = left, *b = right;
-    const Process *processes = context;
-    if (processes[a->process].rank != processes[b->process].rank)
-        return COMPARE(processes[a->process].rank, processes[b->process].rank);
-    return a->process != b->process ? COMPARE(a->process, b->process)
-                                    : COMPARE(a->device, b->device);
+    return a->user != b->user ? COMPARE(a->user, b->user) : COMPARE(a->device, b->device);
 }
 
 bool devices_build(Devices *devices, const Profile *profile) {
@@ -59,7 +56,10 @@ bool devices_build(Devices *devices, const Profile *profile) {
             classes[work->node] = (uint8_t)(work_class(profile, node) + 1);
         Interval time = {work->start_ns, work->start_ns + work->duration_ns};
         uint32_t process = node_process(profile, work->node);
-        DeviceActivity *device = device_find(devices, &index, process, node->key.device);
+        DeviceActivity *device = device_find(devices, &index,
+                                             (DeviceActivity){.user = device_user(profile, process),
+                                                              .process = process,
+                                                              .device = node->key.device});
         ok = device && vec_push(&device->busy, time) &&
              vec_push(&device->by_class[classes[work->node] - 1], time);
     }
@@ -70,9 +70,7 @@ bool devices_build(Devices *devices, const Profile *profile) {
         for (int i = 0; i < WORK_CLASSES; i++)
             intervals_unite(&device->by_class[i]);
     }
-    if (devices->count)
-        qsort_r(devices->items, devices->count, sizeof *devices->items, device_compare,
-                profile->processes.items);
+    vec_sort(devices, device_compare);
     return ok;
 }
 

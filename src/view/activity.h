@@ -7,16 +7,23 @@
 
 typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_CLASSES } WorkClass;
 
-/* One device, as one process used it. */
+/* Who uses a device: a rank on its host, or else a process that has no rank. Users sort by rank. */
+static inline uint64_t device_user(const Profile *profile, uint32_t process) {
+    const Process *own = &profile->processes.items[process];
+    return own->rank == RANK_NONE ? process : ((uint64_t)(uint32_t)own->rank + 1) << 32 | own->host;
+}
+
+/* One device, as one user used it. */
 typedef struct DeviceActivity {
-    uint32_t process, device;
-    Intervals busy; /* the union of its work; never empty */
+    uint64_t user;
+    uint32_t process, device; /* the first of the user's processes with work on it */
+    Intervals busy;           /* the union of its work; never empty */
     Intervals by_class[WORK_CLASSES];
 } DeviceActivity;
 
 typedef VEC(DeviceActivity) Devices;
 
-/* Fills an empty list, ordered by rank, process and device. False when memory runs out. */
+/* Fills an empty list, ordered by user and device. False when memory runs out. */
 bool devices_build(Devices *devices, const Profile *profile);
 void devices_free(Devices *devices);
 

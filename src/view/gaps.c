@@ -7,7 +7,8 @@
 
 /* A work event under the keys that order it. */
 typedef struct Launch {
-    uint32_t process, device;
+    uint64_t user;
+    uint32_t device;
     const WorkEvent *work;
 } Launch;
 
@@ -15,7 +16,7 @@ typedef struct Search {
     const Profile *profile;
     Calls calls;
     Intervals sessions;
-    VEC(Launch) launches;           /* by process, device and start */
+    VEC(Launch) launches;           /* by user, device and start */
     NodeId *first_node, *next_node; /* each process's CPU spans, ascending */
     uint32_t *depths;               /* by node id */
     bool *launches_work;            /* by thread */
@@ -24,8 +25,8 @@ typedef struct Search {
 
 static int launch_compare(const void *left, const void *right) {
     const Launch *a = left, *b = right;
-    if (a->process != b->process)
-        return COMPARE(a->process, b->process);
+    if (a->user != b->user)
+        return COMPARE(a->user, b->user);
     if (a->device != b->device)
         return COMPARE(a->device, b->device);
     if (a->work->start_ns != b->work->start_ns)
@@ -34,7 +35,7 @@ static int launch_compare(const void *left, const void *right) {
 }
 
 static size_t launch_find(const Search *search, const DeviceActivity *device, int64_t start_ns) {
-    Launch key = {device->process, device->device,
+    Launch key = {device->user, device->device,
                   &(WorkEvent){.start_ns = start_ns, .launch_ns = INT64_MIN}};
     size_t low = 0, high = search->launches.count;
     while (low < high) {
@@ -72,7 +73,8 @@ static bool search_open(Search *search, const Profile *profile) {
         const Node *node = &profile->nodes.items[work->node];
         search->launches_work[node->thread] = true;
         if (!vec_push(&search->launches,
-                      (Launch){node_process(profile, work->node), node->key.device, work}))
+                      (Launch){device_user(profile, node_process(profile, work->node)),
+                               node->key.device, work}))
             return false;
     }
     vec_sort(&search->launches, launch_compare);
@@ -167,8 +169,8 @@ static void device_search(Search *search, const DeviceActivity *device, DeviceId
     for (size_t i = 0; i < idle->count; i++) {
         Gap *gap = &idle->longest[i];
         NodeId next = launches[launch_find(search, device, gap->time.end_ns)].work->node;
-        gap->scope = gap_explain(search, device->process, search->profile->nodes.items[next].thread,
-                                 gap->time);
+        gap->scope = gap_explain(search, node_process(search->profile, next),
+                                 search->profile->nodes.items[next].thread, gap->time);
     }
 }
 

@@ -1,10 +1,11 @@
-/* The gpu view: one row a device and process, with how it spent the time from its first work to its
+/* The gpu view: one row a device and rank, with how it spent the time from its first work to its
  * last. */
 #include <inttypes.h>
 
 #include "view/gaps.h"
 #include "view/time_text.h"
 #include "view/view.h"
+#include "view/window.h"
 
 enum { PATH_FRAMES = 4, NOTED_GAPS = 5 };
 
@@ -82,14 +83,14 @@ static void times_fill(Table *table, Cell *cells, const DeviceActivity *device, 
 }
 
 static void row_add(Table *table, const Profile *profile, const DeviceActivity *device,
-                    const DeviceIdle *idle, bool one_process, int64_t origin_ns) {
+                    const DeviceIdle *idle, bool one_user, int64_t origin_ns) {
     const Process *process = &profile->processes.items[device->process];
     Row *row = table_add_row(table);
     if (!row)
         return;
     Cell *cells = row->cells;
     cells[NAME] = cell_text(table_text(table, "GPU %" PRIu32 "%s", device->device,
-                                       one_process ? "" : process_suffix(table, process)));
+                                       one_user ? "" : process_suffix(table, process)));
     cells[DEVICE] = cell_integer(device->device);
     if (process->rank != RANK_NONE)
         cells[RANK] = cell_integer(process->rank);
@@ -125,8 +126,16 @@ static void notes_add(Table *table, TimeUnit unit) {
                        best[2].present ? best[2].text : "[no scope]");
     }
     free(told);
+}
+
+static void coverage_tell(Table *table, const ReportOptions *options) {
+    bool windowed = window_given(options);
     if (!table->rows.count)
-        table_add_note(table, "This profile has no device work.");
+        table_add_note(table, windowed ? "No device work was launched in the chosen steps or time."
+                                       : "This profile has no device work.");
+    if (windowed)
+        table_add_note(table, "Work launched outside the chosen steps or time is left out, even "
+                              "if it ran inside.");
 }
 
 bool view_gpu(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
@@ -134,13 +143,14 @@ bool view_gpu(const Profile *profile, const ReportOptions *options, Table *table
     DeviceIdle *idle = devices_build(&devices, profile) ? gaps_find(profile, &devices) : NULL;
     bool ok = idle;
     if (ok) {
-        bool one_process =
-            devices.count && devices.items[0].process == devices.items[devices.count - 1].process;
+        bool one_user =
+            devices.count && devices.items[0].user == devices.items[devices.count - 1].user;
         int64_t origin_ns = profile_origin_ns(profile);
         columns_add(table);
         for (size_t i = 0; i < devices.count; i++)
-            row_add(table, profile, &devices.items[i], &idle[i], one_process, origin_ns);
+            row_add(table, profile, &devices.items[i], &idle[i], one_user, origin_ns);
         notes_add(table, options->time_unit);
+        coverage_tell(table, options);
     }
     free(idle);
     devices_free(&devices);

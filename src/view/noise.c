@@ -13,9 +13,10 @@ enum { WITNESSES_MAX = 64, USUAL_CALLS_MIN = 3 };
 #define STANDARD_ERRORS 3.0
 #define ERROR_PER_SCATTER 1.5 /* of the ratio between two draws from one distribution */
 #define DRIFT_REACH 2.5       /* a slow machine costs some rows this much more than most */
-#define DRIFT_MAX 0.2
-#define DRIFT_PER_UNEVENNESS 20.0 /* rows that slow by exactly the same are not a machine's doing  \
-                                   */
+#define DRIFT_MAX 0.25
+#define DRIFT_PER_UNEVENNESS                                                                       \
+    20.0 /* rows that slow by exactly the same are not a machine's doing                           \
+          */
 /* Interruptions come in bursts, so one row can get many times what the typical one does. */
 #define JUMPS_REACH 15.0
 #define JUMP_SIZE_REACH 6.0
@@ -208,13 +209,15 @@ static void witnesses_hear(Survey *survey) {
     qsort(survey->jump_sizes.items, count, sizeof(Witness), witness_compare);
 }
 
-/* The time that the machine's speed may have added to the row, or taken from it. A machine slows
- * every row, so it is judged by what three quarters of the others did. */
+/* The time that the machine's speed may have added to the row, or taken from it. A slow clock
+ * costs every row, so three quarters of the others must show it. Busy neighbours spare some rows,
+ * so half will do on a machine that is seen to interrupt. */
 static double drift_allowed_ns(const Survey *survey, size_t row) {
     const double *time_ns = estimate_of(survey, row)->time_ns;
+    double spared = others_say(&survey->jumps, row, 0.75) > 0 ? 0.5 : 0.25;
     double drift = time_ns[SIDE_AFTER] > time_ns[SIDE_BEFORE]
-                       ? others_say(&survey->growth, row, 0.25)
-                       : -others_say(&survey->growth, row, 0.75);
+                       ? others_say(&survey->growth, row, spared)
+                       : -others_say(&survey->growth, row, 1 - spared);
     return min_real(DRIFT_REACH * max_real(drift, 0),
                     min_real(DRIFT_PER_UNEVENNESS * survey->unevenness, DRIFT_MAX)) *
            time_ns[SIDE_BEFORE];
@@ -225,7 +228,7 @@ static double interrupted_ns(const Survey *survey, size_t row) {
     const double *usual_ns = usual_times_ns(survey, row);
     return JUMPS_REACH * others_say(&survey->jumps, row, 0.5) *
                max_real(usual_ns[SIDE_BEFORE], usual_ns[SIDE_AFTER]) +
-           JUMP_SIZE_REACH * others_say(&survey->jump_sizes, row, 0.5);
+           JUMP_SIZE_REACH * others_say(&survey->jump_sizes, row, 0.75);
 }
 
 static double noise_within_runs(const Survey *survey, size_t row) {

@@ -17,7 +17,8 @@ typedef struct Launch {
 } Launch;
 
 typedef struct ApiCall {
-    NodeId owner;
+    NodeId owner;     /* the nearest node above it that is no API call */
+    CallId outermost; /* of the API calls that hold it; or itself */
     CallId id;
 } ApiCall;
 
@@ -66,19 +67,35 @@ static CallId launch_call(const Trace *trace, const WorkEvent *work) {
     }
     if (!low || trace->api_calls.items[low - 1].owner != node)
         return owner;
-    CallId id = trace->api_calls.items[low - 1].id;
-    const Call *api = &trace->calls.items[id];
-    return api->parent == owner && span_time(api->event).end_ns >= work->launch_ns ? id : owner;
+    ApiCall api = trace->api_calls.items[low - 1];
+    const Call *calls = trace->calls.items;
+    CallId id = span_time(calls[api.id].event).end_ns >= work->launch_ns ? api.id : api.outermost;
+    bool holds = span_time(calls[id].event).end_ns >= work->launch_ns;
+    return holds && calls[api.outermost].parent == owner ? id : owner;
+}
+
+/* One API call can hold another, as the runtime's holds the driver's. */
+static bool api_calls_list(Trace *trace) {
+    const Node *nodes = trace->profile->nodes.items;
+    const Call *calls = trace->calls.items;
+    CallId *outermost = calloc(trace->calls.count + 1, sizeof *outermost);
+    bool ok = outermost;
+    for (CallId id = 0; ok && id < trace->calls.count; id++) {
+        NodeKey key = nodes[calls[id].event->node].key;
+        if (key.kind != NODE_API)
+            continue;
+        bool nested = nodes[key.parent].key.kind == NODE_API && calls[id].parent != CALL_NONE;
+        outermost[id] = nested ? outermost[calls[id].parent] : id;
+        NodeId owner = nodes[calls[outermost[id]].event->node].key.parent;
+        ok = vec_push(&trace->api_calls, (ApiCall){owner, outermost[id], id});
+    }
+    free(outermost);
+    vec_sort(&trace->api_calls, api_compare);
+    return ok;
 }
 
 static bool launches_link(Trace *trace) {
     const Node *nodes = trace->profile->nodes.items;
-    for (CallId id = 0; id < trace->calls.count; id++) {
-        NodeKey key = nodes[trace->calls.items[id].event->node].key;
-        if (key.kind == NODE_API && !vec_push(&trace->api_calls, (ApiCall){key.parent, id}))
-            return false;
-    }
-    vec_sort(&trace->api_calls, api_compare);
     VEC_EACH (work, &trace->profile->timeline.work) {
         Launch launch = {work, node_process(trace->profile, work->node),
                          nodes[work->node].key.device, launch_call(trace, work)};
@@ -182,8 +199,8 @@ static bool timeline_put(Chrome *chrome) {
                    .linked = calloc(timeline->spans.count + 1, sizeof(bool)),
                    .step_named = calloc(timeline->steps.count + 1, sizeof(bool))};
     bool ok = trace.linked && trace.step_named && calls_build(&trace.calls, trace.profile) &&
-              steps_build(&trace.steps, trace.profile) && launches_link(&trace) &&
-              sessions_put(chrome);
+              steps_build(&trace.steps, trace.profile) && api_calls_list(&trace) &&
+              launches_link(&trace) && sessions_put(chrome);
     if (ok) {
         spans_put(&trace);
         steps_put(&trace);

@@ -22,10 +22,10 @@ class Export(TraceCase):
         text = (self.folder / "out.json").read_text(encoding="utf-8")
         return json.loads(text, parse_float=Decimal)["traceEvents"]
 
-    def assert_reads_back(self, source, views=VIEWS):
-        self.export(source)
+    def assert_reads_back(self, source, views=VIEWS, window=()):
+        self.export(source, *window)
         for options in views:
-            reports = [self.report(path, *options) for path in (source, "out.json")]
+            reports = [self.report(source, *options, *window), self.report("out.json", *options)]
             for row in reports[0]["rows"] + reports[1]["rows"]:
                 row.pop("pid", None)
             self.assertEqual(reports[0]["rows"], reports[1]["rows"], (source, options))
@@ -54,6 +54,24 @@ class Export(TraceCase):
     def test_random_programs_read_back_the_same(self):
         for seed in range(8):
             self.assert_reads_back(self.write_trace(random_program(seed, overlaps=seed % 2)))
+
+    def test_windows_read_back_the_same(self):
+        steps = [step(number, 500 * number, 500, tid=3) for number in range(8)]
+        for seed in range(8):
+            path = self.write_trace([*steps, *random_program(seed, overlaps=seed % 2)])
+            for window in ["--steps=0,2,5-6"], [f"--from={311 * seed + 9}us", "--to=3333us"]:
+                self.assert_reads_back(path, VIEWS[:3], window)
+
+    def test_a_launch_inside_another_api_call_keeps_its_own_time(self):
+        outer = span("outer", 170, 19, "cuda_runtime")
+        for length in 0, 1:
+            events = [step(2, 120, 60, tid=2), outer, *launch(187, "k", 245, 17)]
+            events[2]["dur"] = length
+            self.assert_reads_back(self.write_trace(events))
+            linked = [
+                e["name"] for e in self.export("trace.json") if "correlation" in e.get("args", {})
+            ]
+            self.assertEqual(linked, ["cudaLaunchKernel", "k"])
 
     def test_each_launch_has_an_arrow_to_a_device_track(self):
         source = random_program(3)
@@ -86,6 +104,7 @@ class Export(TraceCase):
 
     def test_a_recording_reads_back_the_same(self):
         self.scopetab("run", "--timeline", "-o", "p.sctab", "--", PROGRAMS / "stepping")
+        self.assert_reads_back("p.sctab", VIEWS[:3], ["--steps=1,3"])
         self.assert_reads_back("p.sctab")
         self.assertEqual(by_name(self.report("out.json"))["checkpoint"]["calls"], 8)
         self.assert_viewable(self.export("p.sctab"))

@@ -66,6 +66,22 @@ class Gpu(TraceCase):
         rows = self.report("run", "--view", "gpu")["rows"]
         self.assertEqual([(row["rank"], row["busy_ns"]) for row in rows], [(2, 4000), (10, 3000)])
 
+    def test_processes_of_one_rank_share_a_row_and_others_do_not(self):
+        other = [span("wait", 0, 30, pid=2), *launch(20, "k", 22, 4), *launch(24, "k", 6, 4)]
+        for event in other[1::2]:
+            event["pid"] = 2
+        events = [*launch(0, "k", 5, 3), *other]
+        (row,) = self.report(self.write_rank(events, 0, "ranked.json"), "--view=gpu")["rows"]
+        self.assert_fields(row, name="GPU 0", busy_ns=9000, idle_ns=12_000, gap1_scope="wait")
+        rows = self.report(self.write_trace(events), "--view=gpu")["rows"]
+        self.assertEqual([row["name"] for row in rows], ["GPU 0, pid 1", "GPU 0, pid 2"])
+
+    def test_a_window_says_that_it_leaves_out_work_launched_earlier(self):
+        path = self.write_trace([span("a", 0, 1000), *launch(3, "k", 500, 400)])
+        text = self.scopetab("report", path, "--view=gpu", "--from=400us").stdout
+        self.assertRegex(text, "No device work was launched in(.|\n)*even if it ran inside")
+        self.assertNotIn("has no device work", text)
+
     @needs_shared
     def test_rank_0_matches_holistic_trace_analysis(self):
         path = SHARED / "conformance/public/rank-0/trace.json.gz"

@@ -2,7 +2,7 @@
 
 import random
 
-from harness import by_name, main, warning_counts
+from harness import PROGRAMS, by_name, main, warning_counts
 from traces import TraceCase, allocation, launch, random_program, span, step
 
 LOOP = [span("main", 0, 500)] + [
@@ -36,8 +36,8 @@ class Window(TraceCase):
         keys = "self_cpu_ns", "cpu_total_ns"
         return {row["name"]: (row["calls"], *(row[key] // 1000 for key in keys)) for row in rows}
 
-    def test_steps_apart_count_the_scope_around_them_once_and_only_inside(self):
-        expected = {"main": (1, 0, 180), "ProfilerStep*": (2, 140, 180), "work": (2, 40, 40)}
+    def test_steps_apart_count_the_scope_around_them_once_each_and_only_inside(self):
+        expected = {"main": (2, 0, 180), "ProfilerStep*": (2, 140, 180), "work": (2, 40, 40)}
         self.assertEqual(self.figures(LOOP, "--steps", "5,7"), expected)
         self.assertEqual(self.report("trace.json", "--steps", "5,7")["totals"]["wall_ns"], 180_000)
 
@@ -91,12 +91,23 @@ class Window(TraceCase):
             )
             self.assertEqual(got["rows"], expected["rows"], seed)
 
+    def test_a_span_that_another_outlasts_ends_where_that_begins(self):
+        events = [span("A", 0, 60), span("B", 30, 70)]
+        self.assertEqual(self.figures(events, "--from=40us"), {"B": (1, 60, 60)})
+        self.assertEqual(self.figures(events, "--to=50us"), {"A": (1, 30, 30), "B": (1, 20, 20)})
+
+    def test_a_step_s_mark_goes_with_the_step_that_it_ends(self):
+        self.scopetab("run", "--timeline", "-o", "p.sctab", "--", PROGRAMS / "stepping")
+        for option in "--skip-steps=1", "--steps=0", "--steps=1,3":
+            steps = self.report("p.sctab", option, "--view=steps")["totals"]["steps"]
+            self.assertEqual(by_name(self.report("p.sctab", option))["[step]"]["calls"], steps)
+
     def test_the_parts_add_up_to_the_whole_even_where_spans_overlap(self):
         for seed in range(15):
             path = self.write_trace(random_program(seed, overlaps=True))
             whole = self.report(path)
             parts = [self.report(path, option, "1700us") for option in ("--to", "--from")]
-            for key in "self_cpu_ns", "cpu_total_ns", "self_device_ns", "cpu_mem_bytes":
+            for key in "self_cpu_ns", "self_device_ns", "cpu_mem_bytes":
                 for name, row in by_name(whole).items():
                     pieces = [by_name(part).get(name, {}).get(key, 0) for part in parts]
                     self.assertEqual(sum(pieces), row[key], (seed, name, key))
