@@ -58,7 +58,7 @@ class Export(TraceCase):
     def test_windows_read_back_the_same(self):
         steps = [step(number, 500 * number, 500, tid=3) for number in range(8)]
         for seed in range(8):
-            path = self.write_trace([*steps, *random_program(seed, overlaps=seed % 2)])
+            path = self.write_trace([*steps, *random_program(seed, seed % 2, repeats=False)])
             for window in ["--steps=0,2,5-6"], [f"--from={311 * seed + 9}us", "--to=3333us"]:
                 self.assert_reads_back(path, VIEWS[:3], window)
 

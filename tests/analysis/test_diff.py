@@ -200,6 +200,20 @@ class SingleRuns(Diff):
         )
         self.assertRegex(result.stdout, r"Regression in hot: .*usual calls take (19|2[01])% longer")
 
+    def test_busy_neighbours_slow_only_some_rows_but_a_calm_machine_has_no_such_excuse(self):
+        def run(lengths, interrupted):
+            return calls(
+                **{
+                    n: [t] * 100 + [4000] * interrupted
+                    for n, t in zip("abcd", lengths, strict=True)
+                }
+            )
+
+        for interrupted, status in (3, 0), (0, 3):
+            self.guard(
+                self.sides(run([100] * 4, 0), run([118, 120, 115, 100], interrupted)), status
+            )
+
     def test_a_row_that_gains_more_in_one_call_than_it_loses_in_the_rest_passes(self):
         self.guard(self.sides(calls(a=[100] * 50 + [9000], b=900), calls(a=[120] * 51, b=900)), 0)
 

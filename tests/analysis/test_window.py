@@ -81,7 +81,7 @@ class Window(TraceCase):
     def test_a_window_equals_a_trace_cut_by_hand(self):
         options = "--view=tree", "--columns=stats,memory,cuda", "--sort=name", "--group-by=shape"
         for seed in range(15):
-            events = [span("first", 0, 0, tid=3), *random_program(seed)]
+            events = [span("first", 0, 0, tid=3), *random_program(seed, repeats=False)]
             start, end = sorted(random.Random(seed).sample(range(1, 4000), 2))
             got = self.report(
                 self.write_trace(events), f"--from={start}us", f"--to={end}us", *options
@@ -90,6 +90,13 @@ class Window(TraceCase):
                 self.write_trace(list(cut_by_hand(events, start, end))), *options
             )
             self.assertEqual(got["rows"], expected["rows"], seed)
+
+    def test_a_second_dispatch_is_no_call_and_no_sample_in_a_window_either(self):
+        path = self.write_trace([span("op", 0, 50, "cpu_op"), span("op", 5, 30, "cpu_op")])
+        (row,) = self.report(path, "--from=10us", "--columns=stats")["rows"]
+        self.assert_fields(row, calls=1, min_ns=40_000, max_ns=40_000, self_cpu_ns=40_000)
+        whole, kept = (self.report(path, "--columns=stats", *o) for o in ([], ["--to=1s"]))
+        self.assertEqual(whole["rows"], kept["rows"])
 
     def test_a_span_that_another_outlasts_ends_where_that_begins(self):
         events = [span("A", 0, 60), span("B", 30, 70)]

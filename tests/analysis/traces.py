@@ -28,8 +28,11 @@ def allocation(ts, size, tid=1, space=0):
     return dict(ph="i", name="[memory]", pid=1, tid=tid, ts=ts, args=args)
 
 
-def random_program(seed, overlaps=False):
-    """Two threads of nested spans within 0 to 4000, with launches, shapes and allocations."""
+def random_program(seed, overlaps=False, repeats=True):
+    """Two threads of nested spans within 0 to 4000, with launches, shapes and allocations.
+
+    Without `repeats` no span has its parent's name, so no cut can look like a second dispatch.
+    """
     pick = random.Random(seed)
     events = []
     for tid in (1, 2):
@@ -52,7 +55,7 @@ def random_program(seed, overlaps=False):
                     cat = pick.choice(["scope", "cpu_op", "user_annotation", "python_function"])
                     shapes = {"Input Dims": [[pick.randint(1, 2)], []]} if cat == "cpu_op" else {}
                     extra = pick.randint(0, 30) if overlaps and pick.random() < 0.1 else 0
-                    name = cat[0] + pick.choice("abc")
+                    name = cat[0] + pick.choice("abc") + ("" if repeats else str(depth % 2))
                     events.append(span(name, at, length + extra, cat, tid=tid, **shapes))
                     ranges.append((at, at + length, depth + 1))
                     at += length
