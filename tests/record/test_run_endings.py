@@ -126,11 +126,14 @@ class Endings(RecordingCase):
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
 
+        def masks(result):
+            """Without 32 and 33, the C library's own, which make leaves ignored."""
+            return [int(word, 16) & ~(3 << 31) for word in result.stdout.split()[1::2]]
+
         command = ["grep", "^Sig[BI]", "/proc/self/status"]
-        self.assertEqual(
-            self.scopetab("run", *command, preexec_fn=arrange).stdout,
-            self.execute(*command, preexec_fn=arrange).stdout,
-        )
+        expected = masks(self.execute(*command, preexec_fn=arrange))
+        self.assertTrue(all(expected) and len(expected) == 2, expected)
+        self.assertEqual(masks(self.scopetab("run", *command, preexec_fn=arrange)), expected)
 
     def test_a_program_that_cannot_start_gives_the_shells_status(self):
         self.assertIn("cannot run ./absent", self.scopetab("run", "./absent", status=127).stderr)

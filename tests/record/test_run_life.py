@@ -79,6 +79,16 @@ class Life(RecordingCase):
         self.load("out")
         self.assertEqual(self.calls, {"work": 30})
 
+    def test_array_tasks_do_not_share_a_file_and_stale_ranks_are_named(self):
+        for task in ["1", "2"]:
+            env = {"SLURM_ARRAY_TASK_ID": task, "SLURM_PROCID": "0", "SLURM_NTASKS": "1"}
+            self.scopetab("run", "-o", "out/", SCENARIO, "plain", env=env)
+        self.load("out")
+        self.assertEqual(self.calls, {"work": 2000})
+        self.scopetab("run", "-o", "job/", "true", env={"RANK": "2", "WORLD_SIZE": "3"})
+        smaller = self.scopetab("run", "-o", "job/", "true", env={"RANK": "0", "WORLD_SIZE": "2"})
+        self.assertIn("rank-2.sctab is from a run with more ranks", smaller.stderr)
+
     def test_a_surviving_child_disturbs_no_later_run_and_loses_nothing(self):
         env = {**os.environ, "SCOPETAB_OUTPUT": "out.sctab"}
         first = self.start(SCENARIO, "survivor", "first", stdin=subprocess.PIPE, env=env)
