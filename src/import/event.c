@@ -94,7 +94,7 @@ static int64_t async_id(Scanner *scanner, const Fields *fields) {
 ALWAYS_INLINE void label_read(Scanner *scanner, const Fields *fields, Event *event) {
     const Value *name = fields_get(fields, FIELD_NAME);
     event->name = name->type == VALUE_WORD ? (Text){"", 0} : json_text(scanner, name);
-    if (kind_is_cpu_span(event->kind))
+    if (kind_is_cpu_span(event->kind) && fields->present >> FIELD_SHAPES & 1)
         event->detail = field_text(scanner, fields, FIELD_SHAPES);
     event_hash(event);
 }

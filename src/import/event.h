@@ -48,20 +48,17 @@ typedef struct Event {
     Text detail; /* the shapes as written; of a counter range, from its arguments' `{` on */
     Party pid, tid;
     int64_t correlation, external_id;
-    int64_t amount;          /* bytes, a rank, a step's number, or what tells async spans apart */
-    uint32_t label_hash;     /* of name, shapes and kind */
-    uint32_t name_hash : 30; /* 0 for no name */
-    uint32_t has_arguments : 1; /* an E event has some that matter */
+    int64_t amount;      /* bytes, a rank, a step's number, or what tells async spans apart */
+    uint32_t label_hash; /* of name, shapes and kind */
     uint32_t stream;
     uint16_t device; /* of a memory record, its MemorySpace */
     uint8_t phase, kind;
+    bool has_arguments; /* an E event has some that matter */
 } Event;
 
-/* Sets both hashes, given the name, the shapes and the kind. */
+/* Sets label_hash, given the name, the shapes and the kind. */
 ALWAYS_INLINE void event_hash(Event *event) {
-    uint64_t hash = hash_bytes(event->name.bytes, event->name.length);
-    event->name_hash = event->name.length ? (uint32_t)hash >> 3 | 1U << 29 : 0;
-    hash += event->kind;
+    uint64_t hash = hash_bytes(event->name.bytes, event->name.length) + event->kind;
     if (event->detail.length)
         hash = hash_pair(hash, hash_bytes(event->detail.bytes, event->detail.length));
     event->label_hash = (uint32_t)hash;

@@ -145,18 +145,24 @@ static NOINLINE const char *sequel_check(Scanner *scanner, const char *next) {
                : json_fail(scanner, ahead.fault_at, ahead.fault);
 }
 
+ALWAYS_INLINE bool name_may_be_last(const Fields *fields) {
+    const Value *name = &fields->values[FIELD_NAME];
+    return fields->present >> FIELD_NAME & 1 && name->bytes[name->length + 1] != ',';
+}
+
 static const char *event_read(Cursor *cursor, const char *at) {
     unsigned row = ROW_EVENT_START;
-    Field field, last = FIELD_OTHER;
+    Field field;
     if (cursor->scanner->repairs.any)
         cursor->scanner->repairs = (RepairLog){0};
     cursor->fields->present = 0;
     for (at++; (at = joint_read(cursor, at, &row, false, &field));) {
         if (field == FIELD_CLOSE) {
             at = separator_read(cursor->scanner, at);
-            return UNLIKELY(last == FIELD_NAME) && at ? sequel_check(cursor->scanner, at) : at;
+            return UNLIKELY(name_may_be_last(cursor->fields)) && at
+                       ? sequel_check(cursor->scanner, at)
+                       : at;
         }
-        last = field;
         if (field == FIELD_ARGS && *(at = json_blanks(at)) == '{')
             at = arguments_read(cursor, at);
         else
@@ -212,11 +218,13 @@ static NOINLINE const char *event_mend(Cursor *cursor, const char *event) {
     const char *fault = scanner->fault, *fault_at = scanner->fault_at;
     Mending mending = {
         {.scanner = {.end = scanner->end, .sequel = scanner->sequel}}, event, 0, false};
+    uint32_t present = cursor->fields->present;
     const char *after = name_mend(cursor, &mending);
     arena_free(&mending.ahead.scanner.arena);
     scanner->out_of_memory |= mending.ahead.scanner.out_of_memory;
     if (after && !mending.ahead.unsure)
         return after;
+    cursor->fields->present = present;
     return json_fail(scanner, mending.starved || mending.ahead.unsure ? scanner->end : fault_at,
                      fault);
 }

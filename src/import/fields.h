@@ -31,7 +31,8 @@ typedef struct Joints {
 } Joints;
 
 /* Reads the event whose `{` is at `at`, and the comma after it if there is one. It stops before a
- * `{` or a `]`, or where the text does. The scanner's repairs are this event's. */
+ * `{` or a `]`, or where the text does. The scanner's repairs are this event's. After a fault,
+ * `present` has the fields that came before it. */
 const char *fields_read(Scanner *scanner, Joints *joints, const char *at, unsigned outer_depth,
                         Fields *fields);
 

@@ -48,6 +48,7 @@ static Object object_after(Lookahead *ahead, const char *at) {
     at = json_blanks(at + 1);
     bool comma = *at == ',';
     at = comma ? json_blanks(at + 1) : at;
+    ahead->unsure |= at >= ahead->scanner.end && ahead->scanner.sequel != SEQUEL_NONE;
     if (*at == ']' || at >= ahead->scanner.end)
         return OBJECT_UNCLEAR;
     return comma && *at == '{' ? object_judge(ahead, at) : OBJECT_OTHER;

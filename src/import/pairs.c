@@ -103,7 +103,7 @@ static bool begin_push(Pairing *pairing, Edge edge) {
 /* What points at the innermost open begin of a name, or NULL. */
 static uint32_t *begin_find(Pairing *pairing, uint32_t name) {
     uint32_t *place = &pairing->tops[name % NAME_BUCKETS];
-    for (int tries = 0; *place && tries < NAME_SEARCH_DEPTH; tries++) {
+    for (int tries = 0; pairing->begins.items && *place && tries < NAME_SEARCH_DEPTH; tries++) {
         Begin *begin = &pairing->begins.items[*place - 1];
         if (begin->edge.name == name)
             return place;

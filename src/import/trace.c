@@ -146,8 +146,9 @@ static bool record_add(Trace *trace, const Event *event, uint32_t label) {
 }
 
 static bool edge_add(Track *track, const Event *event, EdgeType type, size_t position) {
-    return vec_push(&track->edges,
-                    (Edge){event->start_ns, (uint32_t)position, event->name_hash, type});
+    Text name = event->name;
+    uint32_t hash = name.length ? (uint32_t)hash_bytes(name.bytes, name.length) >> 3 | 1U << 29 : 0;
+    return vec_push(&track->edges, (Edge){event->start_ns, (uint32_t)position, hash, type});
 }
 
 ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const Event *event) {

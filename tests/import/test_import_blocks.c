@@ -53,6 +53,7 @@ TEST(what_only_looks_like_an_event_is_never_taken_for_one) {
         "[" SPAN ",{\"ph\":\"X\",\"name\":\"x\"}, y\",\"ts\":5,\"dur\":1}," SPAN "]",
         "{\"path\":\"C:\\d\\\",\"note\":\"\\d \\\"q\\\" e\",\"n\":-12.5e3,\"traceEvents\":[" SPAN
         "]}",
+        "[{\"ts\":0,\"ph\":\"B\",\"name\":\"a\"b\"},{\"name\":\"c\"},{]\",\"ts\":1,\"ph\":\"B\"}]",
         "[" SPAN "," SPAN ",\n" SPAN ",{\"ph\":?}," SPAN "]",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
