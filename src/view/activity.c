@@ -27,13 +27,10 @@ static WorkClass work_class(const Profile *profile, const Node *node) {
 
 static DeviceActivity *device_find(Devices *devices, Index *index, DeviceActivity key) {
     uint64_t hash = hash_numbers(key.user, key.device);
-    INDEX_EACH (at, index, hash) {
-        DeviceActivity *known = at < devices->count ? &devices->items[at] : NULL;
-        if (known && known->user == key.user && known->device == key.device) {
-            known->process = (uint32_t)min_u64(known->process, key.process);
-            return known;
-        }
-    }
+    INDEX_EACH (at, index, hash)
+        if (at < devices->count && devices->items[at].user == key.user &&
+            devices->items[at].device == key.device)
+            return &devices->items[at];
     if (!index_add(index, hash, (uint32_t)devices->count) || !vec_push(devices, key))
         return NULL;
     return &devices->items[devices->count - 1];
@@ -60,6 +57,8 @@ bool devices_build(Devices *devices, const Profile *profile) {
                                              (DeviceActivity){.user = device_user(profile, process),
                                                               .process = process,
                                                               .device = node->key.device});
+        if (device && process < device->process)
+            device->process = process;
         ok = device && vec_push(&device->busy, time) &&
              vec_push(&device->by_class[classes[work->node] - 1], time);
     }

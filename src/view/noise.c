@@ -96,10 +96,11 @@ static Spread spread_find(const Sample *sample, Figure figure, const Timing *bef
     if (own_ns <= 0 || !calls->count || calls->sum_ns <= 0 || !before->count)
         return (Spread){.time_ns = {own_ns, own_ns}};
     Pairing pairing = calls_pair(calls, before);
-    /* Lengths are of whole calls, and an excess may lie in the row's own code or in its children.
-     */
-    double share = own_ns / (double)calls->sum_ns;
-    double doubt_ns = max_real(1 - share, 0) * pairing.excess_ns / 2;
+    /* Lengths are of whole calls. A long one may be long in the row's own code or in its
+     * children, and in one run here and in the next there. */
+    double share = own_ns / (double)calls->sum_ns, foreign = max_real(1 - share, 0);
+    double doubt_ns = foreign * pairing.excess_ns / 2;
+    double long_ns2 = foreign * foreign * pairing.long_ns2;
     double usual_ns = pairing.ratio * pairing.usual_ns;
     double usual_error_ns = ERROR_PER_SCATTER * pairing.scatter * usual_ns * share;
     /* Calls that were all alike before leave nothing to the luck of the draw. */
@@ -107,8 +108,8 @@ static Spread spread_find(const Sample *sample, Figure figure, const Timing *bef
                                (double)timing_deviation_ns(before) * share *
                                    __builtin_sqrt(2 * (double)calls->count));
     return (Spread){{own_ns, usual_ns * share},
-                    {error_ns * error_ns + pairing.excess_ns2,
-                     usual_error_ns * usual_error_ns + doubt_ns * doubt_ns},
+                    {error_ns * error_ns + pairing.excess_ns2 + long_ns2,
+                     usual_error_ns * usual_error_ns + doubt_ns * doubt_ns + long_ns2},
                     usual_ns > 0 ? pairing.jumps_ns / usual_ns : 0,
                     pairing.jump_max_ns};
 }

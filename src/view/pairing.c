@@ -75,6 +75,8 @@ Pairing calls_pair(const Timing *calls, const Timing *partners) {
         pair->key = (float)__builtin_fabs(off - 1);
         if ((double)pair->partner_ns <= usual_max_ns)
             pairing.usual_ns += number * (double)pair->partner_ns;
+        else
+            pairing.long_ns2 += number * (double)pair->call_ns * (double)pair->call_ns;
         double excess_ns = ((double)pair->key - BUCKET_WIDTH) * expected_ns;
         if (excess_ns <= 0)
             continue;

@@ -9,6 +9,7 @@ typedef struct Pairing {
     double ratio;    /* the median of the calls' lengths over their partners' */
     double scatter;  /* their median distance from it, as a part of it */
     double usual_ns; /* the partners' sum, leaving out those far longer than their median */
+    double long_ns2; /* the sum of squares of the calls whose partners were left out */
     double excess_ns, excess_ns2; /* the sum of the excesses' sizes, and of their squares */
     /* The sum and the greatest of those where one call is several times the other. */
     double jumps_ns, jump_max_ns;

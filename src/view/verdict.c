@@ -6,6 +6,7 @@
 #define FLOOR_THRESHOLD_MAX 50000
 #define FLOOR_PART_SINGLE 0.4
 #define FLOOR_PART_REPEATED 0.2
+#define FLOOR_USUAL_FACTOR 1.5 /* the usual calls are only part of the total */
 
 typedef struct Bar {
     Figure figure;
@@ -28,6 +29,7 @@ static Bar bar_set(const Verdict *verdicts, const Comparison *comparison, const 
             if (change->present[SIDE_BEFORE] != change->present[SIDE_AFTER])
                 bar.lone_ns[side] = add_i64(bar.lone_ns[side], change->figures[side][figure]);
     }
+    bar.floor_ns[MEASURE_USUAL] *= FLOOR_USUAL_FACTOR;
     return bar;
 }
 

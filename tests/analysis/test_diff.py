@@ -225,6 +225,18 @@ class SingleRuns(Diff):
         for owns, status in ([120] * 50, 3), ([100] * 49 + [5000], 0):
             self.guard(self.sides(run([100] * 50), run(owns)), status)
 
+    def test_an_interruption_that_moves_from_a_child_to_its_parent_is_noise(self):
+        def run(own, inner):
+            first = [span("outer", 0, own + inner), span("inner", 0, inner)]
+            starts = range(50_000, 60_000, 200)
+            return first + [
+                span(n, at, t) for at in starts for n, t in (("outer", 20), ("inner", 10))
+            ]
+
+        self.assertEqual(
+            self.guard(self.sides(run(10, 28_000), run(34_000, 10)), 0)["outer"], "noise"
+        )
+
     def test_a_slower_machine_is_noise_but_a_row_that_stands_out_is_not(self):
         before = calls(**{name: uneven(100_000) for name in "abcd"})
         slowed = {"a": 107_000, "b": 110_000, "c": 112_000, "d": 116_000}
