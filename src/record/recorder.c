@@ -232,11 +232,6 @@ Entry thread_enter(bool attach, uintptr_t *epoch) {
     return !tree ? ENTRY_NO_TREE : paused ? ENTRY_PAUSED : ENTRY_RECORDING;
 }
 
-void thread_leave(uintptr_t epoch) {
-    IN_ORDER();
-    thread_state.gate = epoch;
-}
-
 void thread_refused(void) {
     Recording *recording = recorder_acquire();
     Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;

@@ -59,13 +59,27 @@ typedef enum Entry {
 /* Brings thread_state up to date and keeps signal handlers out until thread_leave. With `attach`, a
  * thread that has no tree gets one. `epoch` is for thread_leave. */
 Entry thread_enter(bool attach, uintptr_t *epoch);
-void thread_leave(uintptr_t epoch);
+
+static inline void thread_leave(uintptr_t epoch) {
+    IN_ORDER();
+    thread_state.gate = epoch;
+}
+
 /* Counts something that was dropped because thread_enter refused it. */
 void thread_refused(void);
 
 /* thread_enter for what needs a tree, and at least the state `least`. If it gives false, whatever
  * had to be counted has been, and thread_leave is not called. */
 static inline bool thread_enter_tree(Entry least, uintptr_t *epoch) {
+    *epoch = thread_state.gate;
+    if (LIKELY(*epoch == LOAD(recorder_epoch))) {
+        thread_state.gate = cpu_stack_pointer();
+        IN_ORDER();
+        /* A signal handler may have left the session just before. */
+        if (LIKELY(thread_state.tree))
+            return true;
+        thread_leave(GATE_LOOK);
+    }
     Entry entry = thread_enter(true, epoch);
     if (entry == ENTRY_REFUSED)
         thread_refused();
