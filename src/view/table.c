@@ -86,9 +86,12 @@ int64_t cell_as_integer(ColumnType type, Cell cell) {
     if (type != COLUMN_REAL && type != COLUMN_PERCENT)
         return cell.whole > 0 ? (int64_t)divide_rounded(cell.integer, cell.whole) : cell.integer;
     double real = cell_as_real(type, cell);
-    if (real > -9e18 && real < 9e18)
-        return (int64_t)(real + (real < 0 ? -0.5 : 0.5));
-    return real < 0 ? INT64_MIN : INT64_MAX;
+    if (!(real > -9e18 && real < 9e18))
+        return real < 0 ? INT64_MIN : INT64_MAX;
+    /* Adding a half would itself round, and make odd counts from 2^52 on even. */
+    int64_t whole = (int64_t)real;
+    double fraction = real - (double)whole;
+    return whole + (fraction >= 0.5) - (fraction <= -0.5);
 }
 
 double cell_as_real(ColumnType type, Cell cell) {
