@@ -97,6 +97,9 @@ ALWAYS_INLINE void label_read(Scanner *scanner, const Fields *fields, Event *eve
     if (kind_is_cpu_span(event->kind) && fields->present >> FIELD_SHAPES & 1)
         event->detail = field_text(scanner, fields, FIELD_SHAPES);
     event_hash(event);
+    int64_t open;
+    if (UNLIKELY(fields->present >> FIELD_OPEN & 1))
+        event->open = field_integer(scanner, fields, FIELD_OPEN, &open) && open;
 }
 
 static uint16_t device_checked(int64_t device) {
@@ -120,8 +123,12 @@ static void work_read(Scanner *scanner, const Fields *fields, Event *event) {
     event->stream = event->tid.text ? 0 : (uint32_t)event->tid.number;
     work_arguments_read(scanner, fields, event);
     const char *arguments = fields_get(fields, FIELD_ARGS)->bytes;
+    const Value *sums = fields_get(fields, FIELD_COUNTER_SUMS);
     if (event->kind == KIND_COUNTER_RANGE && *arguments == '{')
         event->detail = (Text){arguments, (size_t)(scanner->end - arguments)};
+    else if (event->kind == NODE_KERNEL && event->phase == PHASE_COMPLETE &&
+             sums->type == VALUE_NEST)
+        event->detail = json_text(scanner, sums);
 }
 
 ALWAYS_INLINE Outcome span_read(Scanner *scanner, const Fields *fields, Event *event) {
@@ -178,6 +185,13 @@ static Outcome instant_read(Scanner *scanner, const Fields *fields, Event *event
     return EVENT_KEPT;
 }
 
+static Outcome warning_read(Scanner *scanner, const Fields *fields, Event *event) {
+    event->phase = PHASE_WARNING;
+    event->detail = field_text(scanner, fields, FIELD_MESSAGE);
+    bool counted = field_integer(scanner, fields, FIELD_NUMBER, &event->amount);
+    return event->name.length && counted && event->amount > 0 ? EVENT_KEPT : EVENT_BAD;
+}
+
 static Outcome metadata_read(Scanner *scanner, const Fields *fields, Event *event) {
     Text what = field_text(scanner, fields, FIELD_NAME);
     if (text_is(what, "scopetab_rank")) {
@@ -186,9 +200,17 @@ static Outcome metadata_read(Scanner *scanner, const Fields *fields, Event *even
                                                                             : EVENT_IGNORED;
     }
     event->name = field_text(scanner, fields, FIELD_ARGUMENT_NAME);
-    event->phase = text_is(what, "process_name") ? PHASE_PROCESS_NAME : PHASE_THREAD_NAME;
-    return event->phase == PHASE_PROCESS_NAME || text_is(what, "thread_name") ? EVENT_KEPT
-                                                                              : EVENT_IGNORED;
+    if (text_is(what, "scopetab_warning"))
+        return warning_read(scanner, fields, event);
+    if (text_is(what, "process_name"))
+        event->phase = PHASE_PROCESS_NAME;
+    else if (text_is(what, "thread_name"))
+        event->phase = PHASE_THREAD_NAME;
+    else if (text_is(what, "scopetab_host"))
+        event->phase = PHASE_HOST_NAME;
+    else
+        return EVENT_IGNORED;
+    return EVENT_KEPT;
 }
 
 static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Event *event) {

@@ -16,7 +16,9 @@ typedef enum Phase {
     PHASE_TIME_ONLY, /* it only shows how far its thread reached */
     PHASE_PROCESS_NAME,
     PHASE_THREAD_NAME,
+    PHASE_HOST_NAME,
     PHASE_RANK,
+    PHASE_WARNING, /* its code is the name, its message the detail and its count the amount */
 } Phase;
 
 /* What a category stands for: a NodeKind, or one of these. */
@@ -45,7 +47,9 @@ typedef struct Party {
 typedef struct Event {
     int64_t start_ns, duration_ns;
     Text name;
-    Text detail; /* the shapes as written; of a counter range, from its arguments' `{` on */
+    /* The shapes as written; of a counter range, from its arguments' `{` on; of a kernel, its
+     * counters' sums. */
+    Text detail;
     Party pid, tid;
     int64_t correlation, external_id;
     int64_t amount;      /* bytes, a rank, a step's number, or what tells async spans apart */
@@ -54,6 +58,7 @@ typedef struct Event {
     uint16_t device; /* of a memory record, its MemorySpace */
     uint8_t phase, kind;
     bool has_arguments; /* an E event has some that matter */
+    bool open;          /* the call had not ended when its profile was made */
 } Event;
 
 /* Sets label_hash, given the name, the shapes and the kind. */

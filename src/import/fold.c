@@ -26,7 +26,7 @@ NodeId fold_root(Folding *folding, uint32_t position) {
     if (group->process == UINT32_MAX)
         group->process = profile_add_process(
             profile, (Process){.name = group->name,
-                               .host = trace->host,
+                               .host = group->host == NAME_EMPTY ? trace->host : group->host,
                                .pid = group->pid.number,
                                .rank = group->rank == RANK_NONE ? trace->rank : group->rank,
                                .life = no_interval});
@@ -162,7 +162,8 @@ static bool sessions_settle(Profile *profile, Interval wall) {
     VEC_EACH (process, &profile->processes)
         process->life =
             process->life.start_ns > process->life.end_ns ? wall : interval_fit(process->life);
-    return profile_warn(profile, "no_spans", !has_spans,
+    return profile_warn(profile, "no_spans",
+                        !has_spans && !profile_has_warning(profile, "no_spans"),
                         "trace with no spans; was the profiler active while the work ran?") &&
            (profile->sessions.count || !has_spans || vec_push(&profile->sessions, wall));
 }
@@ -184,9 +185,11 @@ bool trace_fold(Trace *trace, bool keep_events) {
         ok = track_fold(&folding, i, &wall);
     ok = ok && work_attribute(&folding) && ranges_attach(&folding) && records_fold(&folding, &wall);
     steps_unite(&profile->timeline);
+    /* An export has said so itself, of the same spans. */
     ok = ok && memory_finish(&folding) &&
-         finding_warn(&folding.overlaps, trace, "overlap",
-                      "span outlasted by one that began inside it") &&
+         (profile_has_warning(profile, "overlap") ||
+          finding_warn(&folding.overlaps, trace, "overlap",
+                       "span outlasted by one that began inside it")) &&
          sessions_settle(profile, wall);
     ok = paths_finish(&folding.paths) && ok && (!folding.pytorch_rules || order_nodes(&folding));
     vec_free(&folding.by_correlation.list);

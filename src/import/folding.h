@@ -60,6 +60,8 @@ Claim work_owner(Folding *folding, const Record *record);
 
 /* ranges.c: hardware counters, once the work is attributed. */
 bool ranges_attach(Folding *folding);
+/* Those that came with a kernel that `has_sums`. */
+bool sums_attach(Folding *folding, const Record *kernel, NodeId node);
 
 /* memory.c: before and after all threads are nested. */
 bool memory_prepare(Folding *folding);

@@ -20,11 +20,19 @@ static const Key event_keys[] = {
 
 /* In any letter case. */
 static const Key argument_keys[] = {
-    {"external id", FIELD_EXTERNAL_ID}, {"correlation", FIELD_CORRELATION},
-    {"input dims", FIELD_SHAPES},       {"device", FIELD_DEVICE},
-    {"stream", FIELD_STREAM},           {"bytes", FIELD_BYTES},
-    {"device type", FIELD_DEVICE_TYPE}, {"name", FIELD_ARGUMENT_NAME},
-    {"number", FIELD_NUMBER},           {"rank", FIELD_NUMBER},
+    {"external id", FIELD_EXTERNAL_ID},
+    {"correlation", FIELD_CORRELATION},
+    {"input dims", FIELD_SHAPES},
+    {"device", FIELD_DEVICE},
+    {"stream", FIELD_STREAM},
+    {"bytes", FIELD_BYTES},
+    {"device type", FIELD_DEVICE_TYPE},
+    {"name", FIELD_ARGUMENT_NAME},
+    {"number", FIELD_NUMBER},
+    {"rank", FIELD_NUMBER},
+    {"message", FIELD_MESSAGE},
+    {"still open", FIELD_OPEN},
+    {"counters of this call path", FIELD_COUNTER_SUMS},
 };
 
 static const Key *event_key_find(Text text) {

@@ -26,6 +26,9 @@ typedef enum Field {
     FIELD_DEVICE_TYPE,
     FIELD_ARGUMENT_NAME,
     FIELD_NUMBER,
+    FIELD_MESSAGE,
+    FIELD_OPEN,
+    FIELD_COUNTER_SUMS,
     FIELD_OTHER,
     FIELDS,
     FIELD_CLOSE = FIELDS, /* no field: the object ends */

@@ -40,8 +40,8 @@ static bool parts_read(Text text, Parts *parts) {
     return true;
 }
 
-Scaled number_scale(Text text, int scale, int64_t *result) {
-    const Uint128 limit = (Uint128)INT64_MAX + 1;
+/* Takes results from -limit to limit - 1. Ten times the limit must fit. */
+ALWAYS_INLINE Scaled scale_within(Text text, int scale, Uint128 limit, Int128 *result) {
     Parts parts;
     if (!parts_read(text, &parts))
         return NUMBER_INVALID;
@@ -67,6 +67,18 @@ Scaled number_scale(Text text, int scale, int64_t *result) {
     size += first_lost > 5 || (first_lost == 5 && (more_lost || !parts.negative));
     if (size > limit - !parts.negative)
         return NUMBER_INVALID;
-    *result = (int64_t)(parts.negative ? 0 - (uint64_t)size : (uint64_t)size);
+    *result = parts.negative ? -(Int128)size : (Int128)size;
     return first_lost || more_lost ? NUMBER_ROUNDED : NUMBER_EXACT;
+}
+
+Scaled number_scale(Text text, int scale, int64_t *result) {
+    Int128 wide;
+    Scaled scaled = scale_within(text, scale, (Uint128)1 << 63, &wide);
+    if (scaled != NUMBER_INVALID)
+        *result = (int64_t)wide;
+    return scaled;
+}
+
+Scaled number_scale_wide(Text text, int scale, Int128 *result) {
+    return scale_within(text, scale, (Uint128)1 << 124, result);
 }

@@ -8,6 +8,8 @@ typedef enum Scaled { NUMBER_INVALID, NUMBER_EXACT, NUMBER_ROUNDED } Scaled;
 
 /* The number times 10^scale, rounded half up. Invalid if it is no number or passes 64 bits. */
 Scaled number_scale(Text text, int scale, int64_t *result);
+/* The same, up to 2^124. */
+Scaled number_scale_wide(Text text, int scale, Int128 *result);
 
 /* The value of 1 to 8 digits. Reads eight bytes. */
 ALWAYS_INLINE uint64_t number_eight(const char *at, size_t count) {

@@ -49,7 +49,7 @@ static void edge_close(Pairing *pairing, uint32_t track, Edge begin, int64_t end
     if (begin.type == EDGE_SPAN) {
         Span *span = &trace->tracks.items[track].spans.items[begin.position];
         span->duration_ns = pair_length(pairing, track, span->label, begin.time_ns, end_ns, open);
-        span->open = open;
+        span->open |= open;
     } else if (begin.type == EDGE_RECORD) {
         Record *record = &trace->records.items[begin.position];
         record->duration_ns = pair_length(pairing, track, record->label, begin.time_ns,
@@ -167,8 +167,10 @@ static bool track_match(Pairing *pairing, uint32_t position) {
 static bool async_close(Pairing *pairing, AsyncEdge begin, const AsyncEdge *end) {
     Trace *trace = pairing->trace;
     int64_t end_ns = end ? end->time_ns : trace->tracks.items[begin.track].latest_ns;
-    Record record = {
-        .start_ns = begin.time_ns, .label = begin.label, .track = begin.track, .open = !end};
+    Record record = {.start_ns = begin.time_ns,
+                     .label = begin.label,
+                     .track = begin.track,
+                     .open = !end || begin.open};
     record.duration_ns =
         pair_length(pairing, begin.track, begin.label, begin.time_ns, end_ns, !end);
     return vec_push(&trace->records, record);

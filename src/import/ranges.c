@@ -1,5 +1,5 @@
-/* Hardware counters from PyTorch's counter ranges. The ranges carry no ids, and their times are
- * made up, so all that ties them to launches is that both come in the same order. */
+/* Giving hardware counters to their kernels. PyTorch's counter ranges carry no ids, and their times
+ * are made up, so all that ties them to launches is that both come in the same order. */
 #include "import/folding.h"
 #include "import/sort.h"
 
@@ -23,6 +23,23 @@ static int correlation_compare(const void *left, const void *right) {
                    (*(const Record *const *)right)->correlation);
 }
 
+static bool counter_attach(Profile *profile, NodeId node, CounterValue value) {
+    profile->counters_replayed = true;
+    if (value.launches)
+        return node_add_counter(&profile->nodes.items[node], value);
+    return profile_warn(profile, "invalid_counter", 1,
+                        "counter value left out, being no number or beyond 10^18; first of %.200s",
+                        profile_text(profile, value.metric));
+}
+
+bool sums_attach(Folding *folding, const Record *kernel, NodeId node) {
+    for (const CounterValue *sum = &folding->trace->counter_sums.items[kernel->amount];
+         sum->metric != NAME_NONE; sum++)
+        if (!counter_attach(folding->profile, node, *sum))
+            return false;
+    return true;
+}
+
 static bool readings_attach(Folding *folding, const Record *range, NodeId node, int64_t weight_ns) {
     if (node == NODE_NONE)
         return false;
@@ -32,19 +49,10 @@ static bool readings_attach(Folding *folding, const Record *range, NodeId node, 
         if (strcmp(profile_text(profile, reading->metric), "gpu__time_duration.sum") == 0 &&
             reading->value >= 0 && reading->value < 1e18)
             weight_ns = (int64_t)reading->value;
-    for (const Reading *reading = first; reading->metric != NAME_NONE; reading++) {
-        CounterValue value = counter_reading(reading->metric, reading->value, weight_ns);
-        bool ok =
-            value.launches
-                ? node_add_counter(&profile->nodes.items[node], value)
-                : profile_warn(
-                      profile, "invalid_counter", 1,
-                      "counter value left out, being no number or beyond 10^18; first of %.200s",
-                      profile_text(profile, reading->metric));
-        if (!ok)
+    for (const Reading *reading = first; reading->metric != NAME_NONE; reading++)
+        if (!counter_attach(profile, node,
+                            counter_reading(reading->metric, reading->value, weight_ns)))
             return false;
-        profile->counters_replayed = true;
-    }
     return true;
 }
 

@@ -1,17 +1,19 @@
 /* Storing events by thread. */
 #include "import/trace.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "base/hash.h"
 #include "import/label.h"
+#include "import/readings.h"
 
 /* Ids below this are their own links; others are numbered as they come. */
 #define SMALL_IDS (UINT32_C(3) << 30)
 
 /* With this many, the hash tables outgrow the cache. */
 enum { MANY_NAMES = 10000, LOOK_AHEAD = 8 };
+
+enum { WARNING_KINDS_MAX = 256 };
 
 static NOINLINE bool large_link(Trace *trace, int64_t id, Link *link) {
     uint64_t hash = hash_numbers((uint64_t)id, 0);
@@ -52,8 +54,9 @@ static uint32_t group_find(Trace *trace, PartyKey pid) {
         if (party_same(trace->groups.items[position].pid, pid))
             return position;
     uint32_t position = (uint32_t)trace->groups.count;
-    Group group = {pid, pid.text == NAME_NONE ? NAME_EMPTY : pid.text, RANK_NONE, UINT32_MAX,
-                   UINT32_MAX};
+    Group group = {pid,        pid.text == NAME_NONE ? NAME_EMPTY : pid.text,
+                   NAME_EMPTY, RANK_NONE,
+                   UINT32_MAX, UINT32_MAX};
     return vec_push(&trace->groups, group) && index_add(&trace->group_index, hash, position)
                ? position
                : INDEX_NONE;
@@ -96,37 +99,6 @@ ALWAYS_INLINE Track *track_of(Trace *trace, const Event *event) {
     return &trace->tracks.items[position];
 }
 
-static bool reading_add(Trace *trace, Scanner *scanner, const Value *key, const Value *value) {
-    Text metric = json_text(scanner, key), number = json_text(scanner, value);
-    /* NVIDIA's names have the form unit__quantity. */
-    if (!memmem(metric.bytes, metric.length, "__", 2))
-        return true;
-    char *after;
-    Reading reading = {.metric = names_intern(&trace->profile->names, metric.bytes, metric.length)};
-    const char *copy = arena_text(&scanner->arena, number.bytes, number.length);
-    if (!copy || reading.metric == NAME_NONE)
-        return false;
-    reading.value = strtod(copy, &after);
-    if (after == copy || *after)
-        reading.value = NAN;
-    return vec_push(&trace->readings, reading);
-}
-
-/* Few traces have counters, so their arguments are parsed a second time. */
-static bool readings_add(Trace *trace, Text arguments) {
-    Scanner scanner = {.end = arguments.bytes + arguments.length};
-    const char *at = arguments.length ? arguments.bytes + 1 : NULL;
-    Value key, value;
-    bool ok = true;
-    for (bool first = true; ok && at && (at = json_key(&scanner, at, first, &key)) && key.type &&
-                            (at = json_value(&scanner, at, 0, &value));
-         first = false)
-        ok = reading_add(trace, &scanner, &key, &value);
-    arena_free(&scanner.arena);
-    return ok && !scanner.out_of_memory &&
-           vec_push(&trace->readings, (Reading){.metric = NAME_NONE});
-}
-
 static bool record_add(Trace *trace, const Event *event, uint32_t label) {
     Record record = {.start_ns = event->start_ns,
                      .duration_ns = event->duration_ns,
@@ -138,6 +110,11 @@ static bool record_add(Trace *trace, const Event *event, uint32_t label) {
     if (event->kind == KIND_COUNTER_RANGE) {
         record.amount = (int64_t)trace->readings.count;
         if (!readings_add(trace, event->detail))
+            return false;
+    } else if (event->kind == NODE_KERNEL && event->detail.length) {
+        record.amount = (int64_t)trace->counter_sums.count;
+        record.has_sums = true;
+        if (!readings_add_sums(trace, event->detail))
             return false;
     }
     return link_find(trace, event->correlation, &record.correlation) &&
@@ -167,7 +144,7 @@ ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const Event *event) {
         position = track->spans.count;
         if (!link_find(trace, kind == NODE_API ? event->correlation : event->external_id, &link) ||
             !vec_push(&track->spans,
-                      (Span){event->start_ns, event->duration_ns, link, label, 0, 0, 0}))
+                      (Span){event->start_ns, event->duration_ns, link, label, event->open, 0, 0}))
             return false;
     } else {
         type = EDGE_RECORD;
@@ -198,17 +175,33 @@ static bool async_add(Trace *trace, Track *track, const Event *event) {
     return label != INDEX_NONE &&
            vec_push(&trace->async_edges,
                     (AsyncEdge){hash_numbers((uint64_t)event->amount, track->group),
-                                event->start_ns, trace->last_track, label, is_end});
+                                event->start_ns, trace->last_track, label, is_end, event->open});
+}
+
+/* An export brings its profile's warnings along. A profile has some dozens of kinds at most. */
+static bool warning_add(Trace *trace, const Event *event) {
+    Profile *profile = trace->profile;
+    if (profile->warnings.count >= WARNING_KINDS_MAX)
+        return profile_warn(profile, "invalid_event", 1,
+                            "scopetab_warning event left out, being past the first %d kinds",
+                            WARNING_KINDS_MAX);
+    const char *code = arena_text(&trace->arena, event->name.bytes, event->name.length);
+    return code && profile_warn(profile, code, (uint64_t)event->amount, "%.*s",
+                                (int)event->detail.length, event->detail.bytes);
 }
 
 static bool metadata_add(Trace *trace, Track *track, const Event *event) {
+    if (event->phase == PHASE_WARNING)
+        return warning_add(trace, event);
     Group *group = &trace->groups.items[track->group];
     if (event->phase == PHASE_RANK) {
         group->rank = rank_checked(event->amount);
         return true;
     }
     NameId name = names_intern(&trace->profile->names, event->name.bytes, event->name.length);
-    if (name != NAME_EMPTY)
+    if (event->phase == PHASE_HOST_NAME)
+        group->host = name;
+    else if (name != NAME_EMPTY)
         *(event->phase == PHASE_THREAD_NAME ? &track->name : &group->name) = name;
     return name != NAME_NONE;
 }
@@ -258,6 +251,7 @@ void trace_free(Trace *trace) {
     vec_free(&trace->tracks);
     vec_free(&trace->records);
     vec_free(&trace->readings);
+    vec_free(&trace->counter_sums);
     vec_free(&trace->async_edges);
     vec_free(&trace->end_arguments);
     vec_free(&trace->large_ids);

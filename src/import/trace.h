@@ -34,11 +34,13 @@ typedef struct Span {
 /* Anything that is no CPU span: device records, async spans, steps and sessions. */
 typedef struct Record {
     int64_t start_ns, duration_ns;
-    int64_t amount; /* as in Event; of a counter range, its first position in `readings` */
+    /* As in Event. Of a counter range, its first position in `readings`; of a kernel that has
+     * sums, its first in `counter_sums`. */
+    int64_t amount;
     Link correlation, external_id;
     uint32_t label, track, stream;
     uint16_t device;
-    bool open;
+    bool open, has_sums;
 } Record;
 
 /* A counter range's readings end with one whose metric is NAME_NONE. */
@@ -76,7 +78,7 @@ typedef struct AsyncEdge {
     uint64_t key; /* of process, category and id */
     int64_t time_ns;
     uint32_t track;
-    uint32_t label : 31, is_end : 1;
+    uint32_t label : 30, is_end : 1, open : 1;
 } AsyncEdge;
 
 /* A Party, interned. */
@@ -88,7 +90,7 @@ typedef struct PartyKey {
 /* The events of one pid. It becomes a process if one of its tracks becomes a thread. */
 typedef struct Group {
     PartyKey pid;
-    NameId name;
+    NameId name, host;
     int32_t rank;
     uint32_t process, first_thread; /* in the profile; UINT32_MAX until then */
 } Group;
@@ -118,6 +120,7 @@ typedef struct Trace {
     VEC(Track) tracks;
     VEC(Record) records;
     VEC(Reading) readings;
+    VEC(CounterValue) counter_sums; /* a kernel's end as readings do */
     VEC(AsyncEdge) async_edges;
     VEC(EndArguments) end_arguments;
 

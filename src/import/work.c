@@ -182,7 +182,8 @@ bool work_attribute(Folding *folding) {
             owner = work_owner(folding, record);
         else
             continue;
-        if (work_add(folding, record, owner) == NODE_NONE)
+        NodeId node = work_add(folding, record, owner);
+        if (node == NODE_NONE || (record->has_sums && !sums_attach(folding, record, node)))
             return false;
     }
     return true;

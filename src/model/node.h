@@ -48,6 +48,7 @@ typedef struct NodeMemory {
 } NodeMemory;
 
 /* Counter values are decimal fixed point, so that their sums do not depend on the order. */
+#define COUNTER_DECIMALS 9
 #define COUNTER_SCALE 1000000000
 
 /* One hardware counter over the measured launches of a device node. */

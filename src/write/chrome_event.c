@@ -99,6 +99,7 @@ static bool tracks_name(Chrome *chrome, Index *taken) {
             return false;
         chrome->pids[i] = track.pid;
         put_name(chrome, "process_name", track, profile_text(profile, process->name));
+        put_name(chrome, "scopetab_host", track, profile_text(profile, process->host));
         if (process->rank != RANK_NONE) {
             put_number(chrome, "scopetab_rank", track, "rank", process->rank);
             put_number(chrome, "process_sort_index", track, "sort_index", process->rank);
@@ -114,6 +115,19 @@ static bool tracks_name(Chrome *chrome, Index *taken) {
     return true;
 }
 
+static void warnings_put(Chrome *chrome) {
+    const Profile *profile = chrome->profile;
+    VEC_EACH (warning, &profile->warnings) {
+        event_start(chrome, 'M', "scopetab_warning", (Track){chrome->pids[0], 0});
+        fputs(",\"args\":{\"name\":", chrome->out);
+        put_json_string(chrome->out, profile_text(profile, warning->code));
+        fprintf(chrome->out,
+                ",\"number\":%" PRIu64 ",\"message\":", min_u64(warning->count, INT64_MAX));
+        put_json_string(chrome->out, profile_text(profile, warning->message));
+        fputs("}}", chrome->out);
+    }
+}
+
 /* Times count from the origin: viewers read them as doubles, which are 250 ns coarse at the epoch.
  */
 bool chrome_open(Chrome *chrome, FILE *out, const Profile *profile, int64_t origin_ns) {
@@ -122,12 +136,15 @@ bool chrome_open(Chrome *chrome, FILE *out, const Profile *profile, int64_t orig
                        .origin_ns = origin_ns,
                        .pids = calloc(profile->processes.count + 1, sizeof *chrome->pids),
                        .tracks = calloc(profile->threads.count + 1, sizeof *chrome->tracks),
+                       .counted = calloc(profile->nodes.count + 1, sizeof *chrome->counted),
                        .spare_id = FIRST_SPARE_ID};
     fprintf(out,
             "{\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":%" PRId64 ",\"traceEvents\":[",
             origin_ns);
     Index taken = {0};
-    bool ok = chrome->pids && chrome->tracks && tracks_name(chrome, &taken);
+    bool ok = chrome->pids && chrome->tracks && chrome->counted && tracks_name(chrome, &taken);
+    if (ok)
+        warnings_put(chrome);
     index_free(&taken);
     return ok;
 }
@@ -136,6 +153,7 @@ void chrome_close(Chrome *chrome) {
     fputs("\n]}\n", chrome->out);
     free(chrome->pids);
     free(chrome->tracks);
+    free(chrome->counted);
 }
 
 Track chrome_track(const Chrome *chrome, NodeId node) {
@@ -212,6 +230,25 @@ void chrome_span(Chrome *chrome, const SpanEvent *span, const char *name, uint64
     }
 }
 
+/* A profile has them as sums over the launches of a call path, so one launch stands for all. */
+static void counters_put(Chrome *chrome, bool *open, NodeId node) {
+    FILE *out = chrome->out;
+    const NodeExtra *extra = chrome->profile->nodes.items[node].extra;
+    if (!extra || !extra->counters.count || chrome->counted[node])
+        return;
+    chrome->counted[node] = true;
+    put_key(out, open, "counters of this call path");
+    VEC_EACH (counter, &extra->counters) {
+        fputc(counter == extra->counters.items ? '{' : ',', out);
+        put_json_string(out, profile_text(chrome->profile, counter->metric));
+        fprintf(out,
+                ":{\"launches\":%" PRIu64 ",\"sum\":%s,\"weighted\":%s,\"weight_ns\":%" PRId64 "}",
+                counter->launches, decimal_fixed(counter->sum, COUNTER_DECIMALS, "").text,
+                decimal_fixed(counter->weighted, COUNTER_DECIMALS, "").text, counter->weight_ns);
+    }
+    fputc('}', out);
+}
+
 void chrome_work(Chrome *chrome, const WorkEvent *work, Track track, uint64_t link, bool to_api) {
     FILE *out = chrome->out;
     NodeKey key = chrome->profile->nodes.items[work->node].key;
@@ -225,6 +262,7 @@ void chrome_work(Chrome *chrome, const WorkEvent *work, Track track, uint64_t li
         put_argument(out, &open, "bytes", work->moved_bytes);
     if (link)
         put_argument(out, &open, to_api ? "correlation" : "External id", link);
+    counters_put(chrome, &open, work->node);
     fputs("}}", out);
     if (!link)
         return;

@@ -18,12 +18,13 @@ typedef struct Chrome {
     int64_t *pids; /* by process */
     Track *tracks; /* by thread */
     Track pool;
+    bool *counted;    /* by node: its counters are written */
     int64_t spare_id; /* the next of those that no real process or thread is given */
     uint64_t flows;
     bool any;
 } Chrome;
 
-/* Begins the document and names the processes and threads. False when memory runs out. */
+/* Begins the document with the processes, threads and warnings. False when memory runs out. */
 bool chrome_open(Chrome *chrome, FILE *out, const Profile *profile, int64_t origin_ns);
 void chrome_close(Chrome *chrome);
 
@@ -40,7 +41,8 @@ void chrome_begin(Chrome *chrome, char phase, const char *category, const char *
 void chrome_span(Chrome *chrome, const SpanEvent *span, const char *name, uint64_t link,
                  bool summed);
 
-/* Work, and an arrow from its launch if it has a link: to an API call, or else to its owner. */
+/* Work, and an arrow from its launch if it has a link: to an API call, or else to its owner.
+ * The first work of a node brings the node's counters. */
 void chrome_work(Chrome *chrome, const WorkEvent *work, Track track, uint64_t link, bool to_api);
 
 #endif

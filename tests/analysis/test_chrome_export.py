@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from decimal import Decimal
 
-from harness import PROGRAMS, SHARED, by_name, main, needs_shared
+from harness import PROGRAMS, SHARED, by_name, main, needs_shared, warning_counts
 from traces import TraceCase, launch, random_program, span, step
 
 VIEWS = [
@@ -30,6 +30,7 @@ class Export(TraceCase):
                 row.pop("pid", None)
             self.assertEqual(reports[0]["rows"], reports[1]["rows"], (source, options))
             self.assertEqual(reports[0]["totals"], reports[1]["totals"], (source, options))
+            self.assertEqual(*map(warning_counts, reports), (source, options))
 
     def assert_viewable(self, events):
         """Spans nest on each track, and each arrow starts and ends in a span."""
@@ -109,6 +110,62 @@ class Export(TraceCase):
         self.assertEqual(by_name(self.report("out.json"))["checkpoint"]["calls"], 8)
         self.assert_viewable(self.export("p.sctab"))
 
+    def test_open_calls_and_warnings_come_back(self):
+        unended = [
+            dict(ph=phase, name=phase, id=1, pid=1, tid=1, ts=ts)
+            for phase, ts in (("B", 1), ("b", 2))
+        ]
+        self.assert_reads_back(self.write_trace([*unended, span("a", 3, 5), span("b2", 4, 9)]))
+        report = self.report("out.json")
+        self.assertEqual({r["name"] for r in report["rows"] if r.get("open_calls")}, {"B", "b"})
+        self.assertEqual(warning_counts(report), {"unmatched_begin": 2, "overlap": 1})
+        self.assertEqual(report["warnings"], self.report("trace.json")["warnings"])
+
+    def test_a_trace_with_no_spans_says_so_once(self):
+        self.export(self.write_trace([]))
+        self.assertEqual(warning_counts(self.report("out.json")), {"no_spans": 1})
+
+    def test_warnings_that_make_no_sense_are_counted(self):
+        def warning(code, count):
+            return dict(ph="M", name="scopetab_warning", args={"name": code, "number": count})
+
+        events = [span("a", 0, 1), warning("", 1), warning("none", 0)]
+        events += [warning(f"code{number}", 7) for number in range(300)]
+        counts = warning_counts(self.report(self.write_trace(events)))
+        self.assertEqual((counts["code255"], counts["invalid_event"]), (7, 2 + 44))
+
+    def test_hosts_come_back(self):
+        for host in "ab":
+            trace = {"host_name": host, "traceEvents": [span("x", 0, 5, pid=ord(host))]}
+            (self.folder / f"{host}.json").write_text(json.dumps(trace))
+        self.scopetab("merge", "--timeline", "-o", "p.sctab", "a.json", "b.json")
+        self.assert_reads_back("p.sctab", [("--view=processes",)])
+        self.assertIn("pid 98 on b", self.scopetab("report", "out.json", "--view=processes").stdout)
+
+    def test_counters_come_back_with_or_without_events(self):
+        events = [span("op", 0, 50, "cpu_op")]
+        for at, length, count, rate in (1, 1, 2**52, 10.5), (5, 3, 1, -0.25):
+            values = {"a__bytes.sum": count, "a__rate.pct": rate}
+            events += launch(at, "k", 100 + at, length)
+            events.append(span("k", 100 + at, length, "cuda_profiler_range", 0, 0, **values))
+        path = self.write_trace(events)
+        self.assert_reads_back(path)
+        for source in path, self.saved(path):
+            self.export(source)
+            row = by_name(self.report("out.json"))["op"]
+            self.assertEqual((row["a__bytes.sum"], row["counted_launches"]), (2**52 + 1, 2))
+            self.assertEqual(row["a__rate.pct"], (10.5 - 3 * 0.25) / 4)
+
+    def test_counter_sums_that_make_no_sense_are_counted(self):
+        good = {"launches": 1, "sum": 5, "weighted": 10, "weight_ns": 2}
+        faults = {"launches": 0}, {"launches": 3}, {"sum": "x"}, {"weighted": 1e40}
+        sums = {f"bad__{at}.sum": good | fault for at, fault in enumerate(faults)}
+        sums |= {"bad__text.sum": json.dumps(good), "bad__list.sum": [1], "a__b.sum": good}
+        kernel = span("k", 0, 2, "kernel", 0, 7, **{"counters of this call path": sums})
+        report = self.report(self.write_trace([kernel]), "--view=kernels")
+        self.assertEqual({k: v for k, v in report["rows"][0].items() if "__" in k}, {"a__b.sum": 5})
+        self.assertEqual(warning_counts(report), {"invalid_counter": 6})
+
     def test_names_and_shapes_stay_text(self):
         name = 'a"\\\n</script>\u202e'
         shapes = {"Input Dims": ['x"}', [1.5]]}
@@ -138,7 +195,8 @@ class Export(TraceCase):
 
     @needs_shared
     def test_real_traces_read_back_the_same(self):
-        for case in "public/rank-0", "public/resnet50-2021", "pytorch/transformer-shapes-memory":
+        public = "public/rank-0", "public/resnet50-2021", "public/counters"
+        for case in *public, "pytorch/transformer-shapes-memory":
             (path,) = (SHARED / "conformance" / case).glob("trace.json*")
             self.assert_reads_back(path)
 

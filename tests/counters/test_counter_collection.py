@@ -62,6 +62,14 @@ class Collection(Case):
         self.assertEqual(self.rows["activate"][HITS], 3.125)
         self.assertEqual(self.rows["forward"][HITS], (1000 * 1000 + 3000 * 3000) / 64 / 4000)
 
+    def test_an_exported_timeline_reads_back_with_its_counters(self):
+        self.collect(f"roofline,{HITS}", "--timeline", "--counter-launches=3")
+        self.scopetab("report", "out.sctab", "--format=chrome", "-o", "out.json")
+        back = self.report("out.json")
+        self.assertEqual(back["totals"]["counted_launches"], 3)
+        for part in "rows", "totals", "warnings":
+            self.assertEqual(back[part], self.ops[part])
+
     def test_the_default_stat_shows_in_the_column(self):
         self.collect("dram__bytes_read")
         self.assertEqual(self.rows["activate"]["dram__bytes_read.avg"], 12.5)
