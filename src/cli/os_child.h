@@ -14,9 +14,8 @@ typedef struct ChildEnd {
 
 /* Runs the program with our streams, signal mask and dispositions, and waits. A signal that is sent
  * to us alone is passed on. Such signals stay blocked afterwards, so that none cuts the report
- * short. We give up
- * standard input and, without `keep_output`, standard output. False if the program could not be
- * started. */
+ * short. We give up standard input and, without `keep_output`, standard output. False if the
+ * program could not be started. */
 bool child_run(char *const *argv, bool keep_output, ChildEnd *end, Error *error);
 
 /* Ends this process by the signal, with no core dump of its own. */

@@ -54,9 +54,12 @@ static uint32_t group_find(Trace *trace, PartyKey pid) {
         if (party_same(trace->groups.items[position].pid, pid))
             return position;
     uint32_t position = (uint32_t)trace->groups.count;
-    Group group = {pid,        pid.text == NAME_NONE ? NAME_EMPTY : pid.text,
-                   NAME_EMPTY, RANK_NONE,
-                   UINT32_MAX, UINT32_MAX};
+    Group group = {.pid = pid,
+                   .name = pid.text == NAME_NONE ? NAME_EMPTY : pid.text,
+                   .host = NAME_EMPTY,
+                   .rank = RANK_NONE,
+                   .process = UINT32_MAX,
+                   .first_thread = UINT32_MAX};
     return vec_push(&trace->groups, group) && index_add(&trace->group_index, hash, position)
                ? position
                : INDEX_NONE;
