@@ -49,7 +49,7 @@ bool document_adopt(Document *document, Batch *batch, const char *from, const ch
                 place_after(document->place, from, batch->repairs.first[repair]);
         document->repair_counts[repair] += batch->repairs.counts[repair];
     }
-    if (batch->phased || batch->began)
+    if (batch->phased)
         document->content = CONTENT_PROFILE;
     document->after_comma = batch->after_comma;
     document->place.offset += (size_t)(to - from);
@@ -193,10 +193,14 @@ static bool pending_parse(Document *document, Sequel sequel) {
     }
     if (!document_adopt(document, batch, start, at, json_count_lines(start, at)))
         return false;
-    if (scanner->fault && !json_starved(scanner))
+    bool broken = scanner->fault && !json_starved(scanner), too_long = end - at > JSON_PIECE_MAX;
+    /* Half an event shows that this is a trace only once no more of it will be read. */
+    if (batch->began && (broken || too_long || sequel == SEQUEL_NONE))
+        document->content = CONTENT_PROFILE;
+    if (broken)
         return document_fail(document, place_after(document->place, at, scanner->fault_at),
                              scanner->fault);
-    if (end - at > JSON_PIECE_MAX)
+    if (too_long)
         return document_fail(document, document->place, JSON_TOO_LONG);
     document->tried_bytes = document->pending.count = (size_t)(end - at);
     memmove(start, at, document->pending.count);

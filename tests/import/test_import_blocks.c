@@ -60,6 +60,21 @@ TEST(what_only_looks_like_an_event_is_never_taken_for_one) {
         assert_blocks_change_nothing(texts[i], strlen(texts[i]));
 }
 
+TEST(half_an_object_at_the_edge_of_a_block_does_not_make_a_trace) {
+    static const char *const texts[] = {
+        "[{\"ph\":1,\"tid\":\"a thread with a long name\",\"ts\":40}]",
+        "[{\"ph\":1,\"tid\":\"a thread with a long name\",\"ts\":40},{+}]",
+        "[{\"ph\":\"\",\"tid\":\"a thread with a long name\",\"ts\":40}]",
+        "[{\"ph\":\"X\",\"tid\":\"a thread with a long name\",\"ph\":null}]",
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        char *outcome = outcome_of(texts[i], strlen(texts[i]), (ReadOptions){0});
+        assert_non_null(strstr(outcome, "not a Chrome trace"));
+        free(outcome);
+        assert_blocks_change_nothing(texts[i], strlen(texts[i]));
+    }
+}
+
 #define NAMED(name) ",{\"ph\":\"X\",\"name\":\"" name "\",\"ts\":5,\"dur\":1}"
 #define NAMED_LAST(name) ",{\"ph\":\"X\",\"ts\":5,\"dur\":1,\"name\":\"" name "\"}"
 #define NAMED_BOTH_WAYS(name) "{\"traceEvents\":[" SPAN NAMED(name) NAMED_LAST(name) "," SPAN "]}"
@@ -146,6 +161,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_and_threads_change_no_figure_warning_or_place),
         cmocka_unit_test(what_only_looks_like_an_event_is_never_taken_for_one),
+        cmocka_unit_test(half_an_object_at_the_edge_of_a_block_does_not_make_a_trace),
         cmocka_unit_test(a_trace_cut_at_any_byte_keeps_every_whole_event),
         cmocka_unit_test(a_damaged_trace_cut_at_any_byte_is_still_read),
         cmocka_unit_test(odd_names_are_read_alike_in_any_blocks_and_wherever_the_text_is_cut),
