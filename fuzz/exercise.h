@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "import/reading.h"
-#include "model/sctab.h"
+#include "model/file/sctab.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes);
 

@@ -1,7 +1,18 @@
 # scopetab_objects: all of libscopetab. scopetab_tool: what only the command needs.
 # A folder that needs more than its sources compiled says so in its own part.cmake.
-set(library_folders base model view write record cuda session inject)
-set(tool_folders import symbols cli)
+function(scopetab_subfolders variable)
+  list(TRANSFORM ARGN APPEND /* OUTPUT_VARIABLE patterns)
+  file(GLOB found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
+  list(FILTER found EXCLUDE REGEX "\\.")
+  set(${variable} ${ARGN} ${found} PARENT_SCOPE)
+endfunction()
+
+# Folders named with scopetab_subfolders bring those directly inside them.
+scopetab_subfolders(library_folders base record source model write)
+list(APPEND library_folders collect analyse view session)
+list(REMOVE_ITEM library_folders source/preload)
+scopetab_subfolders(tool_folders import cli collect analyse view)
+list(REMOVE_ITEM tool_folders ${library_folders})
 
 function(scopetab_sources variable)
   list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
@@ -54,7 +65,7 @@ add_library(scopetab::static ALIAS scopetab_static)
 
 set(folders ${library_folders})
 if(SCOPETAB_COMMAND)
-  list(APPEND folders ${tool_folders})
+  list(APPEND folders ${tool_folders} source/preload)
   scopetab_sources(tool_sources ${tool_folders})
   list(FILTER tool_sources EXCLUDE REGEX "/cli/main\\.c$")
 

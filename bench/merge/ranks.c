@@ -6,8 +6,8 @@
 
 #include <scopetab/device.h>
 
-#include "base/os_folder.h"
-#include "model/sctab.h"
+#include "base/os/folder.h"
+#include "model/file/sctab.h"
 
 enum { RANKS = 1000, PATHS = 2000, CALLS = 40, ROUNDS = 3 };
 

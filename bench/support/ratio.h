@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/cpu_basics.h"
+#include "base/os/cpu_basics.h"
 #include "scopetab/device.h"
 
 /* Does the measured thing `count` times. */

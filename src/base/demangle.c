@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/os_library.h"
+#include "base/os/library.h"
 
 typedef char *Demangler(const char *symbol, char *out, size_t *length, int *status);
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/os_pages.h"
+#include "base/os/pages.h"
 
 static void slot_place(IndexSlot *slots, size_t mask, IndexSlot slot) {
     size_t at = slot.hash & mask;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/os_terminal.h"
+#include "base/os/terminal.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/show.h"

@@ -2,7 +2,7 @@
 #ifndef CLI_COUNTERS_H
 #define CLI_COUNTERS_H
 
-#include "cuda/counters/catalogue.h"
+#include "source/cuda/counters/catalogue.h"
 #include "view/table.h"
 
 typedef struct CountersCall {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/counters.h"
-#include "cuda/counters/counter_set.h"
+#include "source/cuda/counters/counter_set.h"
 #include "write/cell.h"
 
 /* The facts about one thing are gathered as totals, and laid out by record_finish. */

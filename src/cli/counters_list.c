@@ -3,8 +3,8 @@
 
 #include "base/pattern.h"
 #include "cli/counters.h"
-#include "cuda/counters/chip_name.h"
-#include "cuda/counters/event.h"
+#include "source/cuda/counters/chip_name.h"
+#include "source/cuda/counters/event.h"
 
 enum { NAME, KIND, STATS, NAMEID, DEVICES, DESCRIPTION };
 

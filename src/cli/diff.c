@@ -3,14 +3,14 @@
 #include <string.h>
 
 #include "base/decimal.h"
-#include "base/os_file.h"
-#include "base/os_folder.h"
-#include "base/os_input.h"
+#include "base/os/file.h"
+#include "base/os/folder.h"
+#include "base/os/input.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/show.h"
 #include "import/import.h"
-#include "view/diff.h"
+#include "view/diff/diff.h"
 
 enum { OPTION_FAIL_ABOVE = 256, OPTION_VIEW, OPTION_SORT, OPTION_STRICT };
 

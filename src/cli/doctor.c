@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/os_clock.h"
+#include "base/os/clock.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
-#include "cuda/library.h"
-#include "session/group.h"
+#include "collect/group.h"
+#include "source/cuda/library.h"
 #if SCOPETAB_HAVE_CUDA
-#include "cuda/counters/nvidia/profiler.h"
+#include "source/cuda/counters/nvidia/profiler.h"
 #else
-#include "cuda/backend.h"
+#include "source/cuda/backend.h"
 #endif
 
 PRINTF_LIKE(3)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "symbols/symbols.h"
+#include "collect/symbols/symbols.h"
 
 #define COMMAND(name, summary) Command command_##name;
 #include "cli/commands.def" // NOLINT(readability-duplicate-include)

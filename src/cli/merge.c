@@ -1,8 +1,8 @@
 /* scopetab merge: adds profiles and traces into one .sctab file. */
 #include <string.h>
 
-#include "base/os_file.h"
-#include "base/os_terminal.h"
+#include "base/os/file.h"
+#include "base/os/terminal.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/show.h"

@@ -4,9 +4,9 @@
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/show.h"
-#include "model/sctab.h"
-#include "session/destination.h"
-#include "session/group.h"
+#include "collect/destination.h"
+#include "collect/group.h"
+#include "model/file/sctab.h"
 
 static bool take(void *context, int code, const char *value, Error *error) {
     (void)code;

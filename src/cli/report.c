@@ -1,5 +1,5 @@
 /* scopetab report: reads profiles and traces, and prints or saves them as one. */
-#include "base/os_file.h"
+#include "base/os/file.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/show.h"

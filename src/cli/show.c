@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/os_file.h"
-#include "base/os_quiet.h"
+#include "base/os/file.h"
+#include "base/os/quiet.h"
 #include "cli/cli.h"
-#include "model/sctab.h"
+#include "model/file/sctab.h"
 
 static int warnings_print(const Table *table, Destination destination) {
     VEC_EACH (warning, &table->warnings)

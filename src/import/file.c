@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "import/reader.h"
-#include "model/sctab.h"
+#include "import/chrome/reader.h"
+#include "model/file/sctab.h"
 
 static Profile *sctab_import(Source *source, bool events, Error *error) {
     VEC(char) bytes = {0};

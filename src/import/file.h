@@ -2,7 +2,7 @@
 #ifndef IMPORT_FILE_H
 #define IMPORT_FILE_H
 
-#include "import/source.h"
+#include "import/io/source.h"
 #include "model/profile.h"
 
 #define BLOCK_BYTES_DEFAULT (256 * 1024)

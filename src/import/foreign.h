@@ -2,7 +2,7 @@
 #ifndef IMPORT_FOREIGN_H
 #define IMPORT_FOREIGN_H
 
-#include "import/json.h"
+#include "import/json/json.h"
 
 /* Each gives a sentence, or NULL if it cannot tell. */
 const char *foreign_by_head(const uint8_t *head, size_t size_bytes);

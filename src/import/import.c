@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/os_folder.h"
-#include "base/os_input.h"
+#include "base/os/folder.h"
+#include "base/os/input.h"
 #include "import/file.h"
-#include "import/pipeline.h"
+#include "import/io/pipeline.h"
 #include "model/merge.h"
 
 typedef struct Input {

@@ -1,7 +1,7 @@
 /* Chunks of events, and the forms of an event that take more than a word. */
 #include "record/events.h"
 
-#include "base/os_region.h"
+#include "base/os/region.h"
 
 #define CHUNK_MAX_BYTES (256 << 10)
 

@@ -1,7 +1,7 @@
 /* Comparing the open functions' places on the stack with that of a new call. */
 #include "record/frames.h"
 
-#include "base/cpu_stack.h"
+#include "base/os/cpu_stack.h"
 #include "record/flat.h"
 #include "record/overlap.h"
 

@@ -2,7 +2,7 @@
  * thread_enter and thread_leave.
  *
  * A function's name in the spool is its place, "OFFSET STAMP PATH": where it lies in its file, and
- * the file's stamp, both in hexadecimal. session/function_names.h looks it up afterwards. */
+ * the file's stamp, both in hexadecimal. collect/function_names.h looks it up afterwards. */
 #ifndef RECORD_FUNCTION_H
 #define RECORD_FUNCTION_H
 

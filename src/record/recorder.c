@@ -8,7 +8,7 @@
 
 #include <scopetab/scopetab.h>
 
-#include "base/os_region.h"
+#include "base/os/region.h"
 #include "record/events.h"
 #include "record/overlap.h"
 

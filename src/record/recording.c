@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/os_region.h"
+#include "base/os/region.h"
 
 enum { MAKING_NOT_YET, MAKING_NOW, MAKING_DONE };
 

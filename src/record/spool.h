@@ -6,9 +6,9 @@
 #ifndef RECORD_SPOOL_H
 #define RECORD_SPOOL_H
 
-#include "base/cpu_basics.h"
-#include "base/os_clock.h"
-#include "base/os_process.h"
+#include "base/os/clock.h"
+#include "base/os/cpu_basics.h"
+#include "base/os/process.h"
 
 /* Changes whenever the layout does. */
 #define SPOOL_MAGIC UINT64_C(0x316C6F6F70736373)
@@ -34,7 +34,7 @@ typedef enum Style {
     STYLES
 } Style;
 
-/* What went wrong; session/collect_warnings.c words each. */
+/* What went wrong; collect/warnings.c words each. */
 typedef enum Incident {
     INCIDENT_EXTRA_END,
     INCIDENT_MISSING_END,

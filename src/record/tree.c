@@ -1,7 +1,7 @@
 /* Trees, their room in the spool, and the names and nodes in them. */
 #include "record/tree.h"
 
-#include "base/os_region.h"
+#include "base/os/region.h"
 
 #define BLOCK_MAX_BYTES (64 << 10)
 

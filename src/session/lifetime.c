@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "cuda/cuda.h"
+#include "collect/destination.h"
 #include "record/recorder.h"
-#include "session/destination.h"
 #include "session/options.h"
 #include "session/state.h"
+#include "source/cuda/cuda.h"
 #include "write/report.h"
 
 static void complain(const Error *error) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/counters/counter_set.h"
+#include "source/cuda/counters/counter_set.h"
 
 #define FIELD(name) offsetof(sctab_options, name)
 

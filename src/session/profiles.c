@@ -1,6 +1,6 @@
 /* The public functions that load, save and free a profile. */
 #include "base/last_error.h"
-#include "model/sctab.h"
+#include "model/file/sctab.h"
 #include "record/recorder.h"
 #include "session/session.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/last_error.h"
-#include "base/os_quiet.h"
+#include "base/os/quiet.h"
 #include "record/recorder.h"
 #include "session/session.h"
 #include "write/report.h"

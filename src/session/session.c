@@ -3,13 +3,13 @@
 
 #include "base/last_error.h"
 #include "base/sized.h"
-#include "cuda/cuda.h"
-#include "model/sctab.h"
+#include "collect/collect.h"
+#include "collect/destination.h"
+#include "model/file/sctab.h"
 #include "record/recorder.h"
-#include "session/collect.h"
-#include "session/destination.h"
 #include "session/options.h"
 #include "session/state.h"
+#include "source/cuda/cuda.h"
 
 Session session = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 

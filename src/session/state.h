@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "session/group.h"
+#include "collect/group.h"
 #include "session/session.h"
 
 typedef struct Session {
@@ -31,7 +31,8 @@ typedef struct Hold {
 } Hold;
 
 /* The holder cannot be cancelled, and the hooks pass its work by. It must not call into
- * cuda/cuda.h, whose threads record meanwhile. All of the functions below are for the holder. */
+ * source/cuda/cuda.h, whose threads record meanwhile. All of the functions below are for the
+ * holder. */
 Hold session_lock(void);
 void session_unlock(Hold hold);
 

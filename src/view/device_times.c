@@ -1,7 +1,7 @@
 /* Summing device work up the trees. */
 #include "view/device_times.h"
 
-#include "model/device_span.h"
+#include "analyse/device_span.h"
 
 bool device_times_build(DeviceTimes *times, const Profile *profile, const ReportOptions *options) {
     const Node *nodes = profile->nodes.items;

@@ -2,7 +2,7 @@
  * last. */
 #include <inttypes.h>
 
-#include "view/gaps.h"
+#include "analyse/gaps.h"
 #include "view/time_text.h"
 #include "view/view.h"
 #include "view/window.h"

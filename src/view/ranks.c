@@ -1,10 +1,10 @@
 /* The ranks view: how each name's total time is spread over the ranks. */
 #include <string.h>
 
+#include "analyse/group_summary.h"
 #include "view/arrange.h"
 #include "view/columns.h"
 #include "view/footer.h"
-#include "view/group_summary.h"
 #include "view/view.h"
 
 typedef struct Spread {

@@ -1,8 +1,8 @@
 /* The steps view: one row a step, with outliers marked and the name that made a slow one slow. */
 #include <inttypes.h>
 
-#include "model/calls.h"
-#include "view/activity.h"
+#include "analyse/activity.h"
+#include "analyse/calls.h"
 #include "view/view.h"
 
 enum { NOTED_OUTLIERS = 10 };

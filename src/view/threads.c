@@ -1,5 +1,5 @@
 /* The threads and processes views: a row of subtotals for each, with its names under it. */
-#include "view/group_summary.h"
+#include "analyse/group_summary.h"
 #include "view/select.h"
 #include "view/tally.h"
 #include "view/view.h"

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analyse/activity.h"
+#include "analyse/clip.h"
 #include "base/decimal.h"
-#include "model/clip.h"
-#include "view/activity.h"
 #include "view/time_text.h"
 
 /* Reads "3", "3-5", "3-" or "-5", and the comma after it. NULL if there is none of these. */

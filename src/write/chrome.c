@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/calls.h"
-#include "view/activity.h"
+#include "analyse/activity.h"
+#include "analyse/calls.h"
 #include "write/chrome_tree.h"
 #include "write/report.h"
 

@@ -5,9 +5,9 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "analyse/calls.h"
 #include "base/decimal.h"
 #include "base/hash.h"
-#include "model/calls.h"
 #include "write/escape.h"
 
 /* Viewers hold ids in 32 bits. Linux's stay under 2^22; PyTorch's can be any 32-bit number. */

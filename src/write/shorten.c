@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "base/os_terminal.h"
+#include "base/os/terminal.h"
 #include "base/utf8.h"
 
 enum { DOTS = 3 };

@@ -1,7 +1,7 @@
 /* The text table. */
 #include <string.h>
 
-#include "base/os_terminal.h"
+#include "base/os/terminal.h"
 #include "write/cell.h"
 #include "write/escape.h"
 #include "write/layout.h"

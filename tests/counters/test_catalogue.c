@@ -2,7 +2,7 @@
  */
 #include <string.h>
 
-#include "cuda/counters/event.h"
+#include "source/cuda/counters/event.h"
 #include "support/unit.h"
 
 static sctab_catalogue *h100;

@@ -1,7 +1,7 @@
 /* Event ids and the grammar of names. Nothing here needs NVIDIA's libraries. */
 #include <string.h>
 
-#include "cuda/counters/counter_set.h"
+#include "source/cuda/counters/counter_set.h"
 #include "support/unit.h"
 
 #define EVENT(...) ((sctab_event){sizeof(sctab_event), __VA_ARGS__})

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/demangle.h"
-#include "cuda/call_names.h"
-#include "cuda/launches.h"
-#include "cuda/work_names.h"
+#include "source/cuda/call_names.h"
+#include "source/cuda/work_names.h"
+#include "source/device/launches.h"
 
 static LaunchWindow window;
 

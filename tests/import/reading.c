@@ -1,7 +1,7 @@
 /* Streams over memory. */
 #include "import/reading.h"
 
-#include "model/sctab.h"
+#include "model/file/sctab.h"
 #include "write/report.h"
 
 Profile *bytes_import(const void *bytes, size_t size_bytes, ReadOptions options, Error *error) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/os_file.h"
+#include "base/os/file.h"
 #include "import/reading.h"
 
 #define FIXTURE(name) SOURCE_DIR "/tests/import/traces/" name ".json"

@@ -4,7 +4,7 @@
 
 #include <yajl/yajl_parse.h>
 
-#include "import/number.h"
+#include "import/json/number.h"
 #include "import/reading.h"
 
 enum { TEXT_BYTES = 1 << 16 };

@@ -9,7 +9,7 @@
 #undef SCOPETAB_HAVE_ZLIB
 #define SCOPETAB_HAVE_ISAL 0
 #define SCOPETAB_HAVE_ZLIB 0
-#include "import/gzip.c" // NOLINT(bugprone-suspicious-include)
+#include "import/io/gzip.c" // NOLINT(bugprone-suspicious-include)
 
 TEST(plain_traces_are_read_and_gzip_is_refused_with_advice) {
     Error error;

@@ -1,7 +1,7 @@
 /* The events' sort against qsort, with each item's first position to break ties. */
 #include "support/unit.h"
 
-#include "import/sort.h"
+#include "import/fold/sort.h"
 
 typedef struct Item {
     uint32_t key, position;

@@ -9,7 +9,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
-#include "inject/nvtx_types.h"
+#include "source/nvtx/types.h"
 
 #ifdef LINKED
 #include <scopetab/scopetab.h>

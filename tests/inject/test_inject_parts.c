@@ -6,13 +6,13 @@
 
 #include <scopetab/scopetab.h>
 
-#include "base/os_elf.h"
+#include "base/os/elf.h"
 #include "base/pattern.h"
-#include "inject/blocks.h"
-#include "inject/filter.h"
-#include "inject/nvtx_names.h"
-#include "inject/nvtx_spans.h"
 #include "session/session.h"
+#include "source/functions/filter.h"
+#include "source/heap/blocks.h"
+#include "source/nvtx/names.h"
+#include "source/nvtx/spans.h"
 
 TEST(a_bare_name_has_no_types) {
     static const char *const cases[][2] = {

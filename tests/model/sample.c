@@ -5,7 +5,7 @@
 
 #include <scopetab/scopetab.h>
 
-#include "model/sctab.h"
+#include "model/file/sctab.h"
 
 static NameId name_pick(Profile *profile, uint64_t *random, const char *stem) {
     char text[32];

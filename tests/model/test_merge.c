@@ -1,9 +1,9 @@
 /* Merging: the order and the stages change no figure, and pooling loses none. */
 #include "support/unit.h"
 
+#include "model/file/sctab.h"
 #include "model/merge.h"
 #include "model/sample.h"
-#include "model/sctab.h"
 
 /* The sum of both, after a trip through a file, as between stages. It frees them. */
 static Profile *merged(Profile *a, Profile *b) {

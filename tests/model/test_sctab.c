@@ -3,8 +3,8 @@
 
 #include "base/bytes.h"
 #include "base/checksum.h"
+#include "model/file/sctab.h"
 #include "model/sample.h"
-#include "model/sctab.h"
 
 typedef struct File {
     uint8_t *bytes;

@@ -3,10 +3,10 @@
 
 #include <scopetab/device.h>
 
-#include "model/sctab.h"
+#include "collect/collect.h"
+#include "model/file/sctab.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
-#include "session/collect.h"
 
 static void record_everything(void) {
     for (uint64_t i = 0; i < 6; i++) {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/os_terminal.h"
+#include "base/os/terminal.h"
 #include "write/shorten.h"
 
 static NodeId one_thread(void) {

@@ -2,7 +2,7 @@
 # on LD_LIBRARY_PATH.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(cuda_double SHARED ${sources})
-target_include_directories(cuda_double PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src/cuda/counters/nvidia/shim)
+target_include_directories(cuda_double PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src/source/cuda/counters/nvidia/shim)
 target_link_libraries(cuda_double PUBLIC scopetab_cuda_headers PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(cuda_double PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(cuda_double PROPERTIES

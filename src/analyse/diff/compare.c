@@ -1,0 +1,130 @@
+/* Tallies each profile as its view would, and files the entries under rows that all runs share. */
+#include "analyse/diff/compare.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+
+const Sample *run_sample(const Run *run, size_t row) {
+    static const Sample absent;
+    return row < run->samples.count ? &run->samples.items[row] : &absent;
+}
+
+static uint32_t row_find(Comparison *comparison, EntryKey key) {
+    uint64_t hash = hash_numbers((uint64_t)key.parent << 32 | key.name, key.kind);
+    INDEX_EACH (row, &comparison->index, hash)
+        if (memcmp(&comparison->rows.items[row], &key, sizeof key) == 0)
+            return row;
+    uint32_t row = (uint32_t)comparison->rows.count;
+    bool ok = key.name != NAME_NONE && row != ENTRY_NONE && vec_push(&comparison->rows, key) &&
+              index_add(&comparison->index, hash, row);
+    return ok ? row : ENTRY_NONE;
+}
+
+static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
+    for (NodeId id = 0; id < tally->profile->nodes.count; id++) {
+        NodeId parent = tally->profile->nodes.items[id].key.parent;
+        EntryKey key = tally_key(tally, id);
+        if (tally->nested && parent != NODE_NONE)
+            key.parent = entry_of[parent];
+        if (kernels)
+            entry_of[id] = key.kind == ENTRY_WORK ? tally_add(tally, key, id) : ENTRY_NONE;
+        else
+            tally_place(tally, id, key, entry_of);
+        if (kernels || key.kind != ENTRY_WORK)
+            continue;
+        entry_of[id] = entry_of[parent] != ENTRY_NONE
+                           ? entry_of[parent]
+                           : tally_find(tally, (EntryKey){ENTRY_NONE, .kind = ENTRY_UNATTRIBUTED});
+    }
+}
+
+static void sample_add(Sample *sample, const Entry *entry, int figure_count) {
+    static const EntryMemory none[MEMORY_SPACES];
+    const EntryMemory *memory = entry->detail ? entry->detail->memory : none;
+    const int64_t figures[FIGURES] = {
+        [FIGURE_SELF_CPU] = entry->self_ns,
+        [FIGURE_SELF_DEVICE] = entry->self_device_ns,
+        [FIGURE_CPU_TOTAL] = entry->total_ns,
+        [FIGURE_DEVICE_TOTAL] = entry->device_total_ns,
+        [FIGURE_CALLS] = (int64_t)min_u64(entry->calls, INT64_MAX),
+        [FIGURE_CPU_MEMORY] = memory[MEMORY_HOST].net_bytes,
+        [FIGURE_DEVICE_MEMORY] = memory[MEMORY_DEVICE].net_bytes,
+        [FIGURE_CPU_ALLOCATED] = memory[MEMORY_HOST].allocated_bytes,
+        [FIGURE_DEVICE_ALLOCATED] = memory[MEMORY_DEVICE].allocated_bytes,
+    };
+    for (int i = 0; i < figure_count; i++)
+        sample->figures[i] = add_i64(sample->figures[i], figures[i]);
+    sample->present = true;
+}
+
+/* `row_of` is by entry. */
+static bool rows_match(Comparison *comparison, Run *run, const Tally *tally, uint32_t *row_of) {
+    for (size_t id = 0; id < tally->entries.count; id++) {
+        const Entry *entry = &tally->entries.items[id];
+        EntryKey key = {entry->key.parent == ENTRY_NONE ? ENTRY_NONE : row_of[entry->key.parent],
+                        names_intern_text(&comparison->notes->names, tally_name(tally, entry)),
+                        .kind = entry->key.kind};
+        if ((row_of[id] = row_find(comparison, key)) == ENTRY_NONE)
+            return false;
+        while (run->samples.count <= row_of[id])
+            if (!vec_push(&run->samples, (Sample){0}))
+                return false;
+        sample_add(&run->samples.items[row_of[id]], entry, FIGURES);
+        sample_add(&run->samples.items[ROW_TOTAL], entry, JUDGED_FIGURES);
+    }
+    return true;
+}
+
+static bool run_add(Comparison *comparison, Run *run, const Profile *profile,
+                    const ReportOptions *options) {
+    Tally tally;
+    tally_open(&tally, profile, options, strcmp(options->view, "ops") == 0);
+    tally.nested = strcmp(options->view, "tree") == 0;
+    EntryId *entry_of = tally_node_map(&tally);
+    uint32_t *row_of = tally_node_map(&tally);
+    if (!tally.failed)
+        entries_fill(&tally, entry_of, strcmp(options->view, "kernels") == 0);
+    bool ok = !tally.failed && rows_match(comparison, run, &tally, row_of);
+    for (NodeId id = 0; ok && id < profile->nodes.count; id++) {
+        const Node *node = &profile->nodes.items[id];
+        Figure figure = kind_is_device_work(node->key.kind) ? FIGURE_SELF_DEVICE : FIGURE_SELF_CPU;
+        if (entry_of[id] != ENTRY_NONE)
+            ok = timing_merge(&run->samples.items[row_of[entry_of[id]]].calls[figure],
+                              &node->timing);
+    }
+    run->files++;
+    tally_free(&tally);
+    return ok;
+}
+
+bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile *profile,
+                    const ReportOptions *options) {
+    if (!comparison->notes &&
+        !((comparison->notes = profile_new()) &&
+          row_find(comparison, (EntryKey){ENTRY_NONE, .kind = ENTRY_TOP_LEVEL}) == ROW_TOTAL))
+        return false;
+    if (run == comparison->runs[side].count && !vec_push(&comparison->runs[side], (Run){0}))
+        return false;
+    VEC_EACH (warning, &profile->warnings)
+        if (!profile_warn(comparison->notes, profile_text(profile, warning->code), warning->count,
+                          "%s (%s)", profile_text(profile, warning->message),
+                          side == SIDE_BEFORE ? "before" : "after"))
+            return false;
+    return run_add(comparison, &comparison->runs[side].items[run], profile, options);
+}
+
+void comparison_free(Comparison *comparison) {
+    for (Side side = 0; side < SIDES; side++) {
+        VEC_EACH (run, &comparison->runs[side]) {
+            VEC_EACH (sample, &run->samples)
+                for (Figure figure = 0; figure < JUDGED_FIGURES; figure++)
+                    timing_free(&sample->calls[figure]);
+            vec_free(&run->samples);
+        }
+        vec_free(&comparison->runs[side]);
+    }
+    vec_free(&comparison->rows);
+    index_free(&comparison->index);
+    profile_free(comparison->notes);
+}

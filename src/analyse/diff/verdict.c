@@ -1,0 +1,108 @@
+/* A change counts if it passes the threshold, a share of the total, and the row's noise. */
+#include "analyse/diff/verdict.h"
+
+/* The least change that counts is a share of the total: this part of the threshold, or of 5% if
+ * that is less. Single runs need more, as a small row can double from one to the next. */
+#define FLOOR_THRESHOLD_MAX 50000
+#define FLOOR_PART_SINGLE 0.4
+#define FLOOR_PART_REPEATED 0.2
+#define FLOOR_USUAL_FACTOR 1.5 /* the usual calls are only part of the total */
+
+typedef struct Bar {
+    Figure figure;
+    int64_t threshold;
+    double floor_ns[MEASURES];
+    int64_t lone_ns[SIDES]; /* of the rows that only this side has */
+} Bar;
+
+static Bar bar_set(const Verdict *verdicts, const Comparison *comparison, const Change *changes,
+                   Figure figure, int64_t threshold) {
+    Bar bar = {.figure = figure, .threshold = threshold};
+    size_t runs = comparison->runs[SIDE_BEFORE].count + comparison->runs[SIDE_AFTER].count;
+    double part = (double)min_i64(threshold, FLOOR_THRESHOLD_MAX) / 1e6 *
+                  (runs < RUNS_ENOUGH ? FLOOR_PART_SINGLE : FLOOR_PART_REPEATED);
+    for (size_t row = ROW_TOTAL + 1; row < comparison->rows.count; row++) {
+        const Change *change = &changes[row];
+        for (Measure measure = 0; verdicts[row].chosen && measure < MEASURES; measure++)
+            bar.floor_ns[measure] += part * change->estimates[figure][measure].time_ns[SIDE_BEFORE];
+        for (Side side = 0; side < SIDES; side++)
+            if (change->present[SIDE_BEFORE] != change->present[SIDE_AFTER])
+                bar.lone_ns[side] = add_i64(bar.lone_ns[side], change->figures[side][figure]);
+    }
+    bar.floor_ns[MEASURE_USUAL] *= FLOOR_USUAL_FACTOR;
+    return bar;
+}
+
+/* Taking a scope's marks away, or adding some, moves self time and leaves the total above it. */
+static bool only_moved(const Bar *bar, const Change *change) {
+    int64_t self_ns = change_of(change, bar->figure);
+    int64_t total_ns =
+        change_of(change, bar->figure == FIGURE_SELF_CPU ? FIGURE_CPU_TOTAL : FIGURE_DEVICE_TOTAL);
+    if (self_ns > 0)
+        return total_ns < self_ns / 2 && bar->lone_ns[SIDE_BEFORE] >= self_ns / 2;
+    return total_ns > self_ns / 2 && bar->lone_ns[SIDE_AFTER] >= -self_ns / 2;
+}
+
+static bool passes(const Bar *bar, Measure measure, double before_ns, double size_ns) {
+    return size_ns >= bar->floor_ns[measure] && size_ns * 1e6 > before_ns * (double)bar->threshold;
+}
+
+/* A machine only ever adds time, so a real change shows in the best runs too. */
+static bool stands_out(const Bar *bar, const Change *change, Measure measure, int direction) {
+    const Estimate *estimate = &change->estimates[bar->figure][measure];
+    const double *time_ns = estimate->time_ns, *best_ns = estimate->best_ns;
+    double size_ns = (time_ns[SIDE_AFTER] - time_ns[SIDE_BEFORE]) * direction;
+    return size_ns > estimate->noise_ns && passes(bar, measure, time_ns[SIDE_BEFORE], size_ns) &&
+           passes(bar, measure, best_ns[SIDE_BEFORE],
+                  (best_ns[SIDE_AFTER] - best_ns[SIDE_BEFORE]) * direction);
+}
+
+static Status shown_status(const Bar *bar, const Change *change) {
+    int64_t change_ns = change_of(change, bar->figure), size_ns = llabs(change_ns);
+    if ((Int128)size_ns * 1000000 <=
+        (Int128)change->figures[SIDE_BEFORE][bar->figure] * bar->threshold)
+        return STATUS_SAME;
+    if ((double)size_ns < bar->floor_ns[MEASURE_WHOLE])
+        return STATUS_SMALL;
+    if (!stands_out(bar, change, MEASURE_WHOLE, COMPARE(change_ns, 0)) &&
+        !stands_out(bar, change, MEASURE_USUAL, COMPARE(change_ns, 0)))
+        return STATUS_NOISE;
+    return change_ns > 0 ? STATUS_SLOWER : STATUS_FASTER;
+}
+
+/* Whether the usual calls are slower, and interruptions before can be why the sum is not. */
+static bool slowdown_hidden(const Bar *bar, const Change *change) {
+    return stands_out(bar, change, MEASURE_USUAL, 1) &&
+           passes(bar, MEASURE_WHOLE, (double)change->figures[SIDE_BEFORE][bar->figure],
+                  (double)change_of(change, bar->figure) + change->interrupted_ns[bar->figure]);
+}
+
+static Status change_status(const Bar *bar, const Change *change, bool is_total) {
+    Status status = shown_status(bar, change);
+    if (status < STATUS_FASTER && slowdown_hidden(bar, change))
+        status = STATUS_SLOWER;
+    return status >= STATUS_FASTER && !is_total && only_moved(bar, change) ? STATUS_MOVED : status;
+}
+
+void verdicts_give(Verdict *verdicts, const Comparison *comparison, const Change *changes,
+                   int64_t threshold) {
+    for (Figure figure = 0; figure < JUDGED_FIGURES; figure++) {
+        Bar bar = bar_set(verdicts, comparison, changes, figure, threshold);
+        bool total_grew = change_status(&bar, &changes[ROW_TOTAL], true) == STATUS_SLOWER;
+        for (size_t row = 0; row < comparison->rows.count; row++) {
+            const Change *change = &changes[row];
+            Verdict *verdict = &verdicts[row];
+            if (!verdict->chosen)
+                continue;
+            Status status = change_status(&bar, change, row == ROW_TOTAL);
+            bool regression = status == STATUS_SLOWER;
+            if (change->present[SIDE_BEFORE] != change->present[SIDE_AFTER]) {
+                /* A new name may be an old scope renamed, so it fails only with the total. */
+                regression = total_grew && status >= STATUS_NOISE && change->present[SIDE_AFTER];
+                status = change->present[SIDE_AFTER] ? STATUS_NEW : STATUS_GONE;
+            }
+            if (!verdict->regression && (regression || status > verdict->status))
+                *verdict = (Verdict){status, figure, regression, true};
+        }
+    }
+}

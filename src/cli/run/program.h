@@ -1,0 +1,14 @@
+/* What `scopetab run` can tell from its program's file. */
+#ifndef CLI_RUN_PROGRAM_H
+#define CLI_RUN_PROGRAM_H
+
+#include "cli/run/environment.h"
+
+/* Turns preloading off for a program whose loader would complain of it, or fail. Says so if that,
+ * or the kind of program, defeats --memory. */
+void preload_check(const char *name, Injection *injection);
+
+/* Says why a run may have recorded nothing, and what to try. */
+void nothing_explain(const char *name, const Injection *injection);
+
+#endif

@@ -1,0 +1,24 @@
+/* Turning a spool into a profile: this process's own while its threads go on, or one that another
+ * process has left in any state. */
+#ifndef COLLECT_COLLECT_H
+#define COLLECT_COLLECT_H
+
+#include "collect/function_names.h"
+#include "model/profile.h"
+#include "record/spool.h"
+
+typedef struct SpoolSource {
+    const void *bytes;
+    size_t size_bytes;
+    bool running;               /* its process is alive: open scopes count up to now */
+    uint64_t (*clock_ns)(void); /* the spool's clock, if that is not the tick counter */
+    /* When its process died, if that was seen. Otherwise open scopes of a dead process count up to
+     * its last known activity. */
+    const ClockPair *death;
+    FunctionNames *functions; /* shared by many spools, so that each file is read once; or NULL */
+} SpoolSource;
+
+/* Never trusts a pointer in the spool, since a dying program may have written anywhere. */
+Profile *spool_collect(const SpoolSource *source, Error *error);
+
+#endif

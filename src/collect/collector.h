@@ -1,0 +1,64 @@
+/* The state that the parts of spool_collect share. */
+#ifndef COLLECT_COLLECTOR_H
+#define COLLECT_COLLECTOR_H
+
+#include "collect/collect.h"
+
+/* What was read of one node. The array of them is indexed by SpoolNode.number. */
+typedef struct Reading {
+    const SpoolNode *node; /* NULL for a number with no readable node */
+    uint32_t parent;       /* for device work, the owner */
+    NodeId id;
+    Style style;
+    bool open;           /* and not ended by another thread */
+    uint64_t start, end; /* of the call that is still open in the spool; start is 0 without one */
+    uint64_t calls;      /* that have ended */
+    int64_t total_ns, children_ns;
+    uint64_t child_calls;
+    Timing timing;
+    /* The same from the timeline. */
+    uint64_t event_calls;
+    int64_t event_total_ns, event_children_ns;
+    Timing event_timing;
+} Reading;
+
+typedef struct Collector {
+    const SpoolSource *source;
+    const Spool *spool;
+    Profile *profile;
+    FunctionNames *functions;
+    uint64_t ns_per_tick; /* with SCALE_BITS of fraction */
+    uint64_t end;         /* of the session, in ticks */
+    VEC(const SpoolTree *) trees;
+    Reading *readings;
+    uint32_t count;
+    uint64_t damaged; /* places where the spool made no sense */
+} Collector;
+
+#define SCALE_BITS 48
+/* No real figure comes near this, and sums of a few cannot overflow. */
+#define COLLECT_MAX_NS (INT64_C(1) << 60)
+
+/* The reader's address for one of the writer's; NULL for NULL and, counted, for a wild one. */
+const void *collector_at(Collector *collector, const void *pointer, size_t size_bytes);
+/* NAME_NONE when memory runs out. */
+NameId collector_name(Collector *collector, const SpoolName *name);
+
+static inline int64_t collector_ns(const Collector *collector, uint64_t ticks) {
+    Uint128 ns = (Uint128)max_i64((int64_t)ticks, 0) * collector->ns_per_tick >> SCALE_BITS;
+    return ns < COLLECT_MAX_NS ? (int64_t)ns : COLLECT_MAX_NS;
+}
+
+/* Nanoseconds since the epoch, for a reading of the spool's clock. */
+static inline int64_t collector_time_ns(const Collector *collector, uint64_t ticks) {
+    return collector->spool->epoch_ns +
+           collector_ns(collector, ticks - collector->spool->start.ticks);
+}
+
+/* Each of these gives false when memory runs out. */
+bool reading_take(Collector *collector, Reading *reading);
+bool extras_collect(Collector *collector, const Reading *reading);
+bool events_collect(Collector *collector);
+bool warnings_collect(Collector *collector);
+
+#endif

@@ -1,0 +1,10 @@
+/* Making spans of the events that come in two halves. */
+#ifndef IMPORT_CHROME_PAIRS_H
+#define IMPORT_CHROME_PAIRS_H
+
+#include "import/fold/trace.h"
+
+/* Gives each B's span its duration, and makes a record of each b. False when memory runs out. */
+bool pairs_match(Trace *trace);
+
+#endif

@@ -1,0 +1,135 @@
+/* Parsing one trace on several threads.
+ *
+ * Each thread takes the next block of text, guesses where an event starts in it, and parses from
+ * there. In the blocks' order, the document then reads up to that place. If it too expects an event
+ * there, the guess was right and the parsed events are taken; if not, it reads the block itself. So
+ * a guess can cost time, and never changes the result. */
+#include "import/chrome/reader.h"
+
+#include "import/chrome/document.h"
+#include "import/fold/fold.h"
+#include "import/foreign.h"
+#include "import/io/pipeline.h"
+
+enum { GUESSES = 16 };
+
+typedef struct Block {
+    Batch batch;
+    const char *end;
+    const char *from, *to; /* what the batch covers; both are `end` if nothing */
+    size_t lines;
+    char text[];
+} Block;
+
+typedef struct Reader {
+    Source *source;
+    size_t block_bytes;
+    bool out_of_memory;
+    Document document;
+    Block *blocks[PIPELINE_SLOTS(PIPELINE_THREADS_MAX)];
+} Reader;
+
+static bool block_fetch(void *context, unsigned slot) {
+    Reader *reader = context;
+    if (!reader->blocks[slot])
+        reader->blocks[slot] = calloc(1, sizeof(Block) + reader->block_bytes + JSON_PADDING);
+    Block *block = reader->blocks[slot];
+    if (!block) {
+        reader->out_of_memory = true;
+        return false;
+    }
+    size_t got = source_read(reader->source, block->text, reader->block_bytes);
+    memset(block->text + got, 0, JSON_PADDING);
+    block->end = block->text + got;
+    return got;
+}
+
+/* The `{` of the next `},{`. */
+static const char *event_guess(const char *at, const char *end) {
+    while ((at = memchr(at, '}', (size_t)(end - at)))) {
+        at = json_blanks(at + 1);
+        if (*at == ',' && *(at = json_blanks(at + 1)) == '{')
+            return at;
+    }
+    return NULL;
+}
+
+static void block_parse(void *context, unsigned slot) {
+    Block *block = ((Reader *)context)->blocks[slot];
+    block->to = block->text;
+    for (int i = 0; i < GUESSES && (block->from = event_guess(block->to, block->end)); i++) {
+        batch_reset(&block->batch, block->end, SEQUEL_UNKNOWN);
+        block->to = batch_parse(&block->batch, block->from, DOCUMENT_EVENT_DEPTH);
+        /* Objects in some array of arguments have no phase, and do not fill a block. */
+        if (block->batch.phased || block->batch.objects > 1000) {
+            block->lines = json_count_lines(block->from, block->to);
+            return;
+        }
+    }
+    block->from = block->to = block->end;
+}
+
+static bool block_commit(void *context, unsigned slot) {
+    Reader *reader = context;
+    Document *document = &reader->document;
+    Block *block = reader->blocks[slot];
+    const char *rest = block->from;
+    Sequel sequel = rest < block->end ? SEQUEL_EVENT : SEQUEL_UNKNOWN;
+    if (!document_feed(document, block->text, (size_t)(rest - block->text), sequel))
+        return false;
+    if (block->to > block->from && document_awaits_event(document)) {
+        if (!document_adopt(document, &block->batch, block->from, block->to, block->lines))
+            return false;
+        rest = block->to;
+    }
+    return document_feed(document, rest, (size_t)(block->end - rest), SEQUEL_UNKNOWN);
+}
+
+static bool reader_parse(Reader *reader, unsigned threads, Error *error) {
+    Source *source = reader->source;
+    bool ok = pipeline_run(&(Pipeline){reader, threads, block_fetch, block_parse, block_commit});
+    /* Damaged gzip data may come out as text that makes no sense, before it is found out. */
+    if (source->failed) {
+        *error = source->error;
+        return false;
+    }
+    ok = ok && (reader->out_of_memory ? error_memory(error)
+                                      : document_finish(&reader->document, source->cut));
+    const char *foreign = foreign_by_head(source->head, source->head_bytes);
+    if (!ok && foreign && reader->document.content == CONTENT_UNKNOWN)
+        error_format(error, "%s", foreign);
+    return ok;
+}
+
+static void reader_free(Reader *reader) {
+    for (size_t i = 0; i < COUNT_OF(reader->blocks); i++) {
+        if (reader->blocks[i])
+            batch_free(&reader->blocks[i]->batch);
+        free(reader->blocks[i]);
+    }
+    document_free(&reader->document);
+    free(reader);
+}
+
+Profile *reader_import(Source *source, const ReadOptions *options, Content *content, Error *error) {
+    Trace trace = {
+        .profile = profile_new(), .pytorch_rules = options->pytorch_rules, .rank = RANK_NONE};
+    Reader *reader = calloc(1, sizeof *reader);
+    bool ok = (trace.profile && reader) || error_memory(error);
+    if (ok) {
+        reader->source = source;
+        reader->block_bytes = options->block_bytes;
+        reader->document.trace = &trace;
+        reader->document.error = error;
+        ok = reader_parse(reader, options->threads, error);
+        *content = reader->document.content;
+    }
+    if (reader)
+        reader_free(reader);
+    ok = ok && (trace_fold(&trace, options->events) || error_memory(error));
+    trace_free(&trace);
+    if (ok)
+        return trace.profile;
+    profile_free(trace.profile);
+    return NULL;
+}

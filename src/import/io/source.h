@@ -1,0 +1,46 @@
+/* The bytes of a file or pipe, inflated if they are gzip, and as UTF-8 if they are UTF-16. */
+#ifndef IMPORT_IO_SOURCE_H
+#define IMPORT_IO_SOURCE_H
+
+#include <stdio.h>
+
+#include "import/io/gzip.h"
+#include "import/io/progress.h"
+
+#define SOURCE_HEAD_BYTES 512
+/* The least that source_read may be asked for: one character. */
+#define SOURCE_READ_MIN 4
+
+typedef enum Encoding { ENCODING_BYTES, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
+
+typedef struct Source {
+    FILE *stream;
+    Progress *progress;
+    uint64_t stream_bytes; /* read so far */
+    bool cut;              /* a gzip member had no end */
+    bool failed;           /* reading ended early, for the reason in `error` */
+    Error error;
+
+    /* The first bytes after inflating, by which the kind of file is known. */
+    uint8_t head[SOURCE_HEAD_BYTES];
+    size_t head_bytes, head_used;
+
+    Gzip *gzip;
+    bool in_member;
+    uint8_t *packed_buffer;
+    Window packed;
+
+    Encoding encoding;
+    uint8_t *wide_buffer;
+    Window wide;
+} Source;
+
+/* Reads the head. The stream stays the caller's. Call source_close whatever the result. */
+bool source_open(Source *source, FILE *stream, Progress *progress);
+void source_close(Source *source);
+
+/* Gives the count of bytes read, which is 0 only at the end or after a failure. A byte order mark
+ * is left out. A UTF-16 surrogate with no partner becomes the byte 0xFF. */
+size_t source_read(Source *source, char *into, size_t size_bytes);
+
+#endif

@@ -1,0 +1,58 @@
+/* The keys of an event and of its arguments. */
+#include "import/json/keys.h"
+
+typedef struct Key {
+    const char *text;
+    Field field;
+} Key;
+
+/* Every key that the trace format defines for an event. */
+static const Key event_keys[] = {
+    {"ph", FIELD_PHASE},      {"cat", FIELD_CATEGORY},   {"name", FIELD_NAME},
+    {"pid", FIELD_PID},       {"tid", FIELD_TID},        {"ts", FIELD_START},
+    {"dur", FIELD_DURATION},  {"args", FIELD_ARGS},      {"id", FIELD_ID},
+    {"id2", FIELD_ID2},       {"s", FIELD_OTHER},        {"bp", FIELD_OTHER},
+    {"tts", FIELD_OTHER},     {"tdur", FIELD_OTHER},     {"cname", FIELD_OTHER},
+    {"sf", FIELD_OTHER},      {"stack", FIELD_OTHER},    {"esf", FIELD_OTHER},
+    {"estack", FIELD_OTHER},  {"scope", FIELD_OTHER},    {"bind_id", FIELD_OTHER},
+    {"flow_in", FIELD_OTHER}, {"flow_out", FIELD_OTHER},
+};
+
+/* In any letter case. */
+static const Key argument_keys[] = {
+    {"external id", FIELD_EXTERNAL_ID},
+    {"correlation", FIELD_CORRELATION},
+    {"input dims", FIELD_SHAPES},
+    {"device", FIELD_DEVICE},
+    {"stream", FIELD_STREAM},
+    {"bytes", FIELD_BYTES},
+    {"device type", FIELD_DEVICE_TYPE},
+    {"name", FIELD_ARGUMENT_NAME},
+    {"number", FIELD_NUMBER},
+    {"rank", FIELD_NUMBER},
+    {"message", FIELD_MESSAGE},
+    {"still open", FIELD_OPEN},
+    {"counters of this call path", FIELD_COUNTER_SUMS},
+};
+
+static const Key *event_key_find(Text text) {
+    for (size_t i = 0; i < COUNT_OF(event_keys); i++)
+        if (text_is(text, event_keys[i].text))
+            return &event_keys[i];
+    return NULL;
+}
+
+Field key_field(Text text, bool in_arguments) {
+    if (!in_arguments) {
+        const Key *key = event_key_find(text);
+        return key ? key->field : FIELD_OTHER;
+    }
+    for (size_t i = 0; i < COUNT_OF(argument_keys); i++)
+        if (text_is_like(text, argument_keys[i].text))
+            return argument_keys[i].field;
+    return FIELD_OTHER;
+}
+
+bool key_is_defined(Text text) {
+    return event_key_find(text);
+}

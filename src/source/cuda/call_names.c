@@ -1,0 +1,50 @@
+/* One table of name patterns; the first that matches decides. */
+#include "source/cuda/call_names.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *pattern;
+    CallRole role;
+} rules[] = {
+    {"cuLaunchKernel*", CALL_KERNEL},
+    {"cuLaunchCooperativeKernel", CALL_KERNEL},
+    {"cuGraphLaunch", CALL_GRAPH},
+    {"cuStreamBeginCapture*", CALL_BEGINS_CAPTURE},
+    {"cuStreamEndCapture", CALL_ENDS_CAPTURE},
+    {"cuCtxDestroy", CALL_ENDS_CONTEXT},
+    {"cuDevicePrimaryCtxReset", CALL_ENDS_CONTEXT},
+    {"cudaDeviceReset", CALL_ENDS_CONTEXT},
+
+    {"INVALID", CALL_IGNORED},
+    {"cuInit", CALL_IGNORED}, /* injection begins inside it */
+    {"*Get*", CALL_IGNORED},
+    {"*Current", CALL_IGNORED},
+    {"*CallConfiguration", CALL_IGNORED},
+    {"*StreamIsCapturing", CALL_IGNORED},
+    {"*ThreadExchangeStreamCaptureMode", CALL_IGNORED},
+    {"cudaPeekAtLastError", CALL_IGNORED},
+    {"cudaSetDevice", CALL_IGNORED},
+    {"cudaRegister*", CALL_IGNORED},
+    {"cudaUnregisterFatBinary", CALL_IGNORED},
+
+    {"*Node*", CALL_PLAIN}, /* building a graph runs nothing */
+    {"*Launch*", CALL_WORK},
+    {"*Memcpy*", CALL_WORK},
+    {"*Memset*", CALL_WORK},
+    {"*Prefetch*", CALL_WORK},
+    {"*GraphUpload", CALL_WORK},
+    {"*GraphInstantiate*", CALL_WORK},
+    {"*Load*", CALL_WORK}, /* a module's variables are copied in */
+};
+
+CallRole call_classify(const char *cupti_name, char name[CALL_NAME_BYTES]) {
+    cupti_name += strspn(cupti_name, "_");
+    snprintf(name, CALL_NAME_BYTES, "%.*s", (int)strcspn(cupti_name, "_"), cupti_name);
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (fnmatch(rules[i].pattern, name, 0) == 0)
+            return rules[i].role;
+    return CALL_PLAIN;
+}

@@ -1,0 +1,24 @@
+/* What a runtime or driver function does, told from CUPTI's name for it. Going by name covers the
+ * functions of a CUDA newer than the headers that scopetab was built with. */
+#ifndef SOURCE_CUDA_CALL_NAMES_H
+#define SOURCE_CUDA_CALL_NAMES_H
+
+#include "base/util.h"
+
+typedef enum CallRole {
+    CALL_IGNORED, /* too slight and too frequent to be worth a callback */
+    CALL_PLAIN,   /* a row, as are all that follow */
+    CALL_WORK,    /* may give the device work */
+    CALL_KERNEL,  /* the driver's launch of one kernel */
+    CALL_GRAPH,   /* the driver's launch of a graph */
+    CALL_BEGINS_CAPTURE,
+    CALL_ENDS_CAPTURE,
+    CALL_ENDS_CONTEXT
+} CallRole;
+
+enum { CALL_NAME_BYTES = 64 };
+
+/* Also writes the name as programs spell it: cudaMemcpy for cudaMemcpy_ptds_v7000. */
+CallRole call_classify(const char *cupti_name, char name[CALL_NAME_BYTES]);
+
+#endif

@@ -1,0 +1,58 @@
+/* A small set without a lock, since a launch consults it and a wait on it may never end. */
+#include "source/cuda/cupti/contexts.h"
+
+#include <stdatomic.h>
+
+/* Work in further contexts is timed all the same, but is not waited for. */
+enum { CONTEXTS_MAX = 256 };
+
+static _Atomic(CUcontext) contexts[CONTEXTS_MAX];
+static atomic_int captures;
+
+/* A context behind a freed slot is noted a second time, which does no harm. */
+void contexts_note(CUcontext context) {
+    for (size_t i = 0; context && i < CONTEXTS_MAX; i++) {
+        CUcontext found = contexts[i];
+        if (!found && atomic_compare_exchange_strong(&contexts[i], &found, context))
+            return;
+        if (found == context)
+            return;
+    }
+}
+
+void contexts_forget(CUcontext context) {
+    for (size_t i = 0; i < CONTEXTS_MAX; i++)
+        if (contexts[i] == context)
+            contexts[i] = NULL;
+}
+
+void contexts_forget_all(void) {
+    for (size_t i = 0; i < CONTEXTS_MAX; i++)
+        contexts[i] = NULL;
+    captures = 0;
+}
+
+void contexts_capture_began(void) {
+    captures++;
+}
+
+/* The capture may have begun before the session. */
+void contexts_capture_ended(void) {
+    int count = captures;
+    while (count > 0 && !atomic_compare_exchange_weak(&captures, &count, count - 1)) {
+    }
+}
+
+bool contexts_capturing(void) {
+    return captures > 0;
+}
+
+void contexts_synchronise(const Nvidia *nvidia) {
+    for (size_t i = 0; i < CONTEXTS_MAX && !contexts_capturing(); i++) {
+        CUcontext context = contexts[i];
+        if (context && nvidia->driver.cuCtxSetCurrent(context) == CUDA_SUCCESS) {
+            nvidia->driver.cuCtxSynchronize();
+            nvidia->driver.cuCtxSetCurrent(NULL);
+        }
+    }
+}

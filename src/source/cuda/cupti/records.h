@@ -1,0 +1,20 @@
+/* Lends CUPTI its buffers, and turns the records that come back into the recorder's device work. */
+#ifndef SOURCE_CUDA_CUPTI_RECORDS_H
+#define SOURCE_CUDA_CUPTI_RECORDS_H
+
+#include "source/cuda/cupti/nvidia.h"
+
+/* Turns records on. After a failure too, records_stop cleans up. */
+bool records_start(const Nvidia *nvidia, Error *error);
+/* For each call that gave the device work. Until its records are taken the profile has the warning
+ * `cuda_pending`, which is all that a process that dies can leave of them. */
+void records_expect(void);
+/* Takes the buffers whose work has all finished. */
+void records_flush(void);
+/* Turns records off and takes every buffer. `kernels_launched` were launched outside graphs, so
+ * each should have had a record by now. */
+void records_stop(uint64_t kernels_launched);
+/* From here on CUPTI is not called, and gets no buffer. It takes no lock. */
+void records_abandon(void);
+
+#endif

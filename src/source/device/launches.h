@@ -1,0 +1,34 @@
+/* The latest launches by correlation id, in fixed memory. A graph's records share one id and come
+ * in any number, so an entry is never used up: it stays until newer ones push it out. Any thread
+ * may call these. */
+#ifndef SOURCE_DEVICE_LAUNCHES_H
+#define SOURCE_DEVICE_LAUNCHES_H
+
+#include <scopetab/device.h>
+
+#include "base/util.h"
+
+#define LAUNCHES_KEPT (1U << 18)
+
+/* False when memory runs out. While closed, nothing is noted or found. */
+bool launches_open(void);
+void launches_close(void);
+
+/* Ids may come a little out of order, with gaps, and may wrap. */
+void launches_note(uint32_t id, sctab_launch launch);
+
+typedef struct LaunchEntry {
+    sctab_launch launch;
+    uint32_t id;
+} LaunchEntry;
+
+/* A reader's copy of the launches that follow the last one it found. Records come nearly in order,
+ * so the reader seldom takes the lock that launches need. A zeroed one is empty. */
+typedef struct LaunchWindow {
+    size_t at, count;
+    LaunchEntry entries[128];
+} LaunchWindow;
+
+bool launches_find(LaunchWindow *window, uint32_t id, sctab_launch *launch);
+
+#endif

@@ -1,0 +1,37 @@
+/* NVTX's domains and messages, and the names that they give to rows. Any thread may call these. */
+#ifndef SOURCE_NVTX_NAMES_H
+#define SOURCE_NVTX_NAMES_H
+
+#include "record/tree.h"
+#include "source/nvtx/types.h"
+
+/* The handle of a domain or of a registered string. There is one for each text, for good. */
+typedef struct Handle {
+    uint64_t hash;
+    uint64_t domain; /* a domain's number, from 1; the default domain is 0 and has no handle */
+    const char *text;
+} Handle;
+
+/* NULL when memory runs out, which NVTX takes for the default domain or for no message. */
+const Handle *handle_find(Message message, bool is_domain);
+
+/* The length of a message whose first comma is at `comma`, without the sequence numbers, ids and
+ * sizes that PyTorch's emit_nvtx appends. */
+size_t message_length_after(const char *text, const char *comma);
+
+ALWAYS_INLINE size_t message_length(const char *text) {
+    const char *stop = strchrnul(text, ',');
+    return LIKELY(!*stop) ? (size_t)(stop - text) : message_length_after(text, stop);
+}
+
+/* A row's name: "DOMAIN:MESSAGE", or the message alone in the default domain. */
+typedef struct RowName {
+    const char *text;
+    char *owned;
+    char room[256];
+} RowName;
+
+void row_name_make(RowName *name, const Handle *domain, Message message);
+void row_name_free(RowName *name);
+
+#endif

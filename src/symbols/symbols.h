@@ -1,8 +1,0 @@
-/* What only the command can know about functions, through libdw. */
-#ifndef SYMBOLS_SYMBOLS_H
-#define SYMBOLS_SYMBOLS_H
-
-/* From now on, functions' names are also looked up with libdw, if this build has it. */
-void symbols_install(void);
-
-#endif

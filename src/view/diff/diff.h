@@ -1,0 +1,17 @@
+/* The table of `scopetab diff`. */
+#ifndef VIEW_DIFF_DIFF_H
+#define VIEW_DIFF_DIFF_H
+
+#include "analyse/diff/compare.h"
+
+typedef struct Gate {
+    int64_t threshold; /* in millionths */
+    bool armed;        /* --fail-above was given, so a comparison of nothing is an error */
+    const char *found; /* set to the regressions' names, in the table's text; or NULL */
+} Gate;
+
+/* Fills an empty table, whose text may point into the comparison. Each side has a run. */
+bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate *gate,
+                Table *table, Error *error);
+
+#endif

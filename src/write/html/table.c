@@ -1,0 +1,217 @@
+/* A table as data for the HTML page.
+ *
+ * Figures are stored by column, as series: texts of comma-separated numbers, one for each row, or a
+ * single one for all. So the page splits only the columns that it shows and keeps every digit of a
+ * 64-bit integer. Equal series, such as a time and the part of its percentage, are stored once. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "view/arrange.h"
+#include "write/cell.h"
+#include "write/escape.h"
+#include "write/html/html.h"
+#include "write/shorten.h"
+
+enum { LABEL_CELLS = 56 };
+
+typedef struct TableWriter {
+    FILE *out;
+    const Table *table;
+    TimeUnit unit;
+    Names *texts;
+    Names series;
+    VEC(char) line;
+    Arena arena;
+    bool failed;
+} TableWriter;
+
+/* One row's item of a series. It is empty where the row has no such figure. */
+typedef NumberText SeriesReader(TableWriter *writer, const Row *row, size_t column);
+
+void html_put_string(FILE *out, const char *text) {
+    Arena arena = {0};
+    const char *visible = text_visible(&arena, text);
+    put_json_string(out, visible ? visible : text);
+    arena_free(&arena);
+}
+
+static NumberText text_id(TableWriter *writer, const char *text) {
+    const char *visible = text_visible(&writer->arena, text);
+    NameId id = visible ? names_intern_text(writer->texts, visible) : NAME_NONE;
+    writer->failed |= id == NAME_NONE;
+    return decimal_fixed(id, 0, "");
+}
+
+static NumberText read_value(TableWriter *writer, const Row *row, size_t column) {
+    ColumnType type = writer->table->columns.items[column].type;
+    Cell cell = row->cells[column];
+    if (!cell.present || type == COLUMN_REAL)
+        return cell_for_programs(type, cell);
+    return type == COLUMN_TEXT ? text_id(writer, cell.text) : decimal_fixed(cell.integer, 0, "");
+}
+
+static NumberText read_whole(TableWriter *writer, const Row *row, size_t column) {
+    (void)writer;
+    return decimal_fixed(row->cells[column].whole, 0, "");
+}
+
+/* The page formats integers itself, but does not imitate printf. */
+static NumberText read_shown(TableWriter *writer, const Row *row, size_t column) {
+    return cell_for_people(&writer->table->columns.items[column], row->cells[column], writer->unit);
+}
+
+static NumberText read_depth(TableWriter *writer, const Row *row, size_t column) {
+    (void)writer, (void)column;
+    return decimal_fixed(row->depth, 0, "");
+}
+
+static NumberText read_tag(TableWriter *writer, const Row *row, size_t column) {
+    (void)column;
+    return text_id(writer, row->tag ? row->tag : "");
+}
+
+/* Writes a member whose value is the series' position among the table's. */
+static void put_series(TableWriter *writer, const char *key, SeriesReader *read, size_t column) {
+    size_t first_bytes = 0;
+    bool all_equal = true;
+    writer->line.count = 0;
+    VEC_EACH (row, &writer->table->rows) {
+        NumberText item = read(writer, *row, column);
+        size_t size_bytes = strlen(item.text) + 1;
+        if (!vec_reserve(&writer->line, writer->line.count + size_bytes)) {
+            writer->failed = true;
+            return;
+        }
+        char *to = writer->line.items + writer->line.count;
+        *(char *)mempcpy(to, item.text, size_bytes - 1) = ',';
+        writer->line.count += size_bytes;
+        first_bytes = first_bytes ? first_bytes : size_bytes;
+        all_equal = all_equal && memcmp(to, writer->line.items, size_bytes) == 0;
+    }
+    size_t kept_bytes = all_equal ? first_bytes : writer->line.count;
+    NameId id =
+        kept_bytes ? names_intern(&writer->series, writer->line.items, kept_bytes - 1) : NAME_EMPTY;
+    writer->failed |= id == NAME_NONE;
+    fprintf(writer->out, ",\"%s\":%" PRIu32, key, id);
+}
+
+/* The characters that the column's largest figure takes. */
+static size_t column_characters(const TableWriter *writer, size_t at) {
+    const Column *column = &writer->table->columns.items[at];
+    Cell largest = {0};
+    double largest_size = -1;
+    VEC_EACH (row, &writer->table->rows) {
+        Cell cell = (*row)->cells[at];
+        double size = cell.present ? __builtin_fabs(cell_as_real(column->type, cell)) : -1;
+        if (size > largest_size) {
+            largest = cell;
+            largest_size = size;
+        }
+    }
+    return strlen(cell_for_people(column, largest, writer->unit).text);
+}
+
+static void put_column_start(FILE *out, const Column *column, bool first) {
+    static const char *const types[] = {
+        [COLUMN_TEXT] = "text", [COLUMN_FLAG] = "flag",   [COLUMN_COUNT] = "count",
+        [COLUMN_TIME] = "time", [COLUMN_BYTES] = "bytes", [COLUMN_PERCENT] = "percent",
+        [COLUMN_REAL] = "real"};
+    fputs(first ? "\n{\"key\":" : ",\n{\"key\":", out);
+    put_json_string(out, column->key);
+    fputs(",\"heading\":", out);
+    html_put_string(out, column->heading);
+    fprintf(out, ",\"type\":\"%s\"%s%s", types[column->type],
+            column->flags & COLUMN_DATA_ONLY ? ",\"hidden\":true" : "",
+            column->flags & COLUMN_SIGNED ? ",\"signed\":true" : "");
+}
+
+static void put_column(TableWriter *writer, size_t at, const char *sort) {
+    const Column *column = &writer->table->columns.items[at];
+    put_column_start(writer->out, column, at == 0);
+    put_series(writer, "values", read_value, at);
+    if (column->type == COLUMN_TIME || column->type == COLUMN_PERCENT)
+        put_series(writer, "wholes", read_whole, at);
+    if (column->type == COLUMN_REAL)
+        put_series(writer, "shown", read_shown, at);
+    if (column->type != COLUMN_TEXT)
+        fprintf(writer->out, ",\"characters\":%zu", column_characters(writer, at));
+    fputs(sort && sort_means(sort, column) ? ",\"sorted\":true}" : "}", writer->out);
+}
+
+static void put_totals_and_notes(TableWriter *writer) {
+    FILE *out = writer->out;
+    fputs(",\"totals\":[", out);
+    VEC_EACH (total, &writer->table->totals) {
+        put_column_start(out, &total->column, total == writer->table->totals.items);
+        if (total->cell.present && total->column.type == COLUMN_TEXT) {
+            fputs(",\"text\":", out);
+            html_put_string(out, total->cell.text);
+        } else if (total->cell.present) {
+            fprintf(out, ",\"text\":\"%s\",\"exact\":\"%s\"",
+                    cell_for_people(&total->column, total->cell, writer->unit).text,
+                    cell_for_programs(total->column.type, total->cell).text);
+        }
+        fputc('}', out);
+    }
+    fputs("],\"notes\":[", out);
+    VEC_EACH (note, &writer->table->notes) {
+        fputs(note == writer->table->notes.items ? "" : ",", out);
+        html_put_string(out, *note);
+    }
+    fputc(']', out);
+}
+
+bool html_put_table(FILE *out, const Table *table, const ReportOptions *options, Names *texts) {
+    static const char *const units[] = {
+        [UNIT_AUTO] = "", [UNIT_NS] = "ns", [UNIT_US] = "us", [UNIT_MS] = "ms", [UNIT_S] = "s"};
+    TableWriter writer = {out, table, table_time_unit(table, options->time_unit), .texts = texts};
+    html_block_open(out, "table", table->view);
+    fprintf(out, "{\"rows\":%zu,\"hiddenRows\":%" PRIu64 ",\"unit\":\"%s\"", table->rows.count,
+            table->hidden_rows, units[writer.unit]);
+    put_series(&writer, "depths", read_depth, 0);
+    put_series(&writer, "tags", read_tag, 0);
+    put_totals_and_notes(&writer);
+    fputs(",\"columns\":[", out);
+    for (size_t at = 0; at < table->columns.count; at++)
+        put_column(&writer, at, options->sort);
+    fputs("]}", out);
+    /* No series holds anything but digits, signs and the letters of "inf" and "nan". */
+    for (NameId id = 0; id < names_count(&writer.series); id++) {
+        fputs("\n\n", out);
+        fputs(names_text(&writer.series, id), out);
+    }
+    html_block_close(out);
+    html_put_histograms(out, table);
+    names_free(&writer.series);
+    vec_free(&writer.line);
+    arena_free(&writer.arena);
+    return !writer.failed;
+}
+
+/* A long text is a pair: itself, and a label that differs from every other text's. */
+bool html_put_texts(FILE *out, const Names *texts) {
+    size_t count = names_count(texts);
+    Label *labels = calloc(count, sizeof *labels);
+    Arena arena = {0};
+    for (NameId id = 0; labels && id < count; id++)
+        labels[id] = (Label){names_text(texts, id), LABEL_CELLS};
+    bool ok = labels && labels_shorten(labels, count, &arena);
+    html_block_open(out, "report", "texts");
+    for (NameId id = 0; ok && id < count; id++) {
+        bool shortened = strcmp(labels[id].text, names_text(texts, id)) != 0;
+        fputs(id ? "," : "[", out);
+        if (shortened)
+            fputc('[', out);
+        put_json_string(out, names_text(texts, id));
+        if (shortened) {
+            fputc(',', out);
+            put_json_string(out, labels[id].text);
+            fputc(']', out);
+        }
+    }
+    fputc(']', out);
+    html_block_close(out);
+    arena_free(&arena);
+    free(labels);
+    return ok;
+}
