@@ -149,7 +149,13 @@ enum {
     SCTAB_TIMELINE = 1,      /* also keep each event */
     SCTAB_CUDA = 2,          /* time CUDA work, through CUPTI */
     SCTAB_NO_STATISTICS = 4, /* keep no min, max, deviation or percentiles */
-    SCTAB_NO_MEMORY = 8      /* ignore allocations and frees */
+    SCTAB_NO_MEMORY = 8,     /* ignore allocations and frees */
+    /* For a process that runs CPython; see docs/operators.md. Elsewhere they do nothing. */
+    SCTAB_TORCH = 16,         /* PyTorch's operators, from now or from `import torch` */
+    SCTAB_SHAPES = 32,        /* their input shapes and types; implies SCTAB_TORCH */
+    SCTAB_MODULES = 64,       /* each nn.Module call; implies SCTAB_TORCH */
+    SCTAB_PYTHON_CALLS = 128, /* each Python function as a scope */
+    SCTAB_TENSORS = 256       /* memory from PyTorch's allocators; implies SCTAB_TORCH */
 };
 
 /* Start from SCTAB_OPTIONS_INIT. Zero and NULL mean the default. Strings are copied. */
