@@ -1,4 +1,5 @@
-/* The process's one session, as session.c and lifetime.c share it. */
+/* The process's one session. Each file calls only those before it in this list: state.c, fork.c,
+ * start.c, session.c, profiles.c and report.c, exit.c. */
 #ifndef SESSION_STATE_H
 #define SESSION_STATE_H
 
@@ -6,6 +7,7 @@
 
 #include "collect/group.h"
 #include "session/session.h"
+#include "source/host.h"
 
 typedef struct Session {
     /* Recursive, since a signal handler may call exit or fork while its thread holds it. */
@@ -15,7 +17,6 @@ typedef struct Session {
     bool running;
     bool implicit; /* the environment started it, so sctab_start may replace it */
     bool asked;    /* the environment asked for recording, and its options apply to all sessions */
-    bool cuda_in_use;
     Group outer;  /* the environment's, for the life of the process; `run`'s has no output */
     Group own;    /* for sctab_options.output, when there is no outer one */
     char *output; /* for sctab_options.output, when there is */
@@ -25,20 +26,13 @@ typedef struct Session {
 
 extern Session session;
 
-typedef struct Hold {
-    bool outermost;
-    int cancel_state;
-} Hold;
-
-/* The holder cannot be cancelled, and the hooks pass its work by. It must not call into
- * source/cuda/cuda.h, whose threads record meanwhile. All of the functions below are for the
- * holder. */
-Hold session_lock(void);
-void session_unlock(Hold hold);
+/* All of these are for the holder of session_lock. */
 
 /* Adds the environment's options to `options`, if it asked for recording. */
 bool session_begin(sctab_options *options, bool implicit, Error *error);
 bool session_stop(Error *error);
+/* The profile of the running session, or else of the last one. */
+Profile *session_snapshot(Error *error);
 
 /* Points the settings at the folder of the session's group. */
 void session_place(RecordingSettings *settings);
@@ -49,7 +43,6 @@ bool session_begin_recording(const RecordingSettings *settings, bool now, Error 
 void session_end_recording(Recording *recording);
 
 void session_watch_forks(void);
-/* In a new child, as own work but without the lock: carries the parent's session on as its own. */
-void session_adopt(void);
+void session_complain(const Error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #include "source/hooks.h"
 
 #include "record/hooks.h"
-#include "session/session.h"
+#include "source/host.h"
 #include "source/functions/functions.h"
 #include "source/functions/modules.h"
 #include "source/heap/blocks.h"

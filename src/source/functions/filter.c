@@ -10,7 +10,7 @@
 #include "base/os/elf.h"
 #include "base/os/pages.h"
 #include "base/pattern.h"
-#include "session/session.h"
+#include "source/variables.h"
 
 enum { VERDICT_INCLUDED = 1, VERDICT_EXCLUDED = 2, NAME_BYTES = 1024 };
 

@@ -5,7 +5,7 @@
 
 #include "record/function.h"
 #include "record/scope.h"
-#include "session/session.h"
+#include "source/host.h"
 #include "source/functions/modules.h"
 
 ALWAYS_INLINE uint64_t identity_hash(uint64_t identity) {

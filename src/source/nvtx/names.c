@@ -4,9 +4,12 @@
 #include <errno.h>
 #include <wchar.h>
 
+#include "base/arena.h"
+#include "base/index.h"
 #include "base/utf16.h"
+#include "base/vec.h"
 #include "record/recorder.h"
-#include "session/state.h"
+#include "source/host.h"
 
 static bool is_annotation(const char *text) {
     static const char *const keys[] = {"seq", "stashed seq", "op_id", "sizes", "input_op_ids"};
@@ -115,7 +118,7 @@ const Handle *handle_find(Message message, bool is_domain) {
     int programs_errno = errno;
     RowName name;
     row_name_make(&name, NULL, message);
-    Hold hold = session_lock();
+    SessionHold hold = session_lock();
     const Handle *handle = is_domain && !*name.text ? NULL : handle_intern(name.text, is_domain);
     session_unlock(hold);
     row_name_free(&name);

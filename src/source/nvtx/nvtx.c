@@ -5,7 +5,7 @@
 
 #include "record/hooks.h"
 #include "record/scope.h"
-#include "session/session.h"
+#include "source/host.h"
 #include "source/hooks.h"
 #include "source/nvtx/names.h"
 #include "source/nvtx/spans.h"

@@ -1,0 +1,23 @@
+/* Environment variables through which `scopetab run` talks to the library. Those that stand for a
+ * field of sctab_options are in session/options.c. */
+#ifndef SOURCE_VARIABLES_H
+#define SOURCE_VARIABLES_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The folder in which the run's processes make their spools. */
+#define RUN_VARIABLE "SCOPETAB_RUN"
+
+/* Patterns that choose among instrumented functions. */
+#define INCLUDE_VARIABLE "SCOPETAB_INCLUDE"
+#define EXCLUDE_VARIABLE "SCOPETAB_EXCLUDE"
+
+/* Set, and neither empty nor 0. */
+static inline bool variable_is_set(const char *name) {
+    const char *text = secure_getenv(name);
+    return text && *text && strcmp(text, "0") != 0;
+}
+
+#endif
