@@ -109,6 +109,16 @@ static bool clip_instants(Clip *clip) {
                            event->time_ns) &&
             !vec_push(&clip->kept.memory, *event))
             return false;
+    VEC_EACH (wait, &clip->profile->timeline.waits) {
+        /* The waiting call's own node may be left with no calls, and go; its root stays. */
+        const Profile *profile = clip->profile;
+        WaitEvent kept = *wait;
+        if (!clip->nodes[wait->node].calls)
+            kept.node = profile->threads.items[profile->nodes.items[wait->node].thread].root;
+        if (intervals_hold(&clip->windows[node_process(profile, wait->node)], wait->call_ns) &&
+            !vec_push(&clip->kept.waits, kept))
+            return false;
+    }
     /* Part of a step would pass for a fast one, so only whole steps stay. */
     VEC_EACH (step, &clip->profile->timeline.steps) {
         const Intervals *windows = &clip->windows[step->process];
@@ -232,9 +242,6 @@ bool profile_clip(Profile *profile, const Intervals *windows) {
     free(clip.nodes);
     free(clip.pieces);
     calls_free(&clip.calls);
-    vec_free(&clip.kept.spans);
-    vec_free(&clip.kept.work);
-    vec_free(&clip.kept.memory);
-    vec_free(&clip.kept.steps);
+    timeline_free(&clip.kept);
     return ok && memory_recount(profile) && drop_empty_nodes(profile);
 }

@@ -1,6 +1,7 @@
 /* Merging: names are mapped, then trees are appended or added into the pool. */
 #include "model/merge.h"
 
+#include "model/stacks.h"
 #include "model/summary.h"
 
 typedef struct Merge {
@@ -64,6 +65,8 @@ static bool nodes_merge(Merge *merge, const Node *nodes, size_t count) {
         key.parent = root ? NODE_NONE : merge->nodes[key.parent];
         key.name = name_mapped(merge, key.name);
         key.shapes = name_mapped(merge, key.shapes);
+        key.origin = name_mapped(merge, key.origin);
+        key.arguments = name_mapped(merge, key.arguments);
         NodeId target;
         if (into->pool != NODE_NONE) {
             target = root ? into->pool : profile_node(into, key);
@@ -178,6 +181,7 @@ static bool timeline_append(const Merge *merge) {
     EVENTS_APPEND(spans, node, merge->nodes[event->node])
     EVENTS_APPEND(work, node, merge->nodes[event->node])
     EVENTS_APPEND(memory, node, merge->nodes[event->node])
+    EVENTS_APPEND(waits, node, merge->nodes[event->node])
     EVENTS_APPEND(steps, process, merge->first_process + event->process)
     return true;
 }
@@ -221,10 +225,28 @@ static bool merge_run(Profile *into, const Profile *from, bool continuing, Error
     return ok || error_memory(error);
 }
 
+static bool is_one_process(const Profile *profile) {
+    return profile->processes.count == 1 && profile->pool == NODE_NONE;
+}
+
+static bool stacks_merge(Profile *into, const Profile *from, bool continuing, Error *error) {
+    for (int kind = 0; kind < STACKS_KINDS; kind++) {
+        const Profile *part = from->stacks[kind];
+        if (!part)
+            continue;
+        Profile *sum = profile_stacks(into, kind);
+        if (!sum)
+            return error_memory(error);
+        if (!merge_run(sum, part, continuing && is_one_process(sum) && is_one_process(part), error))
+            return false;
+    }
+    return true;
+}
+
 bool profile_merge(Profile *into, const Profile *from, Error *error) {
-    return merge_run(into, from, false, error);
+    return merge_run(into, from, false, error) && stacks_merge(into, from, false, error);
 }
 
 bool profile_continue(Profile *into, const Profile *from, Error *error) {
-    return merge_run(into, from, true, error);
+    return merge_run(into, from, true, error) && stacks_merge(into, from, true, error);
 }

@@ -46,7 +46,29 @@ bool node_add_counter(Node *node, CounterValue value) {
     return vec_push(&extra->counters, value);
 }
 
-static bool extra_merge(Node *into, const NodeExtra *from, const NameId *metrics) {
+const MeasureValue *node_measure(const Node *node, NameId name) {
+    if (!node->extra)
+        return NULL;
+    VEC_EACH (known, &node->extra->measures)
+        if (known->name == name)
+            return known;
+    return NULL;
+}
+
+bool node_add_measure(Node *node, MeasureValue value) {
+    NodeExtra *extra = node_extra(node);
+    if (!extra)
+        return false;
+    VEC_EACH (known, &extra->measures) {
+        if (known->name == value.name) {
+            known->value = measure_combine(known->rule, known->value, value.value);
+            return true;
+        }
+    }
+    return vec_push(&extra->measures, value);
+}
+
+static bool extra_merge(Node *into, const NodeExtra *from, const NameId *names) {
     NodeExtra *extra = node_extra(into);
     if (!extra)
         return false;
@@ -60,14 +82,20 @@ static bool extra_merge(Node *into, const NodeExtra *from, const NameId *metrics
     extra->moved_bytes = add_i64(extra->moved_bytes, from->moved_bytes);
     VEC_EACH (counter, &from->counters) {
         CounterValue value = *counter;
-        value.metric = metrics ? metrics[value.metric] : value.metric;
+        value.metric = names ? names[value.metric] : value.metric;
         if (!node_add_counter(into, value))
+            return false;
+    }
+    VEC_EACH (measure, &from->measures) {
+        MeasureValue value = *measure;
+        value.name = names ? names[value.name] : value.name;
+        if (!node_add_measure(into, value))
             return false;
     }
     return true;
 }
 
-bool node_merge(Node *into, const Node *from, const NameId *metrics) {
+bool node_merge(Node *into, const Node *from, const NameId *names) {
     into->calls += from->calls;
     into->open_calls += from->open_calls;
     into->redispatched += from->redispatched;
@@ -75,13 +103,15 @@ bool node_merge(Node *into, const Node *from, const NameId *metrics) {
     into->self_ns = add_i64(into->self_ns, from->self_ns);
     into->overhead_ns = add_i64(into->overhead_ns, from->overhead_ns);
     return timing_merge(&into->timing, &from->timing) &&
-           (!from->extra || extra_merge(into, from->extra, metrics));
+           (!from->extra || extra_merge(into, from->extra, names));
 }
 
 void node_free(Node *node) {
     timing_free(&node->timing);
-    if (node->extra)
+    if (node->extra) {
         vec_free(&node->extra->counters);
+        vec_free(&node->extra->measures);
+    }
     free(node->extra);
     node->extra = NULL;
 }

@@ -60,11 +60,29 @@ typedef struct CounterValue {
     NameId metric; /* in NVIDIA's spelling */
 } CounterValue;
 
+/* The numbers of both are stored in .sctab files. */
+typedef enum MeasureUnit { MEASURE_COUNT, MEASURE_NS, MEASURE_BYTES, MEASURE_UNITS } MeasureUnit;
+typedef enum MeasureRule { MEASURE_SUM, MEASURE_MAX, MEASURE_MIN, MEASURE_RULES } MeasureRule;
+
+/* A node's value of one measure: see model/measure.h. */
+typedef struct MeasureValue {
+    int64_t value;
+    NameId name;
+    uint16_t unit, rule;
+} MeasureValue;
+
+static inline int64_t measure_combine(MeasureRule rule, int64_t a, int64_t b) {
+    return rule == MEASURE_MAX   ? max_i64(a, b)
+           : rule == MEASURE_MIN ? min_i64(a, b)
+                                 : add_i64(a, b);
+}
+
 /* What few nodes have. */
 typedef struct NodeExtra {
     NodeMemory memory[MEMORY_SPACES]; /* on a root: what happened under no span */
     int64_t moved_bytes;              /* by a copy or memset */
     VEC(CounterValue) counters;
+    VEC(MeasureValue) measures;
 } NodeExtra;
 
 typedef struct NodeKey {
@@ -73,6 +91,15 @@ typedef struct NodeKey {
     NameId shapes;   /* NAME_EMPTY when there are none */
     uint16_t kind;   /* a NodeKind */
     uint16_t device; /* of device work; otherwise 0 */
+    /* The last two tell siblings apart, but rows do not show them. Either may be NAME_EMPTY.
+     *
+     * Where the node comes from. A NODE_PYTHON node with an origin is a call of the nn.Module with
+     * that path, as in "encoder.layers.3", and an operator with one is a backward function of that
+     * module. In a profile of stacks it is the place of the code: see model/stacks.h. */
+    NameId origin;
+    /* An operator's inputs, beyond their shapes: the types with commas, a line feed, and for a
+     * convolution the values with semicolons, as in "float,float,ScalarList\n;;[1, 1]". */
+    NameId arguments;
 } NodeKey;
 
 typedef struct Node {
@@ -91,11 +118,14 @@ typedef struct Node {
 /* The node's extra part, made if need be. NULL when memory runs out. */
 NodeExtra *node_extra(Node *node);
 
-/* These give false when memory runs out. `value.metric` is a name of the node's own profile. */
+/* These give false when memory runs out. A value's name is one of the node's own profile. */
 bool node_add_call(Node *node, int64_t total_ns, int64_t self_ns);
 bool node_add_counter(Node *node, CounterValue value);
-/* Adds every figure. `metrics` maps the name ids of `from` to those of `into`, or is NULL. */
-bool node_merge(Node *into, const Node *from, const NameId *metrics);
+bool node_add_measure(Node *node, MeasureValue value);
+/* NULL if the node has no value of the measure with this name. */
+const MeasureValue *node_measure(const Node *node, NameId name);
+/* Adds every figure. `names` maps the name ids of `from` to those of `into`, or is NULL. */
+bool node_merge(Node *into, const Node *from, const NameId *names);
 void node_free(Node *node);
 
 /* One launch's reading. A value that is not finite or is beyond 10^18 gives no launches. */

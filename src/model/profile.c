@@ -13,7 +13,7 @@ Profile *profile_new(void) {
     return profile;
 }
 
-void profile_free(Profile *profile) {
+static void profile_free_own(Profile *profile) {
     if (!profile)
         return;
     VEC_EACH (node, &profile->nodes)
@@ -29,6 +29,12 @@ void profile_free(Profile *profile) {
     timeline_free(&profile->timeline);
     index_free(&profile->node_index);
     free(profile);
+}
+
+void profile_free(Profile *profile) {
+    for (int kind = 0; profile && kind < STACKS_KINDS; kind++)
+        profile_free_own(profile->stacks[kind]);
+    profile_free_own(profile);
 }
 
 uint32_t profile_add_process(Profile *profile, Process process) {
@@ -59,8 +65,10 @@ uint32_t profile_add_thread(Profile *profile, uint32_t process, int64_t tid, Nam
 }
 
 static uint64_t key_hash(NodeKey key) {
-    return hash_numbers((uint64_t)key.parent << 32 | key.name,
-                        (uint64_t)key.shapes << 32 | (uint64_t)key.kind << 16 | key.device);
+    uint64_t hash =
+        hash_numbers((uint64_t)key.parent << 32 | key.name,
+                     (uint64_t)key.shapes << 32 | (uint64_t)key.kind << 16 | key.device);
+    return hash_numbers(hash, (uint64_t)key.origin << 32 | key.arguments);
 }
 
 /* A profile that is only loaded and shown never pays for the index. */
@@ -76,7 +84,7 @@ static bool index_catch_up(Profile *profile) {
 
 NodeId profile_node(Profile *profile, NodeKey key) {
     if (key.parent == NODE_NONE || key.name == NAME_NONE || key.shapes == NAME_NONE ||
-        !index_catch_up(profile))
+        key.origin == NAME_NONE || key.arguments == NAME_NONE || !index_catch_up(profile))
         return NODE_NONE;
     uint64_t hash = key_hash(key);
     INDEX_EACH (id, &profile->node_index, hash)

@@ -46,6 +46,14 @@ typedef struct Warning {
 /* The `thread` of nodes in the pool: the tree that a large merge adds all threads' trees to. */
 #define THREAD_POOL UINT32_MAX
 
+/* See model/stacks.h. The numbers are stored in .sctab files. */
+typedef enum StacksKind {
+    STACKS_CPU,  /* samples of threads that ran */
+    STACKS_WAIT, /* samples of threads that were blocked */
+    STACKS_HEAP, /* where memory was allocated */
+    STACKS_KINDS
+} StacksKind;
+
 typedef struct Profile {
     Names names;
     VEC(Interval) sessions; /* wall time is the length of their union */
@@ -54,8 +62,11 @@ typedef struct Profile {
     VEC(Node) nodes;
     VEC(Warning) warnings;
     Timeline timeline;
-    NodeId pool;            /* the pool's root, or NODE_NONE */
-    bool has_memory;        /* an allocation or a free was seen */
+    struct Profile *stacks[STACKS_KINDS]; /* each owned, or NULL */
+    StacksKind stacks_kind;               /* if `is_stacks` */
+    bool is_stacks;                       /* it is one of another profile's `stacks` */
+    NodeId pool;                          /* the pool's root, or NODE_NONE */
+    bool has_memory;                      /* an allocation or a free was seen */
     bool pytorch_rules;     /* folded under --compat pytorch; such a profile is not saved */
     bool counters_replayed; /* kernels ran several times for their counters, which distorts times */
     Index node_index;       /* of the first `indexed_nodes` nodes; profile_node keeps it */

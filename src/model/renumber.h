@@ -18,6 +18,8 @@ static inline void references_renumber(Profile *profile, const NodeId *new_ids) 
         work->node = new_ids[work->node];
     VEC_EACH (memory, &profile->timeline.memory)
         memory->node = new_ids[memory->node];
+    VEC_EACH (wait, &profile->timeline.waits)
+        wait->node = new_ids[wait->node];
     index_free(&profile->node_index);
     profile->indexed_nodes = 0;
 }

@@ -36,6 +36,26 @@ typedef struct MemoryEvent {
     uint32_t space;
 } MemoryEvent;
 
+/* The numbers are stored in .sctab files. */
+typedef enum WaitKind {
+    WAIT_STREAM_FOR_EVENT, /* as in cudaStreamWaitEvent: later work on `stream` waits */
+    WAIT_HOST_FOR_EVENT,   /* as in cudaEventSynchronize */
+    WAIT_HOST_FOR_STREAM,  /* as in cudaStreamSynchronize, on `stream` */
+    WAIT_HOST_FOR_DEVICE,  /* as in cudaDeviceSynchronize */
+    WAIT_KINDS
+} WaitKind;
+
+/* A call that made its own thread, or a stream, wait for device work. An event stands for the work
+ * that was launched on `event_stream` before `recorded_ns`. */
+typedef struct WaitEvent {
+    int64_t call_ns;     /* an instant inside the call that asked for the wait */
+    int64_t recorded_ns; /* likewise of the call that recorded the event; or LAUNCH_UNKNOWN */
+    NodeId node;         /* of the call that asked, or else any CPU span or root of its thread */
+    uint32_t stream, event_stream;
+    uint16_t device;
+    uint16_t kind; /* a WaitKind */
+} WaitEvent;
+
 /* The name of the mark that ends each step of a recording. */
 #define STEP_MARK "[step]"
 
@@ -50,11 +70,12 @@ typedef struct Timeline {
     VEC(WorkEvent) work;
     VEC(MemoryEvent) memory;
     VEC(StepEvent) steps;
+    VEC(WaitEvent) waits;
 } Timeline;
 
 static inline size_t timeline_events(const Timeline *timeline) {
     return timeline->spans.count + timeline->work.count + timeline->memory.count +
-           timeline->steps.count;
+           timeline->steps.count + timeline->waits.count;
 }
 
 static inline void timeline_free(Timeline *timeline) {
@@ -62,6 +83,7 @@ static inline void timeline_free(Timeline *timeline) {
     vec_free(&timeline->work);
     vec_free(&timeline->memory);
     vec_free(&timeline->steps);
+    vec_free(&timeline->waits);
     timeline->kept = false;
 }
 

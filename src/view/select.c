@@ -73,6 +73,8 @@ static bool copy_header(Profile *into, const Profile *from) {
     COPY_ALL(into, from, warnings);
     COPY_ALL(into, from, timeline.steps);
     into->timeline.kept = from->timeline.kept;
+    into->is_stacks = from->is_stacks;
+    into->stacks_kind = from->stacks_kind;
     into->has_memory = from->has_memory;
     into->pytorch_rules = from->pytorch_rules;
     into->counters_replayed = from->counters_replayed;
@@ -113,6 +115,7 @@ static bool copy_events(Timeline *into, const Timeline *from, const NodeId *move
     COPY_EVENTS(into, from, spans, moved)
     COPY_EVENTS(into, from, work, moved)
     COPY_EVENTS(into, from, memory, moved)
+    COPY_EVENTS(into, from, waits, moved)
     return true;
 }
 

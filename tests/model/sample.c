@@ -14,7 +14,7 @@ static NameId name_pick(Profile *profile, uint64_t *random, const char *stem) {
 }
 
 static void work_add(Profile *profile, NodeId owner, uint64_t *random, int64_t now_ns) {
-    NodeKey key = {owner, name_pick(profile, random, "kernel"), NAME_EMPTY, NODE_COPY, 3};
+    NodeKey key = {owner, name_pick(profile, random, "kernel"), .kind = NODE_COPY, .device = 3};
     NodeId id = profile_node(profile, key);
     require(id != NODE_NONE);
     Node *node = &profile->nodes.items[id];

@@ -175,7 +175,7 @@ ALWAYS_INLINE bool span_enter(Nest *nest, const Span *span) {
     Frame *frame = &nest->frames.items[nest->frames.count++], *parent = frame - 1;
     const Label *label = &nest->labels[span->label];
     NodeKey key = {parent->node, label->name, label->shapes,
-                   label->kind == KIND_OUT_OF_MEMORY ? NODE_MARK : label->kind, 0};
+                   .kind = label->kind == KIND_OUT_OF_MEMORY ? NODE_MARK : label->kind};
     *frame = (Frame){.span = span,
                      .end_ns = span->start_ns + span->duration_ns,
                      .node = UNLIKELY(span->repeats)

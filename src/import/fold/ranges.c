@@ -74,8 +74,8 @@ static bool range_attach(Folding *folding, const Records *records, const Record 
     }
     const Record *kernel = *found;
     NodeKey key = {work_owner(folding, kernel).owner,
-                   folding->trace->labels.items[kernel->label].name, NAME_EMPTY, NODE_KERNEL,
-                   kernel->device};
+                   folding->trace->labels.items[kernel->label].name, .kind = NODE_KERNEL,
+                   .device = kernel->device};
     return readings_attach(folding, range, paths_find(&folding->paths, key), kernel->duration_ns);
 }
 

@@ -148,9 +148,9 @@ NodeId work_add(Folding *folding, const Record *record, Claim owner) {
     Profile *profile = folding->profile;
     const Label *label = &folding->trace->labels.items[record->label];
     NodeKind kind = label->kind < NODE_KINDS ? label->kind : NODE_KERNEL;
-    NodeId id =
-        paths_find(&folding->paths, (NodeKey){owner.owner, label->name, NAME_EMPTY, kind,
-                                              kind_is_device_work(kind) ? record->device : 0});
+    NodeId id = paths_find(&folding->paths,
+                           (NodeKey){owner.owner, label->name, .kind = kind,
+                                     .device = kind_is_device_work(kind) ? record->device : 0});
     if (id == NODE_NONE)
         return NODE_NONE;
     Node *node = &profile->nodes.items[id];

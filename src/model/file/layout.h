@@ -42,4 +42,7 @@ typedef struct SectionKind {
 /* NULL for a tag that this release does not know. */
 const SectionKind *section_kind(const uint8_t *tag);
 
+/* profile_decode into a profile that is still empty. */
+bool profile_decode_into(Profile *profile, ByteReader file, bool events, Error *error);
+
 #endif

@@ -94,17 +94,25 @@ static bool sections_read(Profile *profile, const uint8_t *bytes, size_t size_by
     }
 }
 
+bool profile_decode_into(Profile *profile, ByteReader file, bool events, Error *error) {
+    size_t size_bytes = (size_t)(file.end - file.at);
+    bool ok = header_check(file.at, size_bytes, error) &&
+              sections_read(profile, file.at, size_bytes, events, error) &&
+              trees_check(profile, error);
+    profile->timeline.kept &= events;
+    return ok;
+}
+
 Profile *profile_decode(const uint8_t *bytes, size_t size_bytes, bool events, Error *error) {
     Profile *profile = profile_new();
     if (!profile) {
         (void)error_memory(error);
         return NULL;
     }
-    if (header_check(bytes, size_bytes, error) &&
-        sections_read(profile, bytes, size_bytes, events, error) && trees_check(profile, error)) {
-        profile->timeline.kept &= events;
+    if (profile_decode_into(profile,
+                            (ByteReader){bytes, size_bytes ? bytes + size_bytes : bytes, false},
+                            events, error))
         return profile;
-    }
     profile_free(profile);
     return NULL;
 }

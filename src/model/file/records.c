@@ -1,5 +1,6 @@
 /* Reading the records of each section of a .sctab file. Every id and figure is checked. */
 #include "model/file/layout.h"
+#include "model/stacks.h"
 #include "model/summary.h"
 
 #define RECORD_READER(name)                                                                        \
@@ -232,12 +233,59 @@ RECORD_READER(step_read) {
     return vec_push(&profile->timeline.steps, step);
 }
 
+RECORD_READER(wait_read) {
+    WaitEvent wait = {.node = get_node(profile, reader, NODE_ROOT, NODE_OVERFLOW)};
+    wait.call_ns = *clock_ns = get_after(reader, *clock_ns);
+    wait.recorded_ns = get_after(reader, wait.call_ns);
+    uint64_t kind = get_unsigned(reader);
+    wait.kind = (uint16_t)kind;
+    wait.device = (uint16_t)get_below(reader, UINT16_MAX + 1);
+    wait.stream = (uint32_t)get_below(reader, (uint64_t)UINT32_MAX + 1);
+    wait.event_stream = (uint32_t)get_below(reader, (uint64_t)UINT32_MAX + 1);
+    return kind >= WAIT_KINDS || vec_push(&profile->timeline.waits, wait);
+}
+
+RECORD_READER(origin_read) {
+    NodeId id = get_node(profile, reader, NODE_SCOPE, NODE_MEMSET);
+    NameId origin = get_name(profile, reader);
+    NameId arguments = get_name(profile, reader);
+    if (reader->failed)
+        return true;
+    profile->nodes.items[id].key.origin = origin;
+    profile->nodes.items[id].key.arguments = arguments;
+    return true;
+}
+
+RECORD_READER(measure_read) {
+    NodeId id = get_node(profile, reader, NODE_ROOT, NODE_MEMSET);
+    MeasureValue value = {.name = get_name(profile, reader)};
+    value.unit = (uint16_t)get_below(reader, UINT16_MAX + 1);
+    value.rule = (uint16_t)get_below(reader, MEASURE_RULES);
+    value.value = get_signed(reader);
+    return reader->failed || node_add_measure(&profile->nodes.items[id], value);
+}
+
+RECORD_READER(stacks_read) {
+    uint64_t kind = get_unsigned(reader);
+    ByteReader file = get_block(reader);
+    /* Stacks hold no stacks, which also bounds the recursion. A later kind is passed over. */
+    if (!get_check(reader, !profile->is_stacks) || kind >= STACKS_KINDS ||
+        !get_check(reader, !profile->stacks[kind]))
+        return true;
+    Profile *stacks = profile_stacks(profile, (StacksKind)kind);
+    Error unused;
+    if (stacks)
+        get_check(reader, profile_decode_into(stacks, file, false, &unused));
+    return stacks != NULL;
+}
+
 const SectionKind *section_kind(const uint8_t *tag) {
     static const SectionKind kinds[] = {
-        {"META", meta_read, false},    {"NAME", name_read, false},   {"SESS", session_read, false},
-        {"PROC", process_read, false}, {"THRD", thread_read, false}, {"NODE", node_read, false},
-        {"WARN", warning_read, false}, {"SPAN", span_read, true},    {"WORK", work_read, true},
-        {"MEMO", memory_read, true},   {"STEP", step_read, true},
+        {"META", meta_read, false},    {"NAME", name_read, false},    {"SESS", session_read, false},
+        {"PROC", process_read, false}, {"THRD", thread_read, false},  {"NODE", node_read, false},
+        {"WARN", warning_read, false}, {"SPAN", span_read, true},     {"WORK", work_read, true},
+        {"MEMO", memory_read, true},   {"STEP", step_read, true},     {"WAIT", wait_read, true},
+        {"ORIG", origin_read, false},  {"MEAS", measure_read, false}, {"STAK", stacks_read, false},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (memcmp(kinds[i].tag, tag, 4) == 0)

@@ -11,6 +11,7 @@ typedef struct Encoder {
     FILE *out;
     ByteWriter payload;
     const char *tag;
+    uint32_t flags; /* of the section that is being filled */
     uint64_t sections;
     int64_t clock_ns;
 } Encoder;
@@ -21,7 +22,7 @@ static void section_flush(Encoder *encoder) {
         return;
     uint8_t header[SECTION_HEADER_BYTES], trailer[CHECKSUM_BYTES];
     memcpy(header, encoder->tag, 4);
-    fixed_store(header + 4, SECTION_REQUIRED, 4);
+    fixed_store(header + 4, encoder->flags, 4);
     fixed_store(header + 8, size_bytes, 8);
     uint32_t checksum = checksum_add(0, header, sizeof header);
     fixed_store(trailer, checksum_add(checksum, encoder->payload.bytes.items, size_bytes), 4);
@@ -39,6 +40,12 @@ static ByteWriter *record(Encoder *encoder, const char *tag) {
         section_flush(encoder);
     encoder->tag = tag;
     return &encoder->payload;
+}
+
+/* The sections that follow are required, or else ones that an earlier release may pass over. */
+static void sections_require(Encoder *encoder, bool required) {
+    section_flush(encoder);
+    encoder->flags = required ? SECTION_REQUIRED : 0;
 }
 
 static int64_t difference(int64_t a, int64_t b) {
@@ -188,6 +195,65 @@ static void timeline_write(Encoder *encoder, const Timeline *timeline) {
     }
 }
 
+static void waits_write(Encoder *encoder, const Timeline *timeline) {
+    VEC_EACH (wait, &timeline->waits) {
+        ByteWriter *writer = event_record(encoder, "WAIT", wait->node, wait->call_ns);
+        put_signed(writer, difference(wait->recorded_ns, wait->call_ns));
+        put_unsigned(writer, wait->kind);
+        put_unsigned(writer, wait->device);
+        put_unsigned(writer, wait->stream);
+        put_unsigned(writer, wait->event_stream);
+    }
+}
+
+static void origins_write(Encoder *encoder, const Profile *profile) {
+    for (NodeId id = 0; id < profile->nodes.count; id++) {
+        NodeKey key = profile->nodes.items[id].key;
+        if (!key.origin && !key.arguments)
+            continue;
+        ByteWriter *writer = record(encoder, "ORIG");
+        put_unsigned(writer, id);
+        put_unsigned(writer, key.origin);
+        put_unsigned(writer, key.arguments);
+    }
+}
+
+static void measures_write(Encoder *encoder, const Profile *profile) {
+    for (NodeId id = 0; id < profile->nodes.count; id++) {
+        const NodeExtra *extra = profile->nodes.items[id].extra;
+        if (!extra)
+            continue;
+        VEC_EACH (measure, &extra->measures) {
+            ByteWriter *writer = record(encoder, "MEAS");
+            put_unsigned(writer, id);
+            put_unsigned(writer, measure->name);
+            put_unsigned(writer, measure->unit);
+            put_unsigned(writer, measure->rule);
+            put_signed(writer, measure->value);
+        }
+    }
+}
+
+/* Each kind of stacks is a whole file inside one record. */
+static void stacks_write(Encoder *encoder, const Profile *profile) {
+    for (int kind = 0; kind < STACKS_KINDS; kind++) {
+        if (!profile->stacks[kind])
+            continue;
+        char *bytes = NULL;
+        size_t size_bytes = 0;
+        Error unused;
+        FILE *inner = open_memstream(&bytes, &size_bytes);
+        bool ok = inner && profile_encode(profile->stacks[kind], inner, &unused) && !ferror(inner);
+        if (inner && fclose(inner) != 0)
+            ok = false;
+        ByteWriter *writer = record(encoder, "STAK");
+        writer->failed |= !ok;
+        put_unsigned(writer, (uint64_t)kind);
+        put_block(writer, bytes, size_bytes);
+        free(bytes);
+    }
+}
+
 bool profile_encode(const Profile *profile, FILE *out, Error *error) {
     if (profile->pytorch_rules)
         return error_set(error,
@@ -198,7 +264,7 @@ bool profile_encode(const Profile *profile, FILE *out, Error *error) {
     fixed_store(header + 12, checksum_add(0, header, 12), 4);
     fwrite(header, 1, sizeof header, out);
 
-    Encoder encoder = {.out = out, .tag = "META"};
+    Encoder encoder = {.out = out, .tag = "META", .flags = SECTION_REQUIRED};
     put_unsigned(&encoder.payload, (profile->timeline.kept ? META_TIMELINE : 0) |
                                        (profile->has_memory ? META_MEMORY : 0) |
                                        (profile->counters_replayed ? META_REPLAYED : 0));
@@ -214,6 +280,12 @@ bool profile_encode(const Profile *profile, FILE *out, Error *error) {
         put_unsigned(writer, warning->count);
     }
     timeline_write(&encoder, &profile->timeline);
+    sections_require(&encoder, false);
+    waits_write(&encoder, &profile->timeline);
+    origins_write(&encoder, profile);
+    measures_write(&encoder, profile);
+    stacks_write(&encoder, profile);
+    sections_require(&encoder, true);
     ByteWriter *last = record(&encoder, "DONE");
     put_unsigned(last, encoder.sections);
     section_flush(&encoder);
