@@ -5,14 +5,28 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "session/options.h"
 #include "write/report.h"
 
-enum { FIRST_REPORT_CODE = 1000, OPTIONS_MAX = 96 };
+enum { FIRST_LONG_CODE = 256, OPTIONS_MAX = 160 };
+
+/* All options of one command, in the order of its help, and getopt's form of them. */
+typedef struct Syntax {
+    struct Accepted {
+        const Option *option;
+        void *target;
+        bool exported; /* its value also goes into its environment variable */
+    } accepted[OPTIONS_MAX];
+    struct option words[OPTIONS_MAX + 1];
+    char letters[2 * OPTIONS_MAX + 3];
+    size_t count;
+} Syntax;
+
+static const Option help_option = {"help", NULL, "Show this help", .letter = 'h'};
 
 static bool is_taken(const CommandLine *line, const Option *option) {
-    for (const CommandOption *own = line->own; own && own->name; own++)
-        if (strcmp(own->name, option->name) == 0)
-            return false;
+    if (option_find(line->own, option->name))
+        return false;
     for (const char *word = line->taken; word && *word; word += strspn(word, " ")) {
         size_t length = strcspn(word, " ");
         if (length == strlen(option->name) && memcmp(word, option->name, length) == 0)
@@ -22,47 +36,68 @@ static bool is_taken(const CommandLine *line, const Option *option) {
     return !line->taken;
 }
 
-static void print_option(int letter, const char *name, const char *argument, const char *help) {
-    char term[128];
-    int used = letter < 256 ? snprintf(term, sizeof term, "-%c, ", letter) : 0;
-    snprintf(term + used, sizeof term - (size_t)used, "--%s%s%s", name, argument ? " " : "",
-             argument ? argument : "");
-    help_print_entry(stdout, term, help);
+/* One entry of the help, such as ("-o FILE", "Write to FILE"). */
+static void print_entry(const char *term, const char *help) {
+    enum { INDENT = 28 };
+    int used = printf("  %s", term);
+    do {
+        int length = (int)strcspn(help, "\n");
+        printf("%*s%.*s\n", used < INDENT ? INDENT - used : 1, "", length, help);
+        used = 0;
+        help += length;
+    } while (*help++);
 }
 
-static int print_help(const CommandLine *line) {
+static void print_option(const Option *option) {
+    char term[128];
+    int used = option->letter ? snprintf(term, sizeof term, "-%c, ", option->letter) : 0;
+    snprintf(term + used, sizeof term - (size_t)used, "--%s%s%s", option->name,
+             option->argument ? " " : "", option->argument ? option->argument : "");
+    print_entry(term, option->help);
+}
+
+static int print_help(const CommandLine *line, const Syntax *syntax) {
     printf("%s\nOptions:\n", line->usage);
-    for (const CommandOption *own = line->own; own && own->name; own++)
-        print_option(own->code, own->name, own->argument, own->help);
-    for (const Option *option = report_options; option->name; option++)
-        if (is_taken(line, option))
-            print_option(FIRST_REPORT_CODE, option->name, option->argument, option->help);
-    print_option('h', "help", NULL, "Show this help");
+    for (size_t at = 0; at < syntax->count; at++)
+        print_option(syntax->accepted[at].option);
     if (!line->taken) {
         puts("\nViews:");
         for (const View *view = views; view->name; view++)
-            help_print_entry(stdout, view->name, view->summary);
+            print_entry(view->name, view->summary);
         puts("\nFormats:");
         for (const Format *format = formats; format->name; format++)
-            help_print_entry(stdout, format->name, format->summary);
+            print_entry(format->name, format->summary);
     }
     if (line->epilogue)
         printf("\n%s", line->epilogue);
     return fflush(stdout) == 0 ? EXIT_DONE : cli_fail("cannot write standard output");
 }
 
-typedef struct Syntax {
-    struct option words[OPTIONS_MAX + 1];
-    char letters[2 * OPTIONS_MAX + 3];
-    size_t count;
-} Syntax;
-
-static void syntax_add(Syntax *syntax, const char *name, int code, bool has_value) {
+static void syntax_add(Syntax *syntax, const Option *option, void *target, bool exported) {
     if (syntax->count == OPTIONS_MAX)
         return;
-    syntax->words[syntax->count++] = (struct option){name, has_value, NULL, code};
-    if (code < 256)
-        sprintf(strchr(syntax->letters, 0), "%c%s", code, has_value ? ":" : "");
+    int code = option->letter ? option->letter : FIRST_LONG_CODE + (int)syntax->count;
+    syntax->accepted[syntax->count] = (struct Accepted){option, target, exported};
+    syntax->words[syntax->count++] =
+        (struct option){option->name, option->argument != NULL, NULL, code};
+    if (option->letter)
+        sprintf(strchr(syntax->letters, 0), "%c%s", code, option->argument ? ":" : "");
+}
+
+/* NULL for the codes with which getopt refuses a word. */
+static const struct Accepted *syntax_find(const Syntax *syntax, int code) {
+    for (size_t at = 0; at < syntax->count; at++)
+        if (syntax->words[at].val == code)
+            return &syntax->accepted[at];
+    return NULL;
+}
+
+static bool accepted_apply(const struct Accepted *accepted, const char *given, Error *error) {
+    const Option *option = accepted->option;
+    const char *value = option->argument ? given : "1";
+    if (!option_apply(option, accepted->target, value, error))
+        return false;
+    return !accepted->exported || setenv(option->variable, value, 1) == 0 || error_memory(error);
 }
 
 static void describe_refusal(int code, const char *word, Error *error) {
@@ -80,24 +115,26 @@ int arguments_read(const CommandLine *line, int argc, char **argv, void *context
                    ReportOptions *options, int *status) {
     Syntax syntax = {0};
     strcpy(syntax.letters, line->stop_at_operand ? "+:" : ":");
-    syntax_add(&syntax, "help", 'h', false);
-    for (const CommandOption *own = line->own; own && own->name; own++)
-        syntax_add(&syntax, own->name, own->code, own->argument != NULL);
-    for (int at = 0; report_options[at].name; at++)
-        if (is_taken(line, &report_options[at]))
-            syntax_add(&syntax, report_options[at].name, FIRST_REPORT_CODE + at, true);
+    sctab_options checked = SCTAB_OPTIONS_INIT;
+    for (const Option *option = line->own; option && option->name; option++)
+        syntax_add(&syntax, option, context, false);
+    for (const Option *option = record_options; line->records && option->name; option++)
+        syntax_add(&syntax, option, &checked, true);
+    for (const Option *option = report_options; option->name; option++)
+        if (is_taken(line, option))
+            syntax_add(&syntax, option, options, false);
+    syntax_add(&syntax, &help_option, NULL, false);
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, syntax.letters, syntax.words, NULL)) != -1;) {
         Error error;
         if (code == 'h') {
-            *status = print_help(line);
+            *status = print_help(line, &syntax);
             return -1;
         }
-        if (code == ':' || code == '?')
+        const struct Accepted *accepted = syntax_find(&syntax, code);
+        if (!accepted)
             describe_refusal(code, argv[optind - 1], &error);
-        else if (code < FIRST_REPORT_CODE ? line->take(context, code, optarg, &error)
-                                          : option_apply(&report_options[code - FIRST_REPORT_CODE],
-                                                         options, optarg, &error))
+        else if (accepted_apply(accepted, optarg, &error))
             continue;
         *status = cli_usage(line->command, "%s", error.message);
         return -1;

@@ -10,8 +10,6 @@
 #include "cli/cli.h"
 #include "cli/show.h"
 
-enum { OPTION_CHIP = 256, OPTION_FORMAT };
-
 typedef enum Need { NEEDS_NOTHING, NEEDS_CATALOGUE, USES_CHIP } Need;
 
 static const struct Action {
@@ -33,26 +31,21 @@ typedef struct Request {
     ReportOptions options;
 } Request;
 
-static bool take(void *context, int code, const char *value, Error *error) {
-    Request *request = context;
-    if (code == OPTION_CHIP)
-        request->chip = value;
-    else if (code == 'o')
-        request->destination.path = value;
-    else if (option_choice(value, "table|json|csv|markdown|xml", error) < 0)
-        return error_set(error, "--format cannot be '%.100s': %s", value, error->message);
-    else
-        request->options.format = value;
-    return true;
+static bool set_format(void *field, const char *value, Error *error) {
+    return option_choice(value, "table|json|csv|markdown|xml", error) >= 0 &&
+           option_text(field, value, error);
 }
 
-static const CommandOption own_options[] = {
-    {"chip", OPTION_CHIP, "CHIP",
+static const Option own_options[] = {
+    {"chip", "CHIP",
      "A chip or a product, such as GH100 or H100; this needs no GPU.\n"
-     "The default is the installed devices"},
-    {"format", OPTION_FORMAT, "FORMAT", "table (the default), json, csv, markdown or xml"},
-    {"output", 'o', "FILE", "Write to FILE, whose extension names the default format"},
-    {NULL, 0, NULL, NULL},
+     "The default is the installed devices",
+     OPTION_FIELD(Request, chip, option_text)},
+    {"format", "FORMAT", "table (the default), json, csv, markdown or xml",
+     OPTION_FIELD(Request, options.format, set_format)},
+    {"output", "FILE", "Write to FILE, whose extension names the default format",
+     OPTION_FIELD(Request, destination.path, option_text), .letter = 'o'},
+    {0},
 };
 
 static const CommandLine command_line = {
@@ -71,7 +64,6 @@ static const CommandLine command_line = {
         "memory, occupancy and roofline. `scopetab run --counters LIST` collects them.\n",
     .own = own_options,
     .taken = "",
-    .take = take,
 };
 
 static int action_run(const struct Action *action, Request *request, CountersCall *call) {

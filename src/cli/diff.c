@@ -12,8 +12,6 @@
 #include "import/import.h"
 #include "view/diff/diff.h"
 
-enum { OPTION_FAIL_ABOVE = 256, OPTION_VIEW, OPTION_SORT, OPTION_STRICT };
-
 /* 5%, which the statuses go by without --fail-above. */
 #define DEFAULT_THRESHOLD 50000
 
@@ -23,40 +21,33 @@ typedef struct Request {
     Gate gate;
 } Request;
 
-static bool take(void *context, int code, const char *value, Error *error) {
-    Request *request = context;
-    if (code == OPTION_FAIL_ABOVE) {
-        const char *rest = decimal_parse(value, 4, &request->gate.threshold);
-        request->gate.armed = true;
-        return (rest && !rest[*rest == '%']) ||
-               error_set(error, "--fail-above '%s': expected a percentage, such as 5%%", value);
-    }
-    if (code == OPTION_VIEW) {
-        request->options.view = value;
-        return option_choice(value, "ops|tree|kernels", error) >= 0 ||
-               error_set(error, "--view '%s': %s", value, error->message);
-    }
-    if (code == OPTION_SORT)
-        request->options.sort = value;
-    if (code == 'o')
-        request->destination.path = value;
-    request->destination.strict |= code == OPTION_STRICT;
-    return true;
+static bool set_fail_above(void *field, const char *value, Error *error) {
+    Gate *gate = field;
+    const char *rest = decimal_parse(value, 4, &gate->threshold);
+    gate->armed = true;
+    return (rest && !rest[*rest == '%']) || error_set(error, "expected a percentage, such as 5%%");
 }
 
-static const CommandOption own_options[] = {
-    {"fail-above", OPTION_FAIL_ABOVE, "PERCENT",
+static bool set_view(void *field, const char *value, Error *error) {
+    return option_choice(value, "ops|tree|kernels", error) >= 0 && option_text(field, value, error);
+}
+
+static const Option own_options[] = {
+    {"fail-above", "PERCENT",
      "Exit 3 if the self time of a row, or of all together, grew by more than\n"
-     "this. Noise and tiny rows do not count"},
-    {"view", OPTION_VIEW, "ops|tree|kernels",
-     "Match rows by name (default), by call path, or by kernel"},
-    {"sort", OPTION_SORT, "KEY",
+     "this. Noise and tiny rows do not count",
+     OPTION_FIELD(Request, gate, set_fail_above)},
+    {"view", "ops|tree|kernels", "Match rows by name (default), by call path, or by kernel",
+     OPTION_FIELD(Request, options.view, set_view)},
+    {"sort", "KEY",
      "Largest first by a JSON field, such as calls_change (default: the size\n"
-     "of the change in self time)"},
-    {"output", 'o', "FILE",
-     "Write to FILE, in the format of its extension unless --format is given"},
-    {"strict", OPTION_STRICT, NULL, "Exit 1 if there is any warning"},
-    {NULL, 0, NULL, NULL},
+     "of the change in self time)",
+     OPTION_FIELD(Request, options.sort, option_text)},
+    {"output", "FILE", "Write to FILE, in the format of its extension unless --format is given",
+     OPTION_FIELD(Request, destination.path, option_text), .letter = 'o'},
+    {"strict", NULL, "Exit 1 if there is any warning",
+     OPTION_FIELD(Request, destination.strict, option_flag)},
+    {0},
 };
 
 static const CommandLine command_line = {
@@ -71,7 +62,6 @@ static const CommandLine command_line = {
                 "  scopetab diff main/ branch/ --fail-above 5% --format markdown --limit 10\n",
     .own = own_options,
     .taken = "format limit filter thread steps skip-steps from to time-unit width",
-    .take = take,
 };
 
 typedef struct RankFiles {

@@ -177,8 +177,6 @@ static bool cuda_examine(void) {
 
 #endif
 
-static const CommandOption own_options[] = {{NULL, 0, NULL, NULL}};
-
 static const CommandLine command_line = {
     .command = "doctor",
     .usage =
@@ -186,7 +184,6 @@ static const CommandLine command_line = {
         "Says what scopetab finds on this machine: the clock, room to record, the NVIDIA\n"
         "driver, devices, CUPTI and the permission to read GPU counters, and how to mend what\n"
         "is missing. The exit status is 0 whatever it finds.\n",
-    .own = own_options,
     .taken = "",
 };
 

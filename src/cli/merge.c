@@ -8,24 +8,12 @@
 #include "cli/show.h"
 #include "import/import.h"
 
-enum { OPTION_STRICT = 256, OPTION_TIMELINE };
-
 typedef struct Merge {
     Destination destination;
     ImportOptions import;
     uint64_t skipped;
     Error first_skipped;
 } Merge;
-
-static bool take(void *context, int code, const char *value, Error *error) {
-    (void)error;
-    Merge *merge = context;
-    if (code == 'o')
-        merge->destination.path = value;
-    merge->destination.strict |= code == OPTION_STRICT;
-    merge->import.events |= code == OPTION_TIMELINE;
-    return true;
-}
 
 static void skip(void *context, const Error *error) {
     Merge *merge = context;
@@ -34,11 +22,14 @@ static void skip(void *context, const Error *error) {
         merge->first_skipped = *error;
 }
 
-static const CommandOption own_options[] = {
-    {"output", 'o', "FILE", "The .sctab file to write, or - for standard output"},
-    {"timeline", OPTION_TIMELINE, NULL, "Keep every event; without this only the figures are kept"},
-    {"strict", OPTION_STRICT, NULL, "Exit 1 if there is any warning"},
-    {NULL, 0, NULL, NULL},
+static const Option own_options[] = {
+    {"output", "FILE", "The .sctab file to write, or - for standard output",
+     OPTION_FIELD(Merge, destination.path, option_text), .letter = 'o'},
+    {"timeline", NULL, "Keep every event; without this only the figures are kept",
+     OPTION_FIELD(Merge, import.events, option_flag)},
+    {"strict", NULL, "Exit 1 if there is any warning",
+     OPTION_FIELD(Merge, destination.strict, option_flag)},
+    {0},
 };
 
 static const CommandLine command_line = {
@@ -49,7 +40,6 @@ static const CommandLine command_line = {
              "still merged, and the exit status is 1.\n",
     .own = own_options,
     .taken = "",
-    .take = take,
 };
 
 int command_merge(int argc, char **argv) {

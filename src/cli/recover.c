@@ -8,16 +8,10 @@
 #include "collect/group.h"
 #include "model/file/sctab.h"
 
-static bool take(void *context, int code, const char *value, Error *error) {
-    (void)code;
-    (void)error;
-    *(const char **)context = value;
-    return true;
-}
-
-static const CommandOption own_options[] = {
-    {"output", 'o', "FILE", "Save here; there must then be just one recording"},
-    {NULL, 0, NULL, NULL},
+static const Option own_options[] = {
+    {"output", "FILE", "Save here; there must then be just one recording", .set = option_text,
+     .letter = 'o'},
+    {0},
 };
 
 static const CommandLine command_line = {
@@ -31,7 +25,6 @@ static const CommandLine command_line = {
         "SCOPETAB_SPOOL_DIR, so run this on the same machine before it restarts.\n",
     .own = own_options,
     .taken = "",
-    .take = take,
 };
 
 /* A later run may have written the file meanwhile, so none is replaced. The caller frees it. */

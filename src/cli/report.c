@@ -5,30 +5,21 @@
 #include "cli/show.h"
 #include "import/import.h"
 
-enum { OPTION_STRICT = 256, OPTION_TIMELINE };
-
 typedef struct Request {
     Destination destination;
     bool timeline;
 } Request;
 
-static bool take(void *context, int code, const char *value, Error *error) {
-    (void)error;
-    Request *request = context;
-    if (code == 'o')
-        request->destination.path = value;
-    request->destination.strict |= code == OPTION_STRICT;
-    request->timeline |= code == OPTION_TIMELINE;
-    return true;
-}
-
-static const CommandOption own_options[] = {
-    {"output", 'o', "FILE",
+static const Option own_options[] = {
+    {"output", "FILE",
      "Write to FILE, in the format of its extension unless --format is given;\n"
-     "FILE.sctab saves the profile itself"},
-    {"timeline", OPTION_TIMELINE, NULL, "Keep every event in the saved profile"},
-    {"strict", OPTION_STRICT, NULL, "Exit 1 if there is any warning"},
-    {NULL, 0, NULL, NULL},
+     "FILE.sctab saves the profile itself",
+     OPTION_FIELD(Request, destination.path, option_text), .letter = 'o'},
+    {"timeline", NULL, "Keep every event in the saved profile",
+     OPTION_FIELD(Request, timeline, option_flag)},
+    {"strict", NULL, "Exit 1 if there is any warning",
+     OPTION_FIELD(Request, destination.strict, option_flag)},
+    {0},
 };
 
 static const CommandLine command_line = {
@@ -43,7 +34,6 @@ static const CommandLine command_line = {
                 "  scopetab report app.sctab --view callers --name parse\n"
                 "  scopetab report trace.json -o trace.sctab\n",
     .own = own_options,
-    .take = take,
 };
 
 static int save(const Profile *profile, const ReportOptions *options, Destination destination) {

@@ -5,26 +5,13 @@
 
 #include <scopetab/scopetab.h>
 
-#include "base/error.h"
+#include "base/option.h"
 #include "record/recording.h"
 
-typedef enum RecordValue { RECORD_FLAG, RECORD_COUNT32, RECORD_COUNT64, RECORD_TEXT } RecordValue;
+/* Its target is an sctab_options. `run` checks each value, then hands it to the program in the
+ * option's variable. */
+extern const Option record_options[];
 
-typedef struct RecordOption {
-    const char *flag;     /* without its dashes */
-    const char *variable; /* a flag's is set to 1 */
-    const char *argument; /* for --help; NULL for RECORD_FLAG */
-    RecordValue value;
-    size_t place; /* the bit of sctab_options.flags, or the field's offset */
-    const char *help;
-} RecordOption;
-
-/* It ends with an entry whose flag is NULL. */
-extern const RecordOption record_options[];
-
-/* Keeps `text` itself where the option is text. */
-bool record_option_set(sctab_options *options, const RecordOption *option, const char *text,
-                       Error *error);
 /* Sets each option whose variable is set, unless `options` has it already. */
 bool record_options_inherit(sctab_options *options, Error *error);
 

@@ -30,14 +30,15 @@ bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error
         char *value = strchr(word, '=');
         if (value)
             *value++ = 0;
-        const Option *option = report_options;
-        while (option->name && (strncmp(word, "--", 2) != 0 || strcmp(word + 2, option->name) != 0))
-            option++;
-        if (!option->name)
+        const Option *option =
+            strncmp(word, "--", 2) == 0 ? option_find(report_options, word + 2) : NULL;
+        if (!option)
             return error_set(error, "unknown option '%s'", word);
-        if (!value && !next_word(&rest, &value, error))
+        if (!option->argument && value)
+            return error_set(error, "%s takes no value", word);
+        if (option->argument && !value && !next_word(&rest, &value, error))
             return false;
-        if (!value)
+        if (option->argument && !value)
             return error_set(error, "%s needs a value: %s", word, option->argument);
         if (!option_apply(option, options, value, error))
             return false;

@@ -6,44 +6,12 @@
 #include "base/decimal.h"
 #include "view/window.h"
 
-#define TEXT_OPTION(field)                                                                         \
-    static bool set_##field(ReportOptions *options, const char *value, Error *error) {             \
-        (void)error;                                                                               \
-        options->field = value;                                                                    \
-        return true;                                                                               \
-    }
-TEXT_OPTION(view)
-TEXT_OPTION(format)
-TEXT_OPTION(sort)
-TEXT_OPTION(filter)
-TEXT_OPTION(thread)
-TEXT_OPTION(name)
-
-int option_choice(const char *value, const char *choices, Error *error) {
-    const char *choice = choices;
-    for (int position = 0; *choice; position++) {
-        size_t length = strcspn(choice, "|");
-        if (strlen(value) == length && memcmp(value, choice, length) == 0)
-            return position;
-        choice += length + (choice[length] != 0);
-    }
-    error_format(error, "expected %s", choices);
-    return -1;
-}
+#define FIELD(field, setter) OPTION_FIELD(ReportOptions, field, setter)
 
 static bool read_switch(const char *value, const char *off_and_on, bool *on, Error *error) {
     int choice = option_choice(value, off_and_on, error);
     *on = choice == 1;
     return choice >= 0;
-}
-
-static bool read_count(const char *value, uint64_t *count, Error *error) {
-    int64_t number;
-    const char *rest = decimal_parse(value, 0, &number);
-    if (!rest || *rest)
-        return error_set(error, "expected a whole number, 0 or more");
-    *count = (uint64_t)number;
-    return true;
 }
 
 /* A number from 0 to 100, with or without its percent sign. */
@@ -94,15 +62,15 @@ bool options_add_columns(ReportOptions *options, const char *word, Error *error)
     return true;
 }
 
-static bool set_columns(ReportOptions *options, const char *value, Error *error) {
-    return each_word(options, value, error, options_add_columns);
+static bool set_columns(void *target, const char *value, Error *error) {
+    return each_word(target, value, error, options_add_columns);
 }
 
 static bool add_grouping(ReportOptions *options, const char *word, Error *error) {
     uint64_t frames;
     if (strcmp(word, "shape") == 0)
         options->by_shape = true;
-    else if (strncmp(word, "python:", 7) == 0 && read_count(word + 7, &frames, error) &&
+    else if (strncmp(word, "python:", 7) == 0 && option_count(&frames, word + 7, error) &&
              frames >= 1 && frames <= 100)
         options->python_frames = (unsigned)frames;
     else
@@ -110,116 +78,111 @@ static bool add_grouping(ReportOptions *options, const char *word, Error *error)
     return true;
 }
 
-static bool set_group_by(ReportOptions *options, const char *value, Error *error) {
-    return each_word(options, value, error, add_grouping);
+static bool set_group_by(void *target, const char *value, Error *error) {
+    return each_word(target, value, error, add_grouping);
 }
 
-static bool set_limit(ReportOptions *options, const char *value, Error *error) {
+static bool set_limit(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     options->limit_given = true;
-    return read_count(value, &options->limit, error);
+    return option_count(&options->limit, value, error);
 }
 
-static bool set_width(ReportOptions *options, const char *value, Error *error) {
+static bool set_width(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     options->width_given = true;
-    return read_count(value, &options->width, error);
+    return option_count(&options->width, value, error);
 }
 
-static bool set_depth(ReportOptions *options, const char *value, Error *error) {
-    return read_count(value, &options->depth, error);
-}
-
-static bool set_min_share(ReportOptions *options, const char *value, Error *error) {
+static bool set_min_share(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     return read_millionths(value, &options->min_share) ||
            error_set(error, "expected a percentage from 0 to 100, such as 0.5%%");
 }
 
-static bool set_time_unit(ReportOptions *options, const char *value, Error *error) {
+static bool set_time_unit(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     int choice = option_choice(value, "auto|ns|us|ms|s|table", error);
     options->time_unit = choice < 0 ? UNIT_AUTO : (TimeUnit)choice;
     return choice >= 0;
 }
 
-static bool set_percent_of(ReportOptions *options, const char *value, Error *error) {
+static bool set_percent_of(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     return read_switch(value, "cpu|wall", &options->percent_of_wall, error);
 }
 
-static bool set_recursion(ReportOptions *options, const char *value, Error *error) {
+static bool set_recursion(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     return read_switch(value, "outermost|sum", &options->recursion_sum, error);
 }
 
-static bool set_weight(ReportOptions *options, const char *value, Error *error) {
+static bool set_weight(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     return read_switch(value, "cpu|device", &options->weigh_device, error);
 }
 
-static bool set_device_time(ReportOptions *options, const char *value, Error *error) {
+static bool set_device_time(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     return read_switch(value, "sum|span", &options->device_span, error);
 }
 
-static bool set_compat(ReportOptions *options, const char *value, Error *error) {
+static bool set_compat(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     options->pytorch = option_choice(value, "pytorch", error) == 0;
     return options->pytorch;
 }
 
 const Option report_options[] = {
-    {"view", "VIEW", "What the rows are (default: ops)", set_view},
-    {"format", "FORMAT", "How they are written (default: table)", set_format},
+    {"view", "VIEW", "What the rows are (default: ops)", FIELD(view, option_text)},
+    {"format", "FORMAT", "How they are written (default: table)", FIELD(format, option_text)},
     {"sort", "KEY",
      "Largest first by a JSON field, with or without its unit: cpu_total\n"
      "(default), self_cpu, device_total, self_device, calls, max, p99,\n"
      "cpu_mem, name... PyTorch's sort_by names work too",
-     set_sort},
+     FIELD(sort, option_text)},
     {"limit", "N", "Show N rows, or all for 0 (default: 50 in table and markdown, else all)",
-     set_limit},
+     .set = set_limit},
     {"filter", "PATTERN",
      "Keep rows whose name contains PATTERN, in any letter case;\n"
      "* is any text, and | separates alternatives",
-     set_filter},
+     FIELD(filter, option_text)},
     {"thread", "ID|PATTERN", "Count only these threads, as the threads view names them",
-     set_thread},
-    {"steps", "LIST", "Count only these steps, by number, such as 2,5-9,12-", window_set_steps},
+     FIELD(thread, option_text)},
+    {"steps", "LIST", "Count only these steps, by number, such as 2,5-9,12-",
+     .set = window_set_steps},
     {"skip-steps", "N", "Leave out the first N steps and all before them, as warm-up",
-     window_set_skip},
-    {"from", "TIME", "Count only from this long after the start, such as 1.5s", window_set_from},
-    {"to", "TIME", "Count only until this long after the start", window_set_to},
+     .set = window_set_skip},
+    {"from", "TIME", "Count only from this long after the start, such as 1.5s",
+     .set = window_set_from},
+    {"to", "TIME", "Count only until this long after the start", .set = window_set_to},
     {"columns", "LIST",
      "Add columns: cuda, memory, min, max, mean, stddev, any percentile such\n"
      "as p99.9, or stats for min,max,mean,stddev,p50,p99",
-     set_columns},
+     .set = set_columns},
     {"group-by", "LIST",
      "Split rows by input shapes (shape), or by the nearest N Python frames\n(python:N)",
-     set_group_by},
-    {"name", "NAME", "The subject of the callers and callees views", set_name},
-    {"depth", "N", "Show N levels of the tree, threads or processes view", set_depth},
+     .set = set_group_by},
+    {"name", "NAME", "The subject of the callers and callees views", FIELD(name, option_text)},
+    {"depth", "N", "Show N levels of the tree, threads or processes view",
+     FIELD(depth, option_count)},
     {"min-share", "PERCENT", "Hide rows with less than this share of both CPU and device time",
-     set_min_share},
+     .set = set_min_share},
     {"percent-of", "cpu|wall", "Divide CPU percentages by the time under scopes, or by wall time",
-     set_percent_of},
+     .set = set_percent_of},
     {"recursion", "outermost|sum", "Which of a name's nested calls add to its totals",
-     set_recursion},
+     .set = set_recursion},
     {"device-time", "sum|span",
-     "CUDA columns sum the work, or run from its first start to its last end", set_device_time},
-    {"weight", "cpu|device", "The time that folded stacks and the ranks view measure", set_weight},
-    {"compat", "pytorch", "The rows and layout of PyTorch's key_averages().table()", set_compat},
+     "CUDA columns sum the work, or run from its first start to its last end",
+     .set = set_device_time},
+    {"weight", "cpu|device", "The time that folded stacks and the ranks view measure",
+     .set = set_weight},
+    {"compat", "pytorch", "The rows and layout of PyTorch's key_averages().table()",
+     .set = set_compat},
     {"time-unit", "UNIT",
      "ns, us, ms or s; table picks one for the whole table, and auto (default)\none for each time",
-     set_time_unit},
+     .set = set_time_unit},
     {"width", "N", "Fit the table to N cells; 0 keeps names whole (default: the terminal's)",
-     set_width},
-    {NULL, NULL, NULL, NULL},
+     .set = set_width},
+    {0},
 };
-
-bool option_apply(const Option *option, ReportOptions *options, const char *value, Error *error) {
-    return option->set(options, value, error) ||
-           error_set(error, "--%s '%s': %s", option->name, value, error->message);
-}
-
-void help_print_entry(FILE *out, const char *term, const char *help) {
-    enum { INDENT = 28 };
-    int used = fprintf(out, "  %s", term);
-    do {
-        int length = (int)strcspn(help, "\n");
-        fprintf(out, "%*s%.*s\n", used < INDENT ? INDENT - used : 1, "", length, help);
-        used = 0;
-        help += length;
-    } while (*help++);
-}

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/arena.h"
+#include "base/option.h"
 
 typedef enum TimeUnit { UNIT_AUTO, UNIT_NS, UNIT_US, UNIT_MS, UNIT_S, UNIT_TABLE } TimeUnit;
 
@@ -54,19 +55,8 @@ typedef struct ReportOptions {
     bool work_in_tree;       /* the tree has device work as leaves, under its owners */
 } ReportOptions;
 
-typedef struct Option {
-    const char *name;     /* without the dashes */
-    const char *argument; /* its placeholder in the help; every option takes one */
-    const char *help;     /* lines of at most 72 cells */
-    /* False for a bad value, with what was expected in the error. */
-    bool (*set)(ReportOptions *options, const char *value, Error *error);
-} Option;
-
-/* Ends with an entry whose name is NULL. */
+/* Its target is a ReportOptions. */
 extern const Option report_options[];
-
-/* The value must outlive the options. The message names the option and the value. */
-bool option_apply(const Option *option, ReportOptions *options, const char *value, Error *error);
 
 /* Applies a text such as "--view tree --filter 'a b'", which may be NULL. Its words go to `arena`.
  */
@@ -74,11 +64,5 @@ bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error
 
 /* Adds the columns of one word of --columns, such as "memory" or "p99.9". */
 bool options_add_columns(ReportOptions *options, const char *word, Error *error);
-
-/* For `set` functions: the value's position among choices such as "cpu|device", or -1. */
-int option_choice(const char *value, const char *choices, Error *error);
-
-/* One entry of --help, such as ("-o FILE", "Write to FILE"). */
-void help_print_entry(FILE *out, const char *term, const char *help);
 
 #endif

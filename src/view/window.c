@@ -30,7 +30,8 @@ static bool list_holds(const char *list, int64_t number) {
     return false;
 }
 
-bool window_set_steps(ReportOptions *options, const char *value, Error *error) {
+bool window_set_steps(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     int64_t first, last;
     options->steps = value;
     do
@@ -39,7 +40,8 @@ bool window_set_steps(ReportOptions *options, const char *value, Error *error) {
     return value || error_set(error, "expected step numbers and ranges, such as 2,5-9,12-");
 }
 
-bool window_set_skip(ReportOptions *options, const char *value, Error *error) {
+bool window_set_skip(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     const char *rest = decimal_parse(value, 0, &options->skip_steps);
     return (rest && !*rest) ||
            error_set(error, "expected how many steps to skip; --steps picks them by number");
@@ -55,13 +57,15 @@ static bool time_parse(const char *text, int64_t *time_ns, Error *error) {
     return error_set(error, "expected a time with its unit (ns, us, ms or s), such as 1.5s");
 }
 
-bool window_set_from(ReportOptions *options, const char *value, Error *error) {
+bool window_set_from(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     return time_parse(value, &options->from_ns, error) &&
            (!options->to_ns || options->from_ns < options->to_ns ||
             error_set(error, "expected a time before that of --to"));
 }
 
-bool window_set_to(ReportOptions *options, const char *value, Error *error) {
+bool window_set_to(void *target, const char *value, Error *error) {
+    ReportOptions *options = target;
     return time_parse(value, &options->to_ns, error) &&
            (options->from_ns < options->to_ns ||
             error_set(error, "expected a time after the start, or that of --from"));

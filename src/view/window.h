@@ -6,10 +6,7 @@
 #include "view/options.h"
 
 /* The `set` functions of the four options. */
-bool window_set_steps(ReportOptions *options, const char *value, Error *error);
-bool window_set_skip(ReportOptions *options, const char *value, Error *error);
-bool window_set_from(ReportOptions *options, const char *value, Error *error);
-bool window_set_to(ReportOptions *options, const char *value, Error *error);
+OptionSetter window_set_steps, window_set_skip, window_set_from, window_set_to;
 
 static inline bool window_given(const ReportOptions *options) {
     return options->steps || options->skip_steps || options->from_ns || options->to_ns;

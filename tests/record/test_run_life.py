@@ -33,7 +33,7 @@ class Life(RecordingCase):
 
     def test_a_bad_variable_is_named_and_the_program_runs(self):
         env = {"SCOPETAB_OUTPUT": "out.sctab", "SCOPETAB_MAX_DEPTH": "deep"}
-        self.assertIn("SCOPETAB_MAX_DEPTH: 'deep'", self.execute(SCENARIO, "plain", env=env).stderr)
+        self.assertIn("SCOPETAB_MAX_DEPTH 'deep'", self.execute(SCENARIO, "plain", env=env).stderr)
         self.assert_nothing_left()
         for value in ["0", "-1", "1T", "5G", ""]:
             self.scopetab("run", "--max-depth", value, "true", status=2)

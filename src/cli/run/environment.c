@@ -102,7 +102,7 @@ bool environment_add_pattern(bool include, const char *pattern, Error *error) {
     static bool given[2]; /* the first replaces what the environment held */
     const char *variable = include ? INCLUDE_VARIABLE : EXCLUDE_VARIABLE;
     if (!*pattern)
-        return error_set(error, "--%s: the pattern is empty", include ? "include" : "exclude");
+        return error_set(error, "the pattern is empty");
     if (!given[include])
         unsetenv(variable);
     given[include] = true;

@@ -16,16 +16,6 @@
 #include "session/options.h"
 #include "source/cuda/counters/counter_set.h"
 
-enum {
-    OPTION_MEMORY = 256,
-    OPTION_NO_CUDA,
-    OPTION_NO_PRELOAD,
-    OPTION_INCLUDE,
-    OPTION_EXCLUDE,
-    FIRST_RECORD_OPTION = 300,
-    OPTIONS_MAX = 32
-};
-
 typedef struct Run {
     const char *output;
     bool quiet, default_table;
@@ -35,78 +25,63 @@ typedef struct Run {
     Group group;
 } Run;
 
-static const CommandOption run_options[] = {
-    {"output", 'o', "FILE",
+static bool set_include(void *target, const char *value, Error *error) {
+    (void)target;
+    return environment_add_pattern(true, value, error);
+}
+
+static bool set_exclude(void *target, const char *value, Error *error) {
+    (void)target;
+    return environment_add_pattern(false, value, error);
+}
+
+static const Option run_options[] = {
+    {"output", "FILE",
      "Also save the profile. DIR/ gets one file a rank; among many ranks\n"
-     "FILE becomes FILE.rank-N.sctab, and only rank 0 prints its table"},
-    {"quiet", 'q', NULL, "Print no table, only warnings"},
-    {"memory", OPTION_MEMORY, NULL, "Track malloc and free, and show the memory columns"},
-    {"include", OPTION_INCLUDE, "PATTERN",
+     "FILE becomes FILE.rank-N.sctab, and only rank 0 prints its table",
+     OPTION_FIELD(Run, output, option_text), .letter = 'o'},
+    {"quiet", NULL, "Print no table, only warnings", OPTION_FIELD(Run, quiet, option_flag),
+     .letter = 'q'},
+    {"memory", NULL, "Track malloc and free, and show the memory columns",
+     OPTION_FIELD(Run, injection.memory, option_flag)},
+    {"include", "PATTERN",
      "Of the instrumented functions, record only those whose name fits,\n"
-     "as in '^sqlite3|parse'; may be repeated"},
-    {"exclude", OPTION_EXCLUDE, "PATTERN",
-     "Leave out those whose name fits; their time goes to their callers"},
-    {"no-preload", OPTION_NO_PRELOAD, NULL,
-     "Leave LD_PRELOAD alone; instrumented functions then need -lscopetab"},
-    {"no-cuda", OPTION_NO_CUDA, NULL, "Leave CUDA alone, as when the program has its own profiler"},
+     "as in '^sqlite3|parse'; may be repeated",
+     .set = set_include},
+    {"exclude", "PATTERN", "Leave out those whose name fits; their time goes to their callers",
+     .set = set_exclude},
+    {"no-preload", NULL, "Leave LD_PRELOAD alone; instrumented functions then need -lscopetab",
+     OPTION_FIELD(Run, injection.preload, option_flag_off)},
+    {"no-cuda", NULL, "Leave CUDA alone, as when the program has its own profiler",
+     OPTION_FIELD(Run, injection.cuda, option_flag_off)},
+    {0},
 };
 
-static bool take(void *context, int code, const char *value, Error *error) {
-    Run *run = context;
-    if (code == 'o')
-        run->output = value;
-    run->quiet |= code == 'q';
-    run->injection.memory |= code == OPTION_MEMORY;
-    run->injection.cuda &= code != OPTION_NO_CUDA;
-    run->injection.preload &= code != OPTION_NO_PRELOAD;
-    if (code == OPTION_INCLUDE || code == OPTION_EXCLUDE)
-        return environment_add_pattern(code == OPTION_INCLUDE, value, error);
-    if (code < FIRST_RECORD_OPTION)
-        return true;
-    /* The program's library reads the option from its environment. */
-    const RecordOption *option = &record_options[code - FIRST_RECORD_OPTION];
-    sctab_options checked = SCTAB_OPTIONS_INIT;
-    value = value ? value : "1";
-    if (!record_option_set(&checked, option, value, error))
-        return error_set(error, "--%s: %s", option->flag, error->message);
-    return setenv(option->variable, value, 1) == 0 || error_memory(error);
-}
-
-static int arguments_take(Run *run, int argc, char **argv, int *status) {
-    CommandOption own[OPTIONS_MAX + 1] = {0};
-    size_t count = COUNT_OF(run_options);
-    memcpy(own, run_options, sizeof run_options);
-    for (int i = 0; record_options[i].flag && count < OPTIONS_MAX; i++)
-        own[count++] = (CommandOption){record_options[i].flag, FIRST_RECORD_OPTION + i,
-                                       record_options[i].argument, record_options[i].help};
-    const CommandLine line = {
-        .command = "run",
-        .usage =
-            "Usage: scopetab run [OPTION...] -- PROGRAM [ARG...]\n\n"
-            "Records the program and its children: their scopes, NVTX ranges, CUDA work, and\n"
-            "functions built with -finstrument-functions. Prints the table on standard error,\n"
-            "however the program ends, and exits as it did.\n",
-        .epilogue =
-            "Environment:\n"
-            "  A program that links libscopetab also records without `run` if one of the first two "
-            "is set.\n"
-            "  SCOPETAB_OUTPUT=FILE     Save the profile at exit, as -o does\n"
-            "  SCOPETAB_REPORT=OPTIONS  Print the table at exit; 1 for the default one\n"
-            "  SCOPETAB_CUDA=1          With either, also time CUDA work\n"
-            "  SCOPETAB_SPOOL_DIR=DIR   Where a recording lives meanwhile (/dev/shm)\n"
-            "  --include, --exclude and those from --timeline to --max-timeline have variables "
-            "too:\n"
-            "  SCOPETAB_EXCLUDE=PATTERN, SCOPETAB_TIMELINE=1, SCOPETAB_MAX_DEPTH=64 and so on.\n\n"
-            "Examples:\n"
-            "  scopetab run -- ./app\n"
-            "  scopetab run --timeline -o app.sctab --view tree -- ./app input.txt\n"
-            "  mpirun -n 4 scopetab run -o out/ -- ./app\n",
-        .own = own,
-        .stop_at_operand = true,
-        .take = take,
-    };
-    return arguments_read(&line, argc, argv, run, &run->report, status);
-}
+static const CommandLine command_line = {
+    .command = "run",
+    .usage = "Usage: scopetab run [OPTION...] -- PROGRAM [ARG...]\n\n"
+             "Records the program and its children: their scopes, NVTX ranges, CUDA work, and\n"
+             "functions built with -finstrument-functions. Prints the table on standard error,\n"
+             "however the program ends, and exits as it did.\n",
+    .epilogue =
+        "Environment:\n"
+        "  A program that links libscopetab also records without `run` if one of the first two "
+        "is set.\n"
+        "  SCOPETAB_OUTPUT=FILE     Save the profile at exit, as -o does\n"
+        "  SCOPETAB_REPORT=OPTIONS  Print the table at exit; 1 for the default one\n"
+        "  SCOPETAB_CUDA=1          With either, also time CUDA work\n"
+        "  SCOPETAB_SPOOL_DIR=DIR   Where a recording lives meanwhile (/dev/shm)\n"
+        "  --include, --exclude and those from --timeline to --max-timeline have variables "
+        "too:\n"
+        "  SCOPETAB_EXCLUDE=PATTERN, SCOPETAB_TIMELINE=1, SCOPETAB_MAX_DEPTH=64 and so on.\n\n"
+        "Examples:\n"
+        "  scopetab run -- ./app\n"
+        "  scopetab run --timeline -o app.sctab --view tree -- ./app input.txt\n"
+        "  mpirun -n 4 scopetab run -o out/ -- ./app\n",
+    .own = run_options,
+    .stop_at_operand = true,
+    .records = true,
+};
 
 /* Whatever is wrong with the request is said before the program starts. */
 static bool request_check(Run *run, Error *error) {
@@ -239,7 +214,7 @@ static bool run_finish(Run *run, const ChildEnd *end, const char *program) {
 int command_run(int argc, char **argv) {
     Run run = {.injection = {.cuda = true, .preload = true}};
     Error error;
-    int status, first = arguments_take(&run, argc, argv, &status);
+    int status, first = arguments_read(&command_line, argc, argv, &run, &run.report, &status);
     if (first < 0)
         return status;
     if (first == argc)
