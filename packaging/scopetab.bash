@@ -1,4 +1,4 @@
-# Bash completion for scopetab. Commands, options and their values are read from its --help.
+# Bash completion for scopetab. Commands, options and their values are read from its --help-all.
 # shellcheck shell=bash
 
 # The terms that the help on standard input lists under the heading $1.
@@ -38,11 +38,11 @@ _scopetab() {
     if [[ $COMP_CWORD == 1 || $command == help ]]; then
         choices="$("$program" --help 2>/dev/null | _scopetab_listed Commands) --help --version"
     else
-        help=$("$program" "$command" --help 2>/dev/null)
+        help=$("$program" "$command" --help-all 2>/dev/null)
         choices=$(_scopetab_placeholder "$before" <<<"$help")
         case $choices in
-        VIEW) choices=$("$program" report --help | _scopetab_listed Views) ;;
-        FORMAT) choices=$("$program" report --help | _scopetab_listed Formats) ;;
+        VIEW) choices=$("$program" report --help-all | _scopetab_listed Views) ;;
+        FORMAT) choices=$("$program" report --help-all | _scopetab_listed Formats) ;;
         [[:lower:]]*) choices=${choices//|/ } ;;
         FILE* | DIR*) return ;;
         ?*) compopt +o default 2>/dev/null; return ;;

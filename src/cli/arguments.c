@@ -23,6 +23,8 @@ typedef struct Syntax {
 } Syntax;
 
 static const Option help_option = {"help", NULL, "Show this help", .letter = 'h'};
+static const Option help_all_option = {"help-all", NULL, "Show the help with every option",
+                                       .set = NULL};
 
 static bool is_taken(const CommandLine *line, const Option *option) {
     if (option_find(line->own, option->name))
@@ -56,18 +58,46 @@ static void print_option(const Option *option) {
     print_entry(term, option->help);
 }
 
-static int print_help(const CommandLine *line, const Syntax *syntax) {
-    printf("%s\nOptions:\n", line->usage);
-    for (size_t at = 0; at < syntax->count; at++)
-        print_option(syntax->accepted[at].option);
-    if (!line->taken) {
-        puts("\nViews:");
-        for (const View *view = views; view->name; view++)
-            print_entry(view->name, view->summary);
-        puts("\nFormats:");
-        for (const Format *format = formats; format->name; format++)
-            print_entry(format->name, format->summary);
+static void print_views_and_formats(void) {
+    puts("\nViews:");
+    for (const View *view = views; view->name; view++)
+        print_entry(view->name, view->summary);
+    puts("\nFormats:");
+    for (const Format *format = formats; format->name; format++)
+        print_entry(format->name, format->summary);
+}
+
+static void print_view_names(void) {
+    enum { WIDTH = 100 };
+    int used = printf("\nViews:") - 1;
+    for (const View *view = views; view->name; view++) {
+        if (used + strlen(view->name) + 2 > WIDTH)
+            used = printf("\n      ") - 1;
+        used += printf(" %s%s", view->name, view[1].name ? "," : "\n");
     }
+}
+
+/* A command that marks none of its own options as common has few, and always shows them all. */
+static bool has_short_help(const CommandLine *line) {
+    for (const Option *option = line->own; option && option->name; option++)
+        if (option->common)
+            return true;
+    return false;
+}
+
+static int print_help(const CommandLine *line, const Syntax *syntax, bool all) {
+    bool shortens = has_short_help(line);
+    all |= !shortens;
+    printf("%s\nOptions:\n", line->usage);
+    for (size_t at = 0; at < syntax->count; at++) {
+        const Option *option = syntax->accepted[at].option;
+        if (option == &help_all_option ? shortens : all || option->common)
+            print_option(option);
+    }
+    if (!line->taken)
+        (all ? print_views_and_formats : print_view_names)();
+    if (all && line->details)
+        printf("\n%s", line->details);
     if (line->epilogue)
         printf("\n%s", line->epilogue);
     return fflush(stdout) == 0 ? EXIT_DONE : cli_fail("cannot write standard output");
@@ -124,14 +154,16 @@ int arguments_read(const CommandLine *line, int argc, char **argv, void *context
         if (is_taken(line, option))
             syntax_add(&syntax, option, options, false);
     syntax_add(&syntax, &help_option, NULL, false);
+    syntax_add(&syntax, &help_all_option, NULL, false);
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, syntax.letters, syntax.words, NULL)) != -1;) {
         Error error;
-        if (code == 'h') {
-            *status = print_help(line, &syntax);
+        const struct Accepted *accepted = syntax_find(&syntax, code);
+        bool all = accepted && accepted->option == &help_all_option;
+        if (code == 'h' || all) {
+            *status = print_help(line, &syntax, all);
             return -1;
         }
-        const struct Accepted *accepted = syntax_find(&syntax, code);
         if (!accepted)
             describe_refusal(code, argv[optind - 1], &error);
         else if (accepted_apply(accepted, optarg, &error))

@@ -36,15 +36,15 @@ static const Option own_options[] = {
     {"fail-above", "PERCENT",
      "Exit 3 if the self time of a row, or of all together, grew by more than\n"
      "this. Noise and tiny rows do not count",
-     OPTION_FIELD(Request, gate, set_fail_above)},
+     OPTION_FIELD(Request, gate, set_fail_above), .common = true},
     {"view", "ops|tree|kernels", "Match rows by name (default), by call path, or by kernel",
-     OPTION_FIELD(Request, options.view, set_view)},
+     OPTION_FIELD(Request, options.view, set_view), .common = true},
     {"sort", "KEY",
      "Largest first by a JSON field, such as calls_change (default: the size\n"
      "of the change in self time)",
      OPTION_FIELD(Request, options.sort, option_text)},
     {"output", "FILE", "Write to FILE, in the format of its extension unless --format is given",
-     OPTION_FIELD(Request, destination.path, option_text), .letter = 'o'},
+     OPTION_FIELD(Request, destination.path, option_text), .letter = 'o', .common = true},
     {"strict", NULL, "Exit 1 if there is any warning",
      OPTION_FIELD(Request, destination.strict, option_flag)},
     {0},

@@ -25,9 +25,11 @@ static void print_help(FILE *out) {
           out);
     for (size_t i = 0; commands[i].name; i++)
         fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
-    fputs("\n'scopetab COMMAND --help' lists a command's options; --version gives the version.\n"
-          "Exit status: 0 done, 1 failed, 2 wrong usage, 3 diff found a regression.\n",
-          out);
+    fputs(
+        "\n'scopetab COMMAND --help' lists a command's common options, and --help-all every one.\n"
+        "'scopetab --version' gives the version.\n"
+        "Exit status: 0 done, 1 failed, 2 wrong usage, 3 diff found a regression.\n",
+        out);
 }
 
 int main(int argc, char **argv) {
@@ -42,7 +44,8 @@ int main(int argc, char **argv) {
         if (strcmp(word, commands[i].name) == 0)
             return help ? commands[i].run(2, (char *[]){argv[2], "--help", NULL})
                         : commands[i].run(argc - 1, argv + 1);
-    if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+    if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 ||
+        strcmp(word, "--help-all") == 0 || strcmp(word, "-h") == 0)
         print_help(stdout);
     else if (strcmp(word, "--version") == 0)
         puts("scopetab " SCOPETAB_VERSION);

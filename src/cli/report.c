@@ -14,7 +14,7 @@ static const Option own_options[] = {
     {"output", "FILE",
      "Write to FILE, in the format of its extension unless --format is given;\n"
      "FILE.sctab saves the profile itself",
-     OPTION_FIELD(Request, destination.path, option_text), .letter = 'o'},
+     OPTION_FIELD(Request, destination.path, option_text), .letter = 'o', .common = true},
     {"timeline", NULL, "Keep every event in the saved profile",
      OPTION_FIELD(Request, timeline, option_flag)},
     {"strict", NULL, "Exit 1 if there is any warning",

@@ -23,7 +23,7 @@ static bool set_no_statistics(void *target, const char *value, Error *error) {
 
 const Option record_options[] = {
     {"timeline", NULL, "Also keep each event, for steps, windows, the gpu view and exports",
-     .set = set_timeline, .variable = "SCOPETAB_TIMELINE"},
+     .set = set_timeline, .variable = "SCOPETAB_TIMELINE", .common = true},
     {"no-statistics", NULL, "Keep no min, max, deviation or percentiles", .set = set_no_statistics,
      .variable = "SCOPETAB_NO_STATISTICS"},
     {"counters", "LIST", "GPU counters, or the presets flops, memory, occupancy and roofline",

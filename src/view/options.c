@@ -134,19 +134,20 @@ static bool set_compat(void *target, const char *value, Error *error) {
 }
 
 const Option report_options[] = {
-    {"view", "VIEW", "What the rows are (default: ops)", FIELD(view, option_text)},
-    {"format", "FORMAT", "How they are written (default: table)", FIELD(format, option_text)},
+    {"view", "VIEW", "What the rows are (default: ops)", FIELD(view, option_text), .common = true},
+    {"format", "FORMAT", "How they are written (default: table)", FIELD(format, option_text),
+     .common = true},
     {"sort", "KEY",
      "Largest first by a JSON field, with or without its unit: cpu_total\n"
      "(default), self_cpu, device_total, self_device, calls, max, p99,\n"
      "cpu_mem, name... PyTorch's sort_by names work too",
-     FIELD(sort, option_text)},
+     FIELD(sort, option_text), .common = true},
     {"limit", "N", "Show N rows, or all for 0 (default: 50 in table and markdown, else all)",
-     .set = set_limit},
+     .set = set_limit, .common = true},
     {"filter", "PATTERN",
      "Keep rows whose name contains PATTERN, in any letter case;\n"
      "* is any text, and | separates alternatives",
-     FIELD(filter, option_text)},
+     FIELD(filter, option_text), .common = true},
     {"thread", "ID|PATTERN", "Count only these threads, as the threads view names them",
      FIELD(thread, option_text)},
     {"steps", "LIST", "Count only these steps, by number, such as 2,5-9,12-",
@@ -159,7 +160,7 @@ const Option report_options[] = {
     {"columns", "LIST",
      "Add columns: cuda, memory, min, max, mean, stddev, any percentile such\n"
      "as p99.9, or stats for min,max,mean,stddev,p50,p99",
-     .set = set_columns},
+     .set = set_columns, .common = true},
     {"group-by", "LIST",
      "Split rows by input shapes (shape), or by the nearest N Python frames\n(python:N)",
      .set = set_group_by},

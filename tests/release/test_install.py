@@ -53,7 +53,7 @@ class Install(InstalledCase):
         for name in self.commands():
             page = (self.prefix / f"share/man/man1/scopetab-{name}.1").read_text()
             entries = " ".join(re.findall(r"\.TP\n(.*)", page)).replace("\\-", "-")
-            text = self.execute(self.command, name, "--help").stdout
+            text = self.execute(self.command, name, "--help-all").stdout
             for option in re.findall(r"(?m)^ +(?:-\w, )?(--[\w-]+).*  ", text):
                 self.assertIn(option, entries, name)
 

@@ -67,10 +67,18 @@ class Report(Case):
         self.assertIn("no file", self.scopetab("report", status=2).stderr)
 
     def test_help_lists_options_views_and_formats_within_100_columns(self):
-        text = self.text("--help")
+        text = self.text("--help-all")
         for word in ["--sort KEY", "-o, --output FILE", "--strict", "callees", "folded"]:
             self.assertIn(word, text)
         self.assertLessEqual(max(map(len, text.splitlines())), 100)
+
+    def test_help_fits_a_screen_and_points_to_the_rest(self):
+        for command in ["run", "report", "diff"]:
+            text = self.scopetab(command, "--help").stdout
+            self.assertLessEqual(len(text.splitlines()), 45, command)
+            self.assertIn("--help-all", text)
+            self.assertNotIn("--time-unit", text)
+            self.assertIn("--time-unit", self.scopetab(command, "--help-all").stdout)
 
     def test_text_shows_50_rows_and_data_formats_all(self):
         trace = self.many_names(120)

@@ -39,11 +39,11 @@ static const Option run_options[] = {
     {"output", "FILE",
      "Also save the profile. DIR/ gets one file a rank; among many ranks\n"
      "FILE becomes FILE.rank-N.sctab, and only rank 0 prints its table",
-     OPTION_FIELD(Run, output, option_text), .letter = 'o'},
+     OPTION_FIELD(Run, output, option_text), .letter = 'o', .common = true},
     {"quiet", NULL, "Print no table, only warnings", OPTION_FIELD(Run, quiet, option_flag),
-     .letter = 'q'},
+     .letter = 'q', .common = true},
     {"memory", NULL, "Track malloc and free, and show the memory columns",
-     OPTION_FIELD(Run, injection.memory, option_flag)},
+     OPTION_FIELD(Run, injection.memory, option_flag), .common = true},
     {"include", "PATTERN",
      "Of the instrumented functions, record only those whose name fits,\n"
      "as in '^sqlite3|parse'; may be repeated",
@@ -63,7 +63,7 @@ static const CommandLine command_line = {
              "Records the program and its children: their scopes, NVTX ranges, CUDA work, and\n"
              "functions built with -finstrument-functions. Prints the table on standard error,\n"
              "however the program ends, and exits as it did.\n",
-    .epilogue =
+    .details =
         "Environment:\n"
         "  A program that links libscopetab also records without `run` if one of the first two "
         "is set.\n"
@@ -73,11 +73,11 @@ static const CommandLine command_line = {
         "  SCOPETAB_SPOOL_DIR=DIR   Where a recording lives meanwhile (/dev/shm)\n"
         "  --include, --exclude and those from --timeline to --max-timeline have variables "
         "too:\n"
-        "  SCOPETAB_EXCLUDE=PATTERN, SCOPETAB_TIMELINE=1, SCOPETAB_MAX_DEPTH=64 and so on.\n\n"
-        "Examples:\n"
-        "  scopetab run -- ./app\n"
-        "  scopetab run --timeline -o app.sctab --view tree -- ./app input.txt\n"
-        "  mpirun -n 4 scopetab run -o out/ -- ./app\n",
+        "  SCOPETAB_EXCLUDE=PATTERN, SCOPETAB_TIMELINE=1, SCOPETAB_MAX_DEPTH=64 and so on.\n",
+    .epilogue = "Examples:\n"
+                "  scopetab run -- ./app\n"
+                "  scopetab run --timeline -o app.sctab --view tree -- ./app input.txt\n"
+                "  mpirun -n 4 scopetab run -o out/ -- ./app\n",
     .own = run_options,
     .stop_at_operand = true,
     .records = true,
