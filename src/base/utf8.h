@@ -17,4 +17,12 @@ bool utf8_is_clean(const char *text, size_t length);
  * `out` has room for 3 * length bytes, and is not terminated. */
 size_t utf8_mend(const char *text, size_t length, char *out);
 
+/* True for control characters, line separators, and the marks that change the direction of text. */
+static inline bool unicode_is_invisible(uint32_t code) {
+    if (code < 0xA0)
+        return code < 0x20 || code >= 0x7F;
+    return (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069) ||
+           code == 0xFFFE || code == 0xFFFF;
+}
+
 #endif

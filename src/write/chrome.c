@@ -111,7 +111,7 @@ static bool launches_link(Trace *trace) {
 static void spans_put(Trace *trace) {
     const Profile *profile = trace->profile;
     NameId step_name = names_find(&profile->names, "ProfilerStep*", strlen("ProfilerStep*"));
-    for (CallId id = 0; id < trace->calls.count && !ferror(trace->chrome->out); id++) {
+    for (CallId id = 0; id < trace->calls.count && !ferror(trace->chrome->json.out); id++) {
         const SpanEvent *span = trace->calls.items[id].event;
         NameId name = profile->nodes.items[span->node].key.name;
         size_t at = name == step_name ? steps_find(&trace->steps, node_process(profile, span->node),
@@ -134,7 +134,7 @@ static void work_put(Trace *trace) {
     Track lanes[LANES_MAX];
     int64_t free_ns[LANES_MAX];
     size_t lane_count = 0;
-    for (size_t i = 0; i < trace->launches.count && !ferror(chrome->out); i++) {
+    for (size_t i = 0; i < trace->launches.count && !ferror(chrome->json.out); i++) {
         const Launch *launch = &trace->launches.items[i];
         const WorkEvent *work = launch->work;
         size_t lane = 0;
@@ -157,8 +157,10 @@ static void memory_put(Chrome *chrome) {
     VEC_EACH (event, &chrome->profile->timeline.memory) {
         chrome_begin(chrome, 'i', "cpu_instant_event", "[memory]",
                      chrome_track(chrome, event->node), (Interval){event->time_ns, event->time_ns});
-        fprintf(chrome->out, ",\"s\":\"t\",\"args\":{\"Bytes\":%" PRId64 ",\"Device Type\":%d}}",
-                event->bytes, event->space != MEMORY_HOST);
+        json_put_string(&chrome->json, "s", "t");
+        json_put_integer(chrome_arguments(chrome), "Bytes", event->bytes);
+        json_put_integer(chrome_arguments(chrome), "Device Type", event->space != MEMORY_HOST);
+        chrome_end(chrome);
     }
 }
 
@@ -174,7 +176,8 @@ static void steps_put(Trace *trace) {
         char name[32];
         snprintf(name, sizeof name, "Step %" PRId64, step->number);
         chrome_begin(chrome, 'X', "scopetab_step", name, track, step_time(step));
-        fprintf(chrome->out, ",\"args\":{\"number\":%" PRId64 "}}", step->number);
+        json_put_integer(chrome_arguments(chrome), "number", step->number);
+        chrome_end(chrome);
     }
 }
 
@@ -185,7 +188,7 @@ static bool sessions_put(Chrome *chrome) {
         Track track = chrome_add_track(chrome, chrome->pids[0], "Recording");
         VEC_EACH (session, &sessions) {
             chrome_begin(chrome, 'X', "scopetab_session", "Recording", track, *session);
-            fputc('}', chrome->out);
+            chrome_end(chrome);
         }
     }
     vec_free(&sessions);

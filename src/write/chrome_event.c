@@ -1,14 +1,12 @@
 /* The JSON of a Chrome trace: its frame, its tracks and each kind of event. */
 #include "write/chrome_event.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "analyse/calls.h"
 #include "base/decimal.h"
 #include "base/hash.h"
-#include "write/escape.h"
 
 /* Viewers hold ids in 32 bits. Linux's stay under 2^22; PyTorch's can be any 32-bit number. */
 #define FIRST_SPARE_ID (1 << 30)
@@ -30,34 +28,52 @@ static const char *const categories[NODE_KINDS] = {
 };
 
 static void event_start(Chrome *chrome, char phase, const char *name, Track track) {
-    fprintf(chrome->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"name\":",
-            chrome->any ? "," : "", phase, track.pid, track.tid);
-    put_json_string(chrome->out, name);
-    chrome->any = true;
+    JsonWriter *json = &chrome->json;
+    json_break_line(json, 0);
+    json_begin_object(json, NULL);
+    json_put_string(json, "ph", (char[]){phase, 0});
+    json_put_integer(json, "pid", track.pid);
+    json_put_integer(json, "tid", track.tid);
+    json_put_string(json, "name", name);
 }
 
 void chrome_begin(Chrome *chrome, char phase, const char *category, const char *name, Track track,
                   Interval time) {
+    JsonWriter *json = &chrome->json;
     event_start(chrome, phase, name, track);
-    fprintf(chrome->out, ",\"cat\":\"%s\",\"ts\":%s", category,
-            decimal_fixed((Int128)time.start_ns - chrome->origin_ns, 3, "").text);
+    json_put_string(json, "cat", category);
+    json_put_raw(json, "ts", decimal_fixed((Int128)time.start_ns - chrome->origin_ns, 3, "").text);
     if (phase == 'X')
-        fprintf(chrome->out, ",\"dur\":%s", decimal_fixed(interval_ns(time), 3, "").text);
+        json_put_raw(json, "dur", decimal_fixed(interval_ns(time), 3, "").text);
+}
+
+JsonWriter *chrome_arguments(Chrome *chrome) {
+    if (!chrome->in_arguments)
+        json_begin_object(&chrome->json, "args");
+    chrome->in_arguments = true;
+    return &chrome->json;
+}
+
+void chrome_end(Chrome *chrome) {
+    if (chrome->in_arguments)
+        json_end_object(&chrome->json);
+    chrome->in_arguments = false;
+    json_end_object(&chrome->json);
 }
 
 static void put_name(Chrome *chrome, const char *what, Track track, const char *name) {
     if (!*name)
         return;
     event_start(chrome, 'M', what, track);
-    fputs(",\"args\":{\"name\":", chrome->out);
-    put_json_string(chrome->out, name);
-    fputs("}}", chrome->out);
+    json_put_string(chrome_arguments(chrome), "name", name);
+    chrome_end(chrome);
 }
 
 static void put_number(Chrome *chrome, const char *what, Track track, const char *key,
                        int64_t number) {
     event_start(chrome, 'M', what, track);
-    fprintf(chrome->out, ",\"args\":{\"%s\":%" PRId64 "}}", key, number);
+    json_put_integer(chrome_arguments(chrome), key, number);
+    chrome_end(chrome);
 }
 
 Track chrome_add_track(Chrome *chrome, int64_t pid, const char *format, ...) {
@@ -119,28 +135,28 @@ static void warnings_put(Chrome *chrome) {
     const Profile *profile = chrome->profile;
     VEC_EACH (warning, &profile->warnings) {
         event_start(chrome, 'M', "scopetab_warning", (Track){chrome->pids[0], 0});
-        fputs(",\"args\":{\"name\":", chrome->out);
-        put_json_string(chrome->out, profile_text(profile, warning->code));
-        fprintf(chrome->out,
-                ",\"number\":%" PRIu64 ",\"message\":", min_u64(warning->count, INT64_MAX));
-        put_json_string(chrome->out, profile_text(profile, warning->message));
-        fputs("}}", chrome->out);
+        JsonWriter *json = chrome_arguments(chrome);
+        json_put_string(json, "name", profile_text(profile, warning->code));
+        json_put_integer(json, "number", min_u64(warning->count, INT64_MAX));
+        json_put_string(json, "message", profile_text(profile, warning->message));
+        chrome_end(chrome);
     }
 }
 
 /* Times count from the origin: viewers read them as doubles, which are 250 ns coarse at the epoch.
  */
 bool chrome_open(Chrome *chrome, FILE *out, const Profile *profile, int64_t origin_ns) {
-    *chrome = (Chrome){.out = out,
+    *chrome = (Chrome){.json = {.out = out},
                        .profile = profile,
                        .origin_ns = origin_ns,
                        .pids = calloc(profile->processes.count + 1, sizeof *chrome->pids),
                        .tracks = calloc(profile->threads.count + 1, sizeof *chrome->tracks),
                        .counted = calloc(profile->nodes.count + 1, sizeof *chrome->counted),
                        .spare_id = FIRST_SPARE_ID};
-    fprintf(out,
-            "{\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":%" PRId64 ",\"traceEvents\":[",
-            origin_ns);
+    json_begin_object(&chrome->json, NULL);
+    json_put_string(&chrome->json, "displayTimeUnit", "ns");
+    json_put_integer(&chrome->json, "baseTimeNanoseconds", origin_ns);
+    json_begin_array(&chrome->json, "traceEvents");
     Index taken = {0};
     bool ok = chrome->pids && chrome->tracks && chrome->counted && tracks_name(chrome, &taken);
     if (ok)
@@ -150,7 +166,10 @@ bool chrome_open(Chrome *chrome, FILE *out, const Profile *profile, int64_t orig
 }
 
 void chrome_close(Chrome *chrome) {
-    fputs("\n]}\n", chrome->out);
+    json_break_line(&chrome->json, 0);
+    json_end_array(&chrome->json);
+    json_end_object(&chrome->json);
+    fputc('\n', chrome->json.out);
     free(chrome->pids);
     free(chrome->tracks);
     free(chrome->counted);
@@ -185,90 +204,82 @@ static bool shapes_are_json(const char *text) {
     }
 }
 
-/* Writes a key of the event's `args`, which the first one opens. */
-static void put_key(FILE *out, bool *open, const char *key) {
-    fprintf(out, "%s\"%s\":", *open ? "," : ",\"args\":{", key);
-    *open = true;
-}
-
-static void put_argument(FILE *out, bool *open, const char *key, Int128 value) {
-    put_key(out, open, key);
-    fputs(decimal_fixed(value, 0, "").text, out);
-}
-
 void chrome_span(Chrome *chrome, const SpanEvent *span, const char *name, uint64_t link,
                  bool summed) {
-    FILE *out = chrome->out;
+    JsonWriter *json = &chrome->json;
     const Node *node = &chrome->profile->nodes.items[span->node];
     const char *category = categories[node->key.kind];
     Track track = chrome_track(chrome, span->node);
     Interval time = span_time(span);
-    bool async = node->key.kind == NODE_ASYNC, mark = node->key.kind == NODE_MARK, open = false;
+    bool async = node->key.kind == NODE_ASYNC, mark = node->key.kind == NODE_MARK;
     chrome_begin(chrome, async ? 'b' : mark ? 'i' : 'X', category, name, track, time);
     if (mark)
-        fputs(",\"s\":\"t\"", out);
+        json_put_string(json, "s", "t");
     if (async)
-        fprintf(out, ",\"id\":%" PRIu64, ++chrome->flows);
+        json_put_integer(json, "id", ++chrome->flows);
     if (link)
-        put_argument(out, &open, node->key.kind == NODE_API ? "correlation" : "External id", link);
+        json_put_integer(chrome_arguments(chrome),
+                         node->key.kind == NODE_API ? "correlation" : "External id", link);
     if (summed)
-        put_argument(out, &open, "calls", node->calls);
+        json_put_integer(chrome_arguments(chrome), "calls", node->calls);
     if (span->flags & SPAN_OPEN)
-        put_argument(out, &open, "still open", 1);
+        json_put_integer(chrome_arguments(chrome), "still open", 1);
     if (node->key.shapes) {
         const char *shapes = profile_text(chrome->profile, node->key.shapes);
-        put_key(out, &open, "Input Dims");
         if (shapes_are_json(shapes))
-            fputs(shapes, out);
+            json_put_raw(chrome_arguments(chrome), "Input Dims", shapes);
         else
-            put_json_string(out, shapes);
+            json_put_string(chrome_arguments(chrome), "Input Dims", shapes);
     }
-    fputs(open ? "}}" : "}", out);
+    chrome_end(chrome);
     if (async) {
         chrome_begin(chrome, 'e', category, name, track, (Interval){time.end_ns, time.end_ns});
-        fprintf(out, ",\"id\":%" PRIu64 "}", chrome->flows);
+        json_put_integer(json, "id", chrome->flows);
+        chrome_end(chrome);
     }
 }
 
 /* A profile has them as sums over the launches of a call path, so one launch stands for all. */
-static void counters_put(Chrome *chrome, bool *open, NodeId node) {
-    FILE *out = chrome->out;
+static void counters_put(Chrome *chrome, NodeId node) {
+    JsonWriter *json = &chrome->json;
     const NodeExtra *extra = chrome->profile->nodes.items[node].extra;
     if (!extra || !extra->counters.count || chrome->counted[node])
         return;
     chrome->counted[node] = true;
-    put_key(out, open, "counters of this call path");
+    json_begin_object(chrome_arguments(chrome), "counters of this call path");
     VEC_EACH (counter, &extra->counters) {
-        fputc(counter == extra->counters.items ? '{' : ',', out);
-        put_json_string(out, profile_text(chrome->profile, counter->metric));
-        fprintf(out,
-                ":{\"launches\":%" PRIu64 ",\"sum\":%s,\"weighted\":%s,\"weight_ns\":%" PRId64 "}",
-                counter->launches, decimal_fixed(counter->sum, COUNTER_DECIMALS, "").text,
-                decimal_fixed(counter->weighted, COUNTER_DECIMALS, "").text, counter->weight_ns);
+        json_begin_object(json, profile_text(chrome->profile, counter->metric));
+        json_put_integer(json, "launches", counter->launches);
+        json_put_raw(json, "sum", decimal_fixed(counter->sum, COUNTER_DECIMALS, "").text);
+        json_put_raw(json, "weighted", decimal_fixed(counter->weighted, COUNTER_DECIMALS, "").text);
+        json_put_integer(json, "weight_ns", counter->weight_ns);
+        json_end_object(json);
     }
-    fputc('}', out);
+    json_end_object(json);
 }
 
 void chrome_work(Chrome *chrome, const WorkEvent *work, Track track, uint64_t link, bool to_api) {
-    FILE *out = chrome->out;
+    JsonWriter *json = &chrome->json;
     NodeKey key = chrome->profile->nodes.items[work->node].key;
     Interval time = {work->start_ns, work->start_ns + work->duration_ns};
-    bool open = false;
     chrome_begin(chrome, 'X', categories[key.kind], profile_text(chrome->profile, key.name), track,
                  time);
-    put_argument(out, &open, "device", key.device);
-    put_argument(out, &open, "stream", work->stream);
+    json_put_integer(chrome_arguments(chrome), "device", key.device);
+    json_put_integer(chrome_arguments(chrome), "stream", work->stream);
     if (work->moved_bytes)
-        put_argument(out, &open, "bytes", work->moved_bytes);
+        json_put_integer(chrome_arguments(chrome), "bytes", work->moved_bytes);
     if (link)
-        put_argument(out, &open, to_api ? "correlation" : "External id", link);
-    counters_put(chrome, &open, work->node);
-    fputs("}}", out);
+        json_put_integer(chrome_arguments(chrome), to_api ? "correlation" : "External id", link);
+    counters_put(chrome, work->node);
+    chrome_end(chrome);
     if (!link)
         return;
     chrome_begin(chrome, 's', "ac2g", "launch", chrome_track(chrome, work->node),
                  (Interval){work->launch_ns, work->launch_ns});
-    fprintf(out, ",\"id\":%" PRIu64 "}", ++chrome->flows);
+    json_put_integer(json, "id", ++chrome->flows);
+    chrome_end(chrome);
     chrome_begin(chrome, 'f', "ac2g", "launch", track, time);
-    fprintf(out, ",\"id\":%" PRIu64 ",\"bp\":\"e\"}", chrome->flows);
+    json_put_integer(json, "id", chrome->flows);
+    json_put_string(json, "bp", "e");
+    chrome_end(chrome);
 }

@@ -2,8 +2,7 @@
 #ifndef WRITE_CHROME_EVENT_H
 #define WRITE_CHROME_EVENT_H
 
-#include <stdio.h>
-
+#include "base/json_writer.h"
 #include "model/intervals.h"
 
 typedef struct Track {
@@ -12,7 +11,7 @@ typedef struct Track {
 
 /* The ids are unique here even where merged profiles used the same ones. */
 typedef struct Chrome {
-    FILE *out;
+    JsonWriter json;
     const Profile *profile;
     int64_t origin_ns;
     int64_t *pids; /* by process */
@@ -21,7 +20,7 @@ typedef struct Chrome {
     bool *counted;    /* by node: its counters are written */
     int64_t spare_id; /* the next of those that no real process or thread is given */
     uint64_t flows;
-    bool any;
+    bool in_arguments; /* the current event's `args` object is open */
 } Chrome;
 
 /* Begins the document with the processes, threads and warnings. False when memory runs out. */
@@ -32,9 +31,13 @@ Track chrome_track(const Chrome *chrome, NodeId node);
 /* A new track in a process, shown below its threads. */
 Track chrome_add_track(Chrome *chrome, int64_t pid, const char *format, ...) PRINTF_LIKE(3);
 
-/* Begins an event and leaves its object open. Phase 'X' has a duration, the others only a start. */
+/* Begins an event, which chrome_end ends. Phase 'X' has a duration, the others only a start. */
 void chrome_begin(Chrome *chrome, char phase, const char *category, const char *name, Track track,
                   Interval time);
+
+/* The writer, inside the event's `args`. Write the event's other members before calling this. */
+JsonWriter *chrome_arguments(Chrome *chrome);
+void chrome_end(Chrome *chrome);
 
 /* A span, a mark or an async span, under `name`. A `link` other than 0 ties work to it. With
  * `summed`, it stands for all the node's calls. */

@@ -86,7 +86,7 @@ bool chrome_put_tree(Chrome *chrome) {
             places[key.parent].owns_work = true;
         }
     }
-    for (NodeId id = 0; ok && id < count && !ferror(chrome->out); id++) {
+    for (NodeId id = 0; ok && id < count && !ferror(chrome->json.out); id++) {
         NodeKey key = nodes[id].key;
         if (kind_is_device_work(key.kind))
             ok = work_put(chrome, &tracks, id, &places[key.parent]);

@@ -17,28 +17,14 @@ static bool replace_with(Replacement *replacement, const char *text) {
     return true;
 }
 
-static bool is_invisible(uint32_t code) {
-    return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
-           (code >= 0x2066 && code <= 0x2069) || code == 0xFFFE || code == 0xFFFF;
-}
-
 static bool visible_rule(uint32_t code, const char *at, Replacement *replacement) {
     (void)at;
-    if (!is_invisible(code))
+    if (!unicode_is_invisible(code))
         return false;
     if (code == '\n' || code == '\r' || code == '\t')
         return replace_with(replacement, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");
     snprintf(replacement->text, sizeof replacement->text, code < 0x80 ? "\\x%02x" : "\\u%04x",
              code);
-    return true;
-}
-
-static bool json_rule(uint32_t code, const char *at, Replacement *replacement) {
-    if (code == '"' || code == '\\')
-        return replace_with(replacement, code == '"' ? "\\\"" : "\\\\");
-    if (!is_invisible(code) && !(code == '<' && (at[1] == '/' || at[1] == '!')))
-        return false;
-    snprintf(replacement->text, sizeof replacement->text, "\\u%04x", code);
     return true;
 }
 
@@ -96,12 +82,6 @@ ALWAYS_INLINE void put_escaped(FILE *out, const char *text, Rule *rule) {
         text += plain + replaced;
         left -= plain + replaced;
     }
-}
-
-void put_json_string(FILE *out, const char *text) {
-    fputc('"', out);
-    put_escaped(out, text, json_rule);
-    fputc('"', out);
 }
 
 void put_xml_text(FILE *out, const char *text) {

@@ -6,8 +6,6 @@
 
 #include "base/arena.h"
 
-/* With its quotes. `<` is escaped where it could end an HTML script element. */
-void put_json_string(FILE *out, const char *text);
 /* For XML or HTML, in content or in a quoted attribute. */
 void put_xml_text(FILE *out, const char *text);
 /* Quoted if need be; a text that a spreadsheet would run as a formula gets an apostrophe first. */

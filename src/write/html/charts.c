@@ -61,7 +61,9 @@ static int64_t slice_start_ns(int64_t origin_ns, int64_t length_ns, int slice) {
 }
 
 /* The percentage of each slice that the set covers, rounded up so that no work is lost to view. */
-static void put_lane(FILE *out, const Intervals *set, int64_t origin_ns, int64_t length_ns) {
+static void put_lane(JsonWriter *json, const char *key, const Intervals *set, int64_t origin_ns,
+                     int64_t length_ns) {
+    json_begin_array(json, key);
     for (int at = 0; at < STRIP_SLICES; at++) {
         int64_t start_ns = slice_start_ns(origin_ns, length_ns, at);
         Interval slice = {
@@ -70,23 +72,20 @@ static void put_lane(FILE *out, const Intervals *set, int64_t origin_ns, int64_t
         for (size_t i = intervals_find(set, start_ns);
              i < set->count && set->items[i].start_ns < slice.end_ns; i++)
             busy_ns += interval_ns(interval_clip(set->items[i], slice));
-        fprintf(out, "%c%d", at ? ',' : '[', (int)((busy_ns * 100 + slice_ns - 1) / slice_ns));
+        json_put_integer(json, NULL, (busy_ns * 100 + slice_ns - 1) / slice_ns);
     }
-    fputc(']', out);
+    json_end_array(json);
 }
 
-static void put_lanes(FILE *out, const DeviceActivity *device, int64_t origin_ns,
+static void put_lanes(JsonWriter *json, const DeviceActivity *device, int64_t origin_ns,
                       int64_t length_ns) {
     static const char *const classes[WORK_CLASSES] = {
         [WORK_COMPUTE] = "compute", [WORK_COMMUNICATION] = "communication", [WORK_COPY] = "copy"};
-    const char *separator = "";
-    for (int kind = 0; kind < WORK_CLASSES; kind++) {
-        if (!device->by_class[kind].count)
-            continue;
-        fprintf(out, "%s\"%s\":", separator, classes[kind]);
-        put_lane(out, &device->by_class[kind], origin_ns, length_ns);
-        separator = ",";
-    }
+    json_begin_object(json, "lanes");
+    for (int kind = 0; kind < WORK_CLASSES; kind++)
+        if (device->by_class[kind].count)
+            put_lane(json, classes[kind], &device->by_class[kind], origin_ns, length_ns);
+    json_end_object(json);
 }
 
 /* Devices share one time axis, unless that would leave most of it empty for all of them. Each
@@ -103,20 +102,28 @@ static void put_devices(FILE *out, const Profile *profile, const Devices *device
     bool aligned = interval_ns(all) / 4 <= longest_ns;
     int64_t length_ns = aligned ? interval_ns(all) : longest_ns;
     html_block_open(out, "report", "strip");
-    fprintf(out, "{\"aligned\":%s,\"length\":\"%" PRId64 "\",\"hidden\":%zu,\"devices\":[",
-            aligned ? "true" : "false", length_ns, devices->count - count);
+    JsonWriter json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_put_bool(&json, "aligned", aligned);
+    json_put_string(&json, "length", decimal_fixed(length_ns, 0, "").text);
+    json_put_integer(&json, "hidden", devices->count - count);
+    json_begin_array(&json, "devices");
     for (size_t at = 0; at < count; at++) {
         const DeviceActivity *device = &devices->items[at];
         const Process *process = &profile->processes.items[device->process];
-        fprintf(out,
-                "%s{\"row\":{\"device_id\":\"%" PRIu32 "\",\"pid\":\"%" PRId64
-                "\",\"rank\":\"%s\"},\"lanes\":{",
-                at ? "," : "", device->device, process->pid,
-                process->rank == RANK_NONE ? "-" : decimal_fixed(process->rank, 0, "").text);
-        put_lanes(out, device, aligned ? all.start_ns : device_span(device).start_ns, length_ns);
-        fputs("}}", out);
+        json_begin_object(&json, NULL);
+        json_begin_object(&json, "row");
+        json_put_string(&json, "device_id", decimal_fixed(device->device, 0, "").text);
+        json_put_string(&json, "pid", decimal_fixed(process->pid, 0, "").text);
+        json_put_string(&json, "rank",
+                        process->rank == RANK_NONE ? "-"
+                                                   : decimal_fixed(process->rank, 0, "").text);
+        json_end_object(&json);
+        put_lanes(&json, device, aligned ? all.start_ns : device_span(device).start_ns, length_ns);
+        json_end_object(&json);
     }
-    fputs("]}", out);
+    json_end_array(&json);
+    json_end_object(&json);
     html_block_close(out);
 }
 

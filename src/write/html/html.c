@@ -1,8 +1,9 @@
 /* --format html: which views of a profile go into the page, and with which options. */
 #include "write/html/html.h"
 
-#include <inttypes.h>
 #include <string.h>
+
+#include "base/decimal.h"
 
 /* These views have a row for each name in each thread or process, so they can be far larger than
  * the tree. */
@@ -71,7 +72,7 @@ static bool put_tab(Page *page, const Tab *tab, bool asked, Error *error) {
         ok = html_put_table(page->out, &table, &options, &page->texts) || error_memory(error);
     } else if (!asked && !table.failed) {
         html_block_open(page->out, "refusal", tab->view);
-        html_put_string(page->out, error->message);
+        html_put_string(&(JsonWriter){.out = page->out}, NULL, error->message);
         html_block_close(page->out);
         ok = true;
     }
@@ -104,30 +105,32 @@ static bool put_profile(Page *page, Error *error) {
     return html_put_strip(page->out, profile) || error_memory(error);
 }
 
-static const char *json_flag(bool flag) {
-    return flag ? "true" : "false";
-}
-
 static void put_overview(FILE *out, const Report *report) {
     const ReportOptions *options = report->options;
     const Profile *profile = report->profile;
     size_t processes = profile->processes.count;
     html_block_open(out, "report", "overview");
-    fprintf(out, "{\"view\":\"%s\",\"processes\":%zu,\"program\":", report->table.view, processes);
-    html_put_string(out, processes ? profile_text(profile, profile->processes.items[0].name) : "");
-    fprintf(out, ",\"deviceFirst\":%s", json_flag(options->weigh_device));
-    fprintf(out, ",\"percentOfWall\":%s,\"lacksEvents\":%s,\"pruned\":%s,\"warnings\":[",
-            json_flag(options->percent_of_wall), json_flag(!profile->timeline.kept),
-            json_flag(options->filter || options->limit || options->depth || options->min_share));
+    JsonWriter json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_put_string(&json, "view", report->table.view);
+    json_put_integer(&json, "processes", processes);
+    html_put_string(&json, "program",
+                    processes ? profile_text(profile, profile->processes.items[0].name) : "");
+    json_put_bool(&json, "deviceFirst", options->weigh_device);
+    json_put_bool(&json, "percentOfWall", options->percent_of_wall);
+    json_put_bool(&json, "lacksEvents", !profile->timeline.kept);
+    json_put_bool(&json, "pruned",
+                  options->filter || options->limit || options->depth || options->min_share);
+    json_begin_array(&json, "warnings");
     VEC_EACH (warning, &report->table.warnings) {
-        fprintf(out, "%s{\"count\":\"%" PRIu64 "\",\"code\":",
-                warning == report->table.warnings.items ? "" : ",", warning->count);
-        html_put_string(out, warning->code);
-        fputs(",\"message\":", out);
-        html_put_string(out, warning->message);
-        fputc('}', out);
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "count", decimal_fixed(warning->count, 0, "").text);
+        html_put_string(&json, "code", warning->code);
+        html_put_string(&json, "message", warning->message);
+        json_end_object(&json);
     }
-    fputs("]}", out);
+    json_end_array(&json);
+    json_end_object(&json);
     html_block_close(out);
 }
 

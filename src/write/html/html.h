@@ -4,13 +4,14 @@
 #ifndef WRITE_HTML_HTML_H
 #define WRITE_HTML_HTML_H
 
+#include "base/json_writer.h"
 #include "write/report.h"
 
 /* The page before and after the data, which html/embed.cmake builds. Each ends with a zero byte. */
 extern const unsigned char html_page_head[], html_page_tail[];
 
 /* Writes a JSON string that shows control characters escaped, as the text table does. */
-void html_put_string(FILE *out, const char *text);
+void html_put_string(JsonWriter *json, const char *key, const char *text);
 
 /* Writes a table's blocks. Its cells refer to `texts` by id. False when memory runs out. */
 bool html_put_table(FILE *out, const Table *table, const ReportOptions *options, Names *texts);
@@ -22,7 +23,7 @@ void html_put_histograms(FILE *out, const Table *table);
 /* Writes the block of device activity, if there was any. False when memory runs out. */
 bool html_put_strip(FILE *out, const Profile *profile);
 
-/* A block is a script element that browsers do not run. put_json_string's output cannot end it. */
+/* A block is a script element that browsers do not run. A JsonWriter's output cannot end it. */
 static inline void html_block_open(FILE *out, const char *kind, const char *name) {
     fprintf(out, "<script type=\"text/plain\" id=\"%s:%s\">", kind, name);
 }

@@ -3,7 +3,6 @@
  * Figures are stored by column, as series: texts of comma-separated numbers, one for each row, or a
  * single one for all. So the page splits only the columns that it shows and keeps every digit of a
  * 64-bit integer. Equal series, such as a time and the part of its percentage, are stored once. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "view/arrange.h"
@@ -15,7 +14,7 @@
 enum { LABEL_CELLS = 56 };
 
 typedef struct TableWriter {
-    FILE *out;
+    JsonWriter json;
     const Table *table;
     TimeUnit unit;
     Names *texts;
@@ -28,10 +27,10 @@ typedef struct TableWriter {
 /* One row's item of a series. It is empty where the row has no such figure. */
 typedef NumberText SeriesReader(TableWriter *writer, const Row *row, size_t column);
 
-void html_put_string(FILE *out, const char *text) {
+void html_put_string(JsonWriter *json, const char *key, const char *text) {
     Arena arena = {0};
     const char *visible = text_visible(&arena, text);
-    put_json_string(out, visible ? visible : text);
+    json_put_string(json, key, visible ? visible : text);
     arena_free(&arena);
 }
 
@@ -92,7 +91,7 @@ static void put_series(TableWriter *writer, const char *key, SeriesReader *read,
     NameId id =
         kept_bytes ? names_intern(&writer->series, writer->line.items, kept_bytes - 1) : NAME_EMPTY;
     writer->failed |= id == NAME_NONE;
-    fprintf(writer->out, ",\"%s\":%" PRIu32, key, id);
+    json_put_integer(&writer->json, key, id);
 }
 
 /* The characters that the column's largest figure takes. */
@@ -111,70 +110,76 @@ static size_t column_characters(const TableWriter *writer, size_t at) {
     return strlen(cell_for_people(column, largest, writer->unit).text);
 }
 
-static void put_column_start(FILE *out, const Column *column, bool first) {
+static void put_column_start(JsonWriter *json, const Column *column) {
     static const char *const types[] = {
         [COLUMN_TEXT] = "text", [COLUMN_FLAG] = "flag",   [COLUMN_COUNT] = "count",
         [COLUMN_TIME] = "time", [COLUMN_BYTES] = "bytes", [COLUMN_PERCENT] = "percent",
         [COLUMN_REAL] = "real"};
-    fputs(first ? "\n{\"key\":" : ",\n{\"key\":", out);
-    put_json_string(out, column->key);
-    fputs(",\"heading\":", out);
-    html_put_string(out, column->heading);
-    fprintf(out, ",\"type\":\"%s\"%s%s", types[column->type],
-            column->flags & COLUMN_DATA_ONLY ? ",\"hidden\":true" : "",
-            column->flags & COLUMN_SIGNED ? ",\"signed\":true" : "");
+    json_break_line(json, 0);
+    json_begin_object(json, NULL);
+    json_put_string(json, "key", column->key);
+    html_put_string(json, "heading", column->heading);
+    json_put_string(json, "type", types[column->type]);
+    if (column->flags & COLUMN_DATA_ONLY)
+        json_put_bool(json, "hidden", true);
+    if (column->flags & COLUMN_SIGNED)
+        json_put_bool(json, "signed", true);
 }
 
 static void put_column(TableWriter *writer, size_t at, const char *sort) {
     const Column *column = &writer->table->columns.items[at];
-    put_column_start(writer->out, column, at == 0);
+    put_column_start(&writer->json, column);
     put_series(writer, "values", read_value, at);
     if (column->type == COLUMN_TIME || column->type == COLUMN_PERCENT)
         put_series(writer, "wholes", read_whole, at);
     if (column->type == COLUMN_REAL)
         put_series(writer, "shown", read_shown, at);
     if (column->type != COLUMN_TEXT)
-        fprintf(writer->out, ",\"characters\":%zu", column_characters(writer, at));
-    fputs(sort && sort_means(sort, column) ? ",\"sorted\":true}" : "}", writer->out);
+        json_put_integer(&writer->json, "characters", column_characters(writer, at));
+    if (sort && sort_means(sort, column))
+        json_put_bool(&writer->json, "sorted", true);
+    json_end_object(&writer->json);
 }
 
 static void put_totals_and_notes(TableWriter *writer) {
-    FILE *out = writer->out;
-    fputs(",\"totals\":[", out);
+    JsonWriter *json = &writer->json;
+    json_begin_array(json, "totals");
     VEC_EACH (total, &writer->table->totals) {
-        put_column_start(out, &total->column, total == writer->table->totals.items);
+        put_column_start(json, &total->column);
         if (total->cell.present && total->column.type == COLUMN_TEXT) {
-            fputs(",\"text\":", out);
-            html_put_string(out, total->cell.text);
+            html_put_string(json, "text", total->cell.text);
         } else if (total->cell.present) {
-            fprintf(out, ",\"text\":\"%s\",\"exact\":\"%s\"",
-                    cell_for_people(&total->column, total->cell, writer->unit).text,
-                    cell_for_programs(total->column.type, total->cell).text);
+            json_put_string(json, "text",
+                            cell_for_people(&total->column, total->cell, writer->unit).text);
+            json_put_string(json, "exact", cell_for_programs(total->column.type, total->cell).text);
         }
-        fputc('}', out);
+        json_end_object(json);
     }
-    fputs("],\"notes\":[", out);
-    VEC_EACH (note, &writer->table->notes) {
-        fputs(note == writer->table->notes.items ? "" : ",", out);
-        html_put_string(out, *note);
-    }
-    fputc(']', out);
+    json_end_array(json);
+    json_begin_array(json, "notes");
+    VEC_EACH (note, &writer->table->notes)
+        html_put_string(json, NULL, *note);
+    json_end_array(json);
 }
 
 bool html_put_table(FILE *out, const Table *table, const ReportOptions *options, Names *texts) {
     static const char *const units[] = {
         [UNIT_AUTO] = "", [UNIT_NS] = "ns", [UNIT_US] = "us", [UNIT_MS] = "ms", [UNIT_S] = "s"};
-    TableWriter writer = {out, table, table_time_unit(table, options->time_unit), .texts = texts};
+    TableWriter writer = {
+        {.out = out}, table, table_time_unit(table, options->time_unit), .texts = texts};
     html_block_open(out, "table", table->view);
-    fprintf(out, "{\"rows\":%zu,\"hiddenRows\":%" PRIu64 ",\"unit\":\"%s\"", table->rows.count,
-            table->hidden_rows, units[writer.unit]);
+    json_begin_object(&writer.json, NULL);
+    json_put_integer(&writer.json, "rows", table->rows.count);
+    json_put_integer(&writer.json, "hiddenRows", table->hidden_rows);
+    json_put_string(&writer.json, "unit", units[writer.unit]);
     put_series(&writer, "depths", read_depth, 0);
     put_series(&writer, "tags", read_tag, 0);
     put_totals_and_notes(&writer);
-    fputs(",\"columns\":[", out);
+    json_begin_array(&writer.json, "columns");
     for (size_t at = 0; at < table->columns.count; at++)
         put_column(&writer, at, options->sort);
-    fputs("]}", out);
+    json_end_array(&writer.json);
+    json_end_object(&writer.json);
     /* No series holds anything but digits, signs and the letters of "inf" and "nan". */
     for (NameId id = 0; id < names_count(&writer.series); id++) {
         fputs("\n\n", out);
@@ -197,19 +202,19 @@ bool html_put_texts(FILE *out, const Names *texts) {
         labels[id] = (Label){names_text(texts, id), LABEL_CELLS};
     bool ok = labels && labels_shorten(labels, count, &arena);
     html_block_open(out, "report", "texts");
+    JsonWriter json = {.out = out};
+    json_begin_array(&json, NULL);
     for (NameId id = 0; ok && id < count; id++) {
         bool shortened = strcmp(labels[id].text, names_text(texts, id)) != 0;
-        fputs(id ? "," : "[", out);
         if (shortened)
-            fputc('[', out);
-        put_json_string(out, names_text(texts, id));
+            json_begin_array(&json, NULL);
+        json_put_string(&json, NULL, names_text(texts, id));
         if (shortened) {
-            fputc(',', out);
-            put_json_string(out, labels[id].text);
-            fputc(']', out);
+            json_put_string(&json, NULL, labels[id].text);
+            json_end_array(&json);
         }
     }
-    fputc(']', out);
+    json_end_array(&json);
     html_block_close(out);
     arena_free(&arena);
     free(labels);
