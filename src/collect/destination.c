@@ -9,43 +9,64 @@
 #include "base/os/folder.h"
 #include "base/os/process.h"
 
-/* Innermost launcher first: torchrun runs under mpirun or srun, and mpirun inside a Slurm job. */
+/* Innermost launcher first: torchrun runs under mpirun or srun, and mpirun inside a Slurm job,
+ * where Slurm's own variables number only mpirun's daemons. So Slurm comes after all of these. */
 static const struct {
     const char *rank, *size;
     bool needs_size; /* the rank's variable is also set where nothing was launched */
 } launchers[] = {
     {"RANK", "WORLD_SIZE", true},
+    {"HOROVOD_RANK", "HOROVOD_SIZE", true},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", false},
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", false},
     {"PMI_RANK", "PMI_SIZE", false},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", true},
+    {"PMI_ID", "PMI_SIZE", false}, /* Hydra, when its ranks connect to a port */
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", false},
+    {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", false},
     {"PMIX_RANK", "PMIX_SIZE", false},
     {"PALS_RANKID", "PALS_SIZE", false},
-    {"SLURM_PROCID", "SLURM_NTASKS", false},
+    {"ALPS_APP_PE", NULL, false},
 };
 
 static int32_t variable_number(const char *name) {
-    const char *text = getenv(name);
+    const char *text = name ? getenv(name) : NULL;
     char *end = NULL;
     long long number = text && *text ? strtoll(text, &end, 10) : -1;
     return end && !*end && number >= 0 && number <= INT32_MAX ? (int32_t)number : -1;
 }
 
+static const Rank no_rank = {-1, 1};
+
+/* Slurm also sets SLURM_PROCID=0 in a batch script and in an interactive shell. Those are no ranks:
+ * they may run one program after another, and each needs a file of its own. */
+static Rank slurm_rank(void) {
+    int32_t number = variable_number("SLURM_PROCID");
+    int32_t step_tasks = variable_number("SLURM_STEP_NUM_TASKS");
+    bool in_step = step_tasks >= 0 || variable_number("SLURM_STEP_ID") >= 0;
+    bool interactive = step_tasks <= 1 && getenv("SLURM_PTY_PORT");
+    if (number < 0 || (number == 0 && (!in_step || interactive)))
+        return no_rank;
+    return (Rank){number, step_tasks >= 0 ? step_tasks : variable_number("SLURM_NTASKS")};
+}
+
 Rank rank_find(void) {
+    Rank slurm = slurm_rank();
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        int32_t number = variable_number(launchers[i].rank),
-                size = variable_number(launchers[i].size);
-        if (number >= 0 && (size >= 0 || !launchers[i].needs_size))
-            return (Rank){number, size};
+        Rank rank = {variable_number(launchers[i].rank), variable_number(launchers[i].size)};
+        if (rank.number < 0 || (rank.count < 0 && launchers[i].needs_size))
+            continue;
+        /* srun --mpi=pmix sets PMIX_RANK too, and only Slurm's variables give the size. */
+        bool is_sruns = rank.count < 0 && rank.number == slurm.number &&
+                        strcmp(launchers[i].rank, "PMIX_RANK") == 0;
+        return is_sruns ? slurm : rank;
     }
-    return (Rank){-1, 1};
+    return slurm;
 }
 
 char *destination_variant(const char *path, const char *prefix, int64_t number) {
-    static const char extension[] = ".sctab";
-    size_t length = strlen(path), stem = length;
-    if (length >= sizeof extension && strcmp(path + length + 1 - sizeof extension, extension) == 0)
-        stem -= sizeof extension - 1;
+    const char *dot = strrchr(path, '.');
+    bool known = dot && (strcmp(dot, ".sctab") == 0 || strcmp(dot, ".html") == 0);
+    size_t stem = known ? (size_t)(dot - path) : strlen(path);
     char *variant;
     return asprintf(&variant, "%.*s.%s%lld%s", (int)stem, path, prefix, (long long)number,
                     path + stem) < 0
@@ -70,12 +91,8 @@ static char *path_absolute(const char *path) {
 }
 
 static char *rank_file(const char *stem, int32_t number) {
-    /* The tasks of a Slurm array all count their ranks from 0. */
-    int32_t task = variable_number("SLURM_ARRAY_TASK_ID");
-    char *path, prefix[32] = "";
-    if (task >= 0)
-        snprintf(prefix, sizeof prefix, "task-%d.", (int)task);
-    return asprintf(&path, "%s%srank-%d.sctab", stem, prefix, (int)number) < 0 ? NULL : path;
+    char *path;
+    return asprintf(&path, "%srank-%d.sctab", stem, (int)number) < 0 ? NULL : path;
 }
 
 static char *process_file(const char *stem) {
@@ -89,8 +106,12 @@ static char *process_file(const char *stem) {
 }
 
 static char *file_in_folder(const char *folder, Rank rank) {
-    char *stem;
-    if (asprintf(&stem, "%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/") < 0)
+    /* The tasks of a Slurm array all count their ranks from 0. */
+    int32_t task = variable_number("SLURM_ARRAY_TASK_ID");
+    char *stem, prefix[32] = "";
+    if (task >= 0)
+        snprintf(prefix, sizeof prefix, "task-%d.", (int)task);
+    if (asprintf(&stem, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", prefix) < 0)
         return NULL;
     char *stale = rank.number == 0 && rank.count > 0 ? rank_file(stem, rank.count) : NULL;
     if (stale && access(stale, F_OK) == 0)

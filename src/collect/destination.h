@@ -18,7 +18,8 @@ Rank rank_find(void);
  * ranks, a file's name gets the rank too. */
 char *destination_find(const char *output, Rank rank, Error *error);
 
-/* "NAME.sctab" as "NAME.PREFIXNUMBER.sctab", which the caller frees. NULL when memory runs out. */
+/* "NAME.sctab" as "NAME.PREFIXNUMBER.sctab", and likewise for .html. The caller frees it. NULL
+ * when memory runs out. */
 char *destination_variant(const char *path, const char *prefix, int64_t number);
 /* `wanted`, or its first such variant from 1 that does not exist. */
 char *destination_unused(const char *wanted, const char *prefix);
