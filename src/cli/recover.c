@@ -3,10 +3,10 @@
 
 #include "cli/arguments.h"
 #include "cli/cli.h"
+#include "cli/save.h"
 #include "cli/show.h"
 #include "collect/destination.h"
 #include "collect/group.h"
-#include "model/file/sctab.h"
 
 static const Option own_options[] = {
     {"output", "FILE", "Save here; there must then be just one recording", .set = option_text,
@@ -47,7 +47,8 @@ static bool folder_recover(const char *folder, const char *output, Error *error)
     char *chosen = output ? NULL : output_choose(folder);
     output = output ? output : chosen;
     bool empty = !profile->processes.count && !profile->warnings.count;
-    bool ok = empty || (output ? profile_save(profile, output, error) : error_memory(error));
+    bool ok =
+        empty || (output ? recording_save(profile, output, NULL, error) : error_memory(error));
     bool whole = !profile_has_warning(profile, "spool_unreadable");
     show_warnings(profile, (Destination){0});
     if (empty)

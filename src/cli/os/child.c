@@ -1,33 +1,36 @@
-/* Starting a program on Linux, and passing signals on to it exactly once.
+/* Starting a program on Linux, and standing in for it towards whoever started us.
  *
  * The program is in our process group, so a terminal, a shell or a launcher that signals the group
- * reaches it directly. Nothing in a signal says how it was addressed. So a third, idle process of
- * the group is asked whether it got the signal too; if not, the signal was for us alone. */
+ * reaches it directly. A signal that was sent to us alone is passed on; witness.h tells the two
+ * apart.
+ *
+ * A shell watches us, not the program. So we stop when the program stops, and only then: Ctrl-Z
+ * does nothing to us if the program ignores it, and a program that suspends itself suspends the
+ * job. */
 #include "cli/os/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long the witness waits: a sender may signal the processes of a job one by one. */
-#define WITNESS_WAIT_NS 50000000
+#include "cli/os/streams.h"
+#include "cli/os/witness.h"
 
-typedef struct Witness {
+typedef struct Child {
     pid_t pid;
-    int socket;
-} Witness;
+    Witness witness;
+} Child;
 
 static sigset_t signals_passed_on(void) {
-    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
-                                  SIGABRT, SIGPIPE, SIGWINCH, SIGURG,  SIGPWR,  SIGXCPU};
+    static const int numbers[] = {SIGHUP,    SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
+                                  SIGABRT,   SIGPIPE, SIGWINCH, SIGURG,  SIGPWR,  SIGXCPU, SIGXFSZ,
+                                  SIGVTALRM, SIGPROF, SIGIO,    SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -35,62 +38,6 @@ static sigset_t signals_passed_on(void) {
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaddset(&set, number);
     return set;
-}
-
-/* While we hold a standard stream, its other end cannot see the program close it. A descriptor of
- * our own can have such a number too, if the stream was closed when we started; those are
- * close-on-exec. */
-static void streams_let_go(int last) {
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (int fd = 0; null >= 0 && fd <= last; fd++)
-        if (fcntl(fd, F_GETFD) == 0)
-            dup2(null, fd);
-    if (null > last)
-        close(null);
-}
-
-static _Noreturn void witness_serve(int socket) {
-    /* Under our name, `killall scopetab` would pass for a signal to the group. */
-    prctl(PR_SET_NAME, "signal-witness");
-    int number;
-    while (read(socket, &number, sizeof number) == sizeof number) {
-        sigset_t one;
-        sigemptyset(&one);
-        sigaddset(&one, number);
-        bool seen = sigtimedwait(&one, NULL, &(struct timespec){0, WITNESS_WAIT_NS}) == number;
-        send(socket, &seen, sizeof seen, MSG_NOSIGNAL);
-    }
-    _exit(0);
-}
-
-static Witness witness_start(void) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return (Witness){-1, -1};
-    pid_t pid = fork();
-    if (pid == 0) {
-        close(ends[0]);
-        streams_let_go(STDERR_FILENO);
-        witness_serve(ends[1]);
-    }
-    close(ends[1]);
-    return (Witness){pid, ends[0]};
-}
-
-static bool witness_saw(Witness witness, int number) {
-    bool seen = false;
-    return send(witness.socket, &number, sizeof number, MSG_NOSIGNAL) == sizeof number &&
-           poll(&(struct pollfd){witness.socket, POLLIN, 0}, 1, 5000) == 1 &&
-           read(witness.socket, &seen, sizeof seen) == sizeof seen && seen;
-}
-
-static void witness_stop(Witness witness) {
-    if (witness.socket >= 0)
-        close(witness.socket);
-    if (witness.pid > 0) {
-        kill(witness.pid, SIGKILL);
-        waitpid(witness.pid, NULL, 0);
-    }
 }
 
 /* Gives the process, or -1 with errno set. */
@@ -118,46 +65,111 @@ static pid_t program_start(char *const *argv, const sigset_t *mask,
     return pid;
 }
 
-static int program_await(pid_t pid, Witness witness, const sigset_t *awaited) {
-    int status = 0;
-    while (waitpid(pid, &status, WNOHANG) == 0) {
-        siginfo_t info;
-        int number = sigwaitinfo(awaited, &info);
-        if (number < 0 || number == SIGCHLD)
-            continue;
-        bool reached = witness_saw(witness, number) && getpgid(pid) == getpgrp();
-        /* What the program sends to its parent must not come back to it. */
-        if (reached || (info.si_code == SI_USER && info.si_pid == pid))
-            continue;
-        if (info.si_code == SI_QUEUE)
-            sigqueue(pid, number, info.si_value);
-        else
-            kill(pid, number);
-    }
-    return status;
+/* An interactive shell calls setpgid(0, 0) to lead a process group. In a plain run it would have
+ * led ours already, so its new group stands for ours. */
+static bool leads_in_our_place(pid_t pid) {
+    return getpgrp() == getpid() && getpgid(pid) == pid;
 }
 
-bool child_run(char *const *argv, bool keep_output, ChildEnd *end, Error *error) {
+/* If our group has the terminal, gives it to the program's group. False if we did not have it. */
+static bool terminal_hand_over(pid_t pid) {
+    int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
+    if (terminal < 0)
+        return false;
+    bool handed = tcgetpgrp(terminal) == getpgrp() && tcsetpgrp(terminal, pid) == 0;
+    close(terminal);
+    return handed;
+}
+
+static bool signal_is_pending(int number) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, number) == 1;
+}
+
+static bool signal_stops(int number) {
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+static void signal_pass_on(const Child *child, const siginfo_t *info) {
+    int number = info->si_signo;
+    bool to_group = witness_saw(child->witness, number);
+    /* What the program sends to its parent must not come back to it. */
+    bool from_inside =
+        info->si_code == SI_USER && (info->si_pid == child->pid || info->si_pid == getpid() ||
+                                     info->si_pid == child->witness.pid);
+    bool reached = to_group && getpgid(child->pid) == getpgrp();
+    /* SIGCONT discards a pending stop signal, so the witness may have lost sight of this one. */
+    bool cancelled = signal_stops(number) && signal_is_pending(SIGCONT);
+    if (from_inside || reached || cancelled)
+        return;
+    bool whole_group = to_group && leads_in_our_place(child->pid);
+    if (number == SIGCONT && whole_group)
+        terminal_hand_over(child->pid);
+    if (info->si_code == SI_QUEUE)
+        sigqueue(child->pid, number, info->si_value);
+    else
+        kill(whole_group ? -child->pid : child->pid, number);
+}
+
+/* Stops this process by the signal that stopped the program, and returns once it is continued. */
+static void stop_mirror(const Child *child, int number) {
+    bool wants_terminal = number == SIGTTIN || number == SIGTTOU;
+    if (wants_terminal && leads_in_our_place(child->pid) && terminal_hand_over(child->pid)) {
+        kill(-child->pid, SIGCONT);
+        return;
+    }
+    sigset_t one, mask;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    signal(number, SIG_DFL);
+    witness_wake_us_with(child->witness, child->pid);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &one, &mask);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    witness_wake_us_with(child->witness, 0);
+}
+
+static int program_await(const Child *child, const sigset_t *awaited) {
+    for (;;) {
+        int status = 0;
+        siginfo_t info;
+        /* A SIGCONT comes first: the program may still be stopped only because we have not passed
+         * it on yet. */
+        int flags = WNOHANG | (signal_is_pending(SIGCONT) ? 0 : WUNTRACED);
+        if (waitpid(child->pid, &status, flags) == 0) {
+            if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD)
+                signal_pass_on(child, &info);
+        } else if (WIFSTOPPED(status)) {
+            stop_mirror(child, WSTOPSIG(status));
+        } else {
+            return status;
+        }
+    }
+}
+
+bool child_run(char *const *argv, const ChildPlan *plan, ChildEnd *end, Error *error) {
     sigset_t awaited = signals_passed_on(), mask;
     struct sigaction on_child;
     sigaddset(&awaited, SIGCHLD);
     sigprocmask(SIG_BLOCK, &awaited, &mask);
     /* If it were ignored, the exit status would be lost. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
-    Witness witness = witness_start();
-    pid_t pid = program_start(argv, &mask, &on_child);
-    *end = (ChildEnd){.pid = pid, .status = errno == ENOENT ? 127 : 126};
-    if (pid < 0) {
+    Child child = {.witness = witness_start()};
+    child.pid = program_start(argv, &mask, &on_child);
+    *end = (ChildEnd){.pid = child.pid, .status = errno == ENOENT ? 127 : 126};
+    if (child.pid < 0) {
         error_format_errno(error, "cannot run %s", argv[0]);
     } else {
-        streams_let_go(keep_output ? STDIN_FILENO : STDOUT_FILENO);
-        int status = program_await(pid, witness, &awaited);
+        streams_let_go(plan->keep_output ? STDIN_FILENO : STDOUT_FILENO);
+        if (plan->started)
+            plan->started(plan->context, child.pid);
+        int status = program_await(&child, &awaited);
         end->time = clock_pair();
         end->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         end->status = end->signal ? 128 + end->signal : WEXITSTATUS(status);
     }
-    witness_stop(witness);
-    return pid > 0;
+    witness_stop(child.witness);
+    return child.pid > 0;
 }
 
 void child_mirror_signal(int signal_number) {

@@ -1,0 +1,80 @@
+/* What `scopetab run` saves and prints once its program has ended. */
+#include "base/os/quiet.h"
+#include "cli/cli.h"
+#include "cli/run/program.h"
+#include "cli/run/run.h"
+#include "cli/save.h"
+#include "cli/show.h"
+
+static bool profile_has_rows(const Profile *profile) {
+    VEC_EACH (node, &profile->nodes)
+        if (node->key.kind != NODE_ROOT)
+            return true;
+    return false;
+}
+
+static bool profile_has_unowned_work(const Profile *profile) {
+    VEC_EACH (node, &profile->nodes)
+        if (kind_is_device_work(node->key.kind) &&
+            profile->nodes.items[node->key.parent].key.kind == NODE_ROOT)
+            return true;
+    return false;
+}
+
+/* Prints a table that comes before the main one, and a blank line. Warnings follow the main one. */
+static void preface_show(const Profile *profile, const ReportOptions *options) {
+    Report report;
+    Error error;
+    if (report_build(&report, profile, options, &error)) {
+        report.table.warnings.count = 0;
+        show_report(&report, (Destination){.stream = stderr});
+        QuietWrites quiet = quiet_writes_begin();
+        fputc('\n', stderr);
+        quiet_writes_end(&quiet);
+    }
+    report_free(&report);
+}
+
+/* A CUDA program with no scopes would otherwise show one row, [unattributed], and no kernel. */
+static void kernels_show(const Run *run, const Profile *profile) {
+    ReportOptions options = run->report;
+    options.view = "kernels";
+    preface_show(profile, &options);
+}
+
+/* A view may add warnings of its own to the profile's, so this reports whether there were any. */
+static bool main_table_show(const Run *run, const Profile *profile, bool *warned) {
+    Report report;
+    Error error;
+    bool built = report_build(&report, profile, &run->report, &error);
+    if (!built)
+        cli_say("%s", error.message);
+    bool shown = built && show_report(&report, (Destination){.stream = stderr}) == EXIT_DONE;
+    *warned |= report.table.warnings.count > 0;
+    report_free(&report);
+    return shown;
+}
+
+static bool tables_show(const Run *run, const Profile *profile, bool *warned) {
+    if (run->default_table && profile_has_unowned_work(profile))
+        kernels_show(run, profile);
+    return main_table_show(run, profile, warned);
+}
+
+Delivery output_deliver(const Run *run, const Profile *profile) {
+    Error error;
+    const char *path = run->group.output;
+    bool saved = !path || recording_save(profile, path, &run->page, &error);
+    bool rows = profile_has_rows(profile) || profile->has_memory;
+    bool silent = run->quiet || (path && run->rank.number > 0);
+    bool shown = true, warned = profile->warnings.count > 0;
+    if (rows && (!silent || !saved))
+        shown = tables_show(run, profile, &warned);
+    else
+        show_warnings(profile, (Destination){0});
+    if (!rows && !profile_has_warning(profile, "cuda_unavailable"))
+        nothing_explain(run->program[0], &run->injection);
+    if (!saved)
+        cli_say("%s", error.message);
+    return (Delivery){.safe = path ? saved : shown, .warned = warned};
+}
