@@ -6,6 +6,7 @@
 #include "analyse/calls.h"
 #include "analyse/clip_memory.h"
 #include "model/renumber.h"
+#include "model/rules.h"
 
 /* Where a call's pieces are: one for each window that it meets, in a row. */
 typedef struct Pieces {
@@ -41,7 +42,7 @@ static bool call_cut(Clip *clip, CallId id) {
     if (key.kind == NODE_MARK && key.name == clip->step_mark)
         return step_mark_cut(clip, windows, *call->event);
     Interval time = span_time(call->event);
-    if (!clip->profile->pytorch_rules)
+    if (!profile_rules(clip->profile)->overlaps_count_whole)
         time.end_ns = call->own_end_ns;
     const Pieces *above = call->parent == CALL_NONE ? NULL : &clip->pieces[call->parent];
     Pieces *pieces = &clip->pieces[id];

@@ -58,17 +58,18 @@ static void survey_for_pytorch(const Tally *tally, Table *table) {
 bool view_ops(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
     Tally tally;
     tally_open(&tally, profile, options, true);
-    tally.first_seen = options->pytorch;
+    const Rules *rules = options_rules(options);
+    tally.first_seen = rules->first_seen_order;
     const NameId *stacks = find_stacks(&tally);
     EntryId *entry_of = tally_node_map(&tally);
     for (NodeId id = 0; entry_of && id < profile->nodes.count; id++) {
         EntryKey key = tally_key(&tally, id);
         key.stack = stacks ? stacks[id] : NAME_EMPTY;
         tally_place(&tally, id, key, entry_of);
-        if (options->pytorch && key.kind == ENTRY_WORK)
+        if (rules->work_beside_owners && key.kind == ENTRY_WORK)
             tally_add(&tally, key, id);
     }
-    if (options->pytorch)
+    if (rules->pytorch_layout)
         survey_for_pytorch(&tally, table);
     return tally_to_table(&tally, table, error);
 }

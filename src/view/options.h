@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/option.h"
+#include "model/rules.h"
 
 typedef enum TimeUnit { UNIT_AUTO, UNIT_NS, UNIT_US, UNIT_MS, UNIT_S, UNIT_TABLE } TimeUnit;
 
@@ -38,7 +39,7 @@ typedef struct ReportOptions {
     size_t percentile_count;
     bool by_shape;
     unsigned python_frames;
-    bool pytorch;
+    bool pytorch; /* --compat pytorch; see options_rules */
     bool percent_of_wall;
     bool recursion_sum;
     bool weigh_device; /* --weight device */
@@ -54,6 +55,11 @@ typedef struct ReportOptions {
     bool keep_timings;       /* fill Row.timing */
     bool work_in_tree;       /* the tree has device work as leaves, under its owners */
 } ReportOptions;
+
+/* The rules for choosing and printing rows. Those for the figures are the profile's own. */
+static inline const Rules *options_rules(const ReportOptions *options) {
+    return rules_choose(options->pytorch);
+}
 
 /* Its target is a ReportOptions. */
 extern const Option report_options[];

@@ -48,7 +48,7 @@ void tally_open(Tally *tally, const Profile *profile, const ReportOptions *optio
     *tally = (Tally){.profile = profile, .options = *options};
     columns_follow_sort(&tally->options);
     tally->failed = !device_times_build(&tally->device, profile, options);
-    if (by_name && !options->recursion_sum && !profile->pytorch_rules) {
+    if (by_name && !options->recursion_sum && !profile_rules(profile)->totals_count_recursion) {
         tally->recursive = profile_recursive_nodes(profile);
         tally->failed |= !tally->recursive;
     }
@@ -88,7 +88,7 @@ EntryKey tally_key(const Tally *tally, NodeId node) {
         kind = ENTRY_MARK;
     else if (key.kind == NODE_ROOT)
         kind = ENTRY_TOP_LEVEL;
-    else if (key.kind == NODE_ANNOTATION && tally->profile->pytorch_rules)
+    else if (key.kind == NODE_ANNOTATION && profile_rules(tally->profile)->annotations_apart)
         kind = ENTRY_ANNOTATION;
     bool shaped = tally->options.by_shape && key.shapes &&
                   strcmp(profile_text(tally->profile, key.shapes), "[]") != 0;
@@ -204,7 +204,7 @@ void tally_place(Tally *tally, NodeId id, EntryKey key, EntryId *entry_of) {
         entry_of[id] = tally_add(tally, key, id);
     } else if (entry_of[node->key.parent] != ENTRY_NONE) {
         add_work(tally, &tally->entries.items[entry_of[node->key.parent]], node);
-    } else if (!tally->options.pytorch || tally->nested) {
+    } else if (!options_rules(&tally->options)->work_beside_owners || tally->nested) {
         tally_add(tally, (EntryKey){.parent = key.parent, .kind = ENTRY_UNATTRIBUTED}, id);
     }
 }

@@ -35,7 +35,7 @@ bool report_resolve(ReportOptions *options, Error *error) {
     options->view = view->name;
     options->format = format->name;
     if (!options->limit_given && (format->flags & FORMAT_FOR_PEOPLE))
-        options->limit = options->pytorch ? 100 : 50;
+        options->limit = options_rules(options)->default_limit;
     return true;
 }
 

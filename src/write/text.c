@@ -49,7 +49,7 @@ static void put_row(FILE *out, const Layout *layout, const Table *table, size_t 
 bool write_table(const Report *report, FILE *out, Error *error) {
     const ReportOptions *options = report->options;
     const Table *table = &report->table;
-    if (options->pytorch && strcmp(table->view, "ops") == 0)
+    if (options_rules(options)->pytorch_layout && strcmp(table->view, "ops") == 0)
         return write_pytorch_table(report, out, error);
     Layout layout;
     bool ok = layout_build(&layout, table, options->time_unit,
