@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/pattern.h"
-#include "view/tally.h"
+#include "view/tally/tally.h"
 #include "view/view.h"
 
 /* The row name that is the text, or else the only one that contains it: long names need no typing.

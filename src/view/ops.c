@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/utf8.h"
-#include "view/tally.h"
+#include "view/tally/tally.h"
 #include "view/view.h"
 
 /* The nearest Python frames, innermost first, from `frame` up. */

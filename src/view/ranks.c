@@ -3,8 +3,8 @@
 
 #include "analyse/group_summary.h"
 #include "view/arrange.h"
-#include "view/columns.h"
-#include "view/footer.h"
+#include "view/tally/columns.h"
+#include "view/tally/footer.h"
 #include "view/view.h"
 
 typedef struct Spread {

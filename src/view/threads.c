@@ -1,7 +1,7 @@
 /* The threads and processes views: a row of subtotals for each, with its names under it. */
 #include "analyse/group_summary.h"
 #include "view/select.h"
-#include "view/tally.h"
+#include "view/tally/tally.h"
 #include "view/view.h"
 
 static EntryId group_entry(Tally *tally, uint32_t group) {

@@ -1,5 +1,5 @@
 /* The tree view: one row a call path, summed over threads. */
-#include "view/tally.h"
+#include "view/tally/tally.h"
 #include "view/view.h"
 
 bool view_tree(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {

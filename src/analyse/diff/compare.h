@@ -2,7 +2,7 @@
 #ifndef ANALYSE_DIFF_COMPARE_H
 #define ANALYSE_DIFF_COMPARE_H
 
-#include "view/tally.h"
+#include "view/tally/tally.h"
 
 typedef enum Side { SIDE_BEFORE, SIDE_AFTER, SIDES } Side;
 

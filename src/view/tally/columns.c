@@ -1,5 +1,5 @@
 /* The table of columns: each one's field, heading and value, and when it appears. */
-#include "view/columns.h"
+#include "view/tally/columns.h"
 
 #include <string.h>
 

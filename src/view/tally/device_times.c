@@ -1,5 +1,5 @@
 /* Summing device work up the trees. */
-#include "view/device_times.h"
+#include "view/tally/device_times.h"
 
 #include "analyse/device_span.h"
 

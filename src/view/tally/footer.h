@@ -2,7 +2,7 @@
 #ifndef VIEW_FOOTER_H
 #define VIEW_FOOTER_H
 
-#include "view/tally.h"
+#include "view/tally/tally.h"
 
 /* What the shown rows give reason to say. */
 typedef struct Remarks {

@@ -3,9 +3,9 @@
 
 #include "base/pattern.h"
 #include "view/arrange.h"
-#include "view/columns.h"
-#include "view/counters.h"
-#include "view/footer.h"
+#include "view/tally/columns.h"
+#include "view/tally/counters.h"
+#include "view/tally/footer.h"
 
 typedef struct Ranked {
     int64_t value;

@@ -1,5 +1,5 @@
 /* Summing or weighting each counter, and the roofline figures that follow from some. */
-#include "view/counters.h"
+#include "view/tally/counters.h"
 
 #include "model/metrics.h"
 

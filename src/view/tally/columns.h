@@ -2,7 +2,7 @@
 #ifndef VIEW_COLUMNS_H
 #define VIEW_COLUMNS_H
 
-#include "view/tally.h"
+#include "view/tally/tally.h"
 
 typedef Cell CellReader(const Tally *tally, const Entry *entry, size_t argument);
 

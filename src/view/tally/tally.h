@@ -3,8 +3,8 @@
 #ifndef VIEW_TALLY_H
 #define VIEW_TALLY_H
 
-#include "view/device_times.h"
 #include "view/table.h"
+#include "view/tally/device_times.h"
 
 typedef uint32_t EntryId;
 #define ENTRY_NONE UINT32_MAX

@@ -2,7 +2,7 @@
 #ifndef VIEW_COUNTERS_H
 #define VIEW_COUNTERS_H
 
-#include "view/columns.h"
+#include "view/tally/columns.h"
 
 /* A zeroed one has none. */
 typedef struct CounterColumns {

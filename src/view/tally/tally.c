@@ -1,9 +1,9 @@
 /* Adding nodes to entries, under the rules for recursion, device time and memory. */
-#include "view/tally.h"
+#include "view/tally/tally.h"
 
 #include "base/hash.h"
 #include "model/walk.h"
-#include "view/columns.h"
+#include "view/tally/columns.h"
 
 static void sum_profile(Tally *tally) {
     const Profile *profile = tally->profile;

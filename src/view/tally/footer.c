@@ -1,5 +1,5 @@
 /* Totals, and the sentences that keep a table from misleading. */
-#include "view/footer.h"
+#include "view/tally/footer.h"
 
 #include "base/decimal.h"
 
