@@ -1,7 +1,6 @@
 /* Each device's busy intervals, and the steps with their outliers. */
 #include "analyse/activity.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "analyse/calls.h"
@@ -139,9 +138,4 @@ size_t steps_find(const StepTimes *steps, uint32_t process, int64_t time_ns) {
     const StepEvent *step = low ? &steps->items[low - 1].event : NULL;
     return step && step->process == process && time_ns < step_time(step).end_ns ? low - 1
                                                                                 : SIZE_MAX;
-}
-
-const char *process_suffix(Table *table, const Process *process) {
-    return process->rank != RANK_NONE ? table_text(table, ", rank %" PRId32, process->rank)
-                                      : table_text(table, ", pid %" PRId64, process->pid);
 }

@@ -3,7 +3,6 @@
 #define ANALYSE_ACTIVITY_H
 
 #include "model/intervals.h"
-#include "view/table.h"
 
 typedef enum WorkClass { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_CLASSES } WorkClass;
 
@@ -45,8 +44,5 @@ size_t steps_find(const StepTimes *steps, uint32_t process, int64_t time_ns);
 static inline Interval step_time(const StepEvent *step) {
     return (Interval){step->start_ns, step->start_ns + step->duration_ns};
 }
-
-/* What follows the name of a device or a step where there are several processes. */
-const char *process_suffix(Table *table, const Process *process);
 
 #endif

@@ -1,21 +1,21 @@
 /* Holds each thread's summary until the last thread of its group has been seen. */
 #include "analyse/group_summary.h"
 
-typedef struct Group {
+typedef struct GroupSums {
     VEC(NameFigures) figures;
     size_t added_up; /* how many there were when like names were last added up */
     uint32_t threads_left;
-} Group;
+} GroupSums;
 
 typedef struct Grouper {
     const uint32_t *group_of;
-    Group *groups;
+    GroupSums *groups;
     uint32_t *position_plus_one; /* by name; all zero between uses */
     SummaryVisitor *visit;
     void *context;
 } Grouper;
 
-static void add_like_names(Group *group, uint32_t *position_plus_one) {
+static void add_like_names(GroupSums *group, uint32_t *position_plus_one) {
     NameFigures *items = group->figures.items;
     size_t kept = 0;
     for (size_t at = 0; at < group->figures.count; at++) {
@@ -37,7 +37,7 @@ static bool take_thread(void *context, uint32_t thread, const NameFigures *figur
     uint32_t number = grouper->group_of[thread];
     if (number == GROUP_NONE)
         return true;
-    Group *group = &grouper->groups[number];
+    GroupSums *group = &grouper->groups[number];
     for (size_t at = 0; at < count; at++)
         if (!vec_push(&group->figures, figures[at]))
             return false;
@@ -52,7 +52,7 @@ static bool take_thread(void *context, uint32_t thread, const NameFigures *figur
 
 bool profile_each_group(const Profile *profile, const uint32_t *group_of, size_t group_count,
                         SummaryVisitor *visit, void *context) {
-    Grouper grouper = {group_of, calloc(group_count + 1, sizeof(Group)),
+    Grouper grouper = {group_of, calloc(group_count + 1, sizeof(GroupSums)),
                        calloc(names_count(&profile->names), sizeof(uint32_t)), visit, context};
     bool ok = grouper.groups && grouper.position_plus_one;
     for (size_t thread = 0; ok && thread < profile->threads.count; thread++)

@@ -137,7 +137,7 @@ static bool sides_read(Comparison *comparison, const Request *request, char **pa
         vec_free(&reader.ranks);
         if (!ok)
             return false;
-        const Run *runs = comparison->runs[side].items;
+        const RunFigures *runs = comparison->runs[side].items;
         uint64_t uneven = 0;
         VEC_EACH (run, &comparison->runs[side])
             uneven += run->files != runs->files;

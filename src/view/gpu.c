@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyse/gaps.h"
+#include "view/select.h"
 #include "view/time_text.h"
 #include "view/view.h"
 #include "view/window.h"

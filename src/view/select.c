@@ -38,6 +38,11 @@ const char *thread_label(const Profile *profile, uint32_t position, Arena *arena
                         thread->tid, place.text);
 }
 
+const char *process_suffix(Table *table, const Process *process) {
+    return process->rank != RANK_NONE ? table_text(table, ", rank %" PRId32, process->rank)
+                                      : table_text(table, ", pid %" PRId64, process->pid);
+}
+
 /* Gives how many were chosen, or SIZE_MAX when memory runs out. */
 static size_t choose(const Profile *profile, const char *pattern, bool *chosen, Arena *arena) {
     if (!pattern) {

@@ -3,10 +3,14 @@
 #define VIEW_SELECT_H
 
 #include "model/profile.h"
+#include "view/table.h"
 
 /* Such as "worker (tid 12, rank 3)" and "python (pid 10, rank 3)". NULL when memory runs out. */
 const char *thread_label(const Profile *profile, uint32_t position, Arena *arena);
 const char *process_label(const Profile *profile, uint32_t position, Arena *arena);
+
+/* What follows the name of a device or a step where there are several processes. */
+const char *process_suffix(Table *table, const Process *process);
 
 /* A copy with only the threads that have this id, or whose label fits this pattern; all for NULL.
  */

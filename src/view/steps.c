@@ -3,6 +3,7 @@
 
 #include "analyse/activity.h"
 #include "analyse/calls.h"
+#include "view/select.h"
 #include "view/view.h"
 
 enum { NOTED_OUTLIERS = 10 };

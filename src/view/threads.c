@@ -13,7 +13,7 @@ static EntryId group_entry(Tally *tally, uint32_t group) {
                                          .kind = tally->by_thread ? ENTRY_THREAD : ENTRY_PROCESS});
 }
 
-static void add_to_group(Entry *group, const Entry *part) {
+static void add_to_group(TallyEntry *group, const TallyEntry *part) {
     group->calls += part->calls;
     group->total_ns = group->self_ns = add_i64(group->self_ns, part->self_ns);
     if (part->key.kind != ENTRY_DEVICE_ANNOTATION)
@@ -34,7 +34,7 @@ static void tally_trees(Tally *tally, const uint32_t *group_of) {
             tally_add_own_memory(tally, key.parent, node->extra);
     }
     for (size_t id = 0; !tally->failed && id < tally->entries.count; id++) {
-        const Entry *entry = &tally->entries.items[id];
+        const TallyEntry *entry = &tally->entries.items[id];
         if (entry->key.parent != ENTRY_NONE)
             add_to_group(&tally->entries.items[entry->key.parent], entry);
     }
@@ -51,12 +51,13 @@ static bool tally_summary(void *context, uint32_t group, const NameFigures *figu
     Tally *tally = summaries->tally;
     EntryId top = count ? group_entry(tally, group) : ENTRY_NONE;
     for (const NameFigures *at = figures; !tally->failed && count && at < figures + count; at++) {
-        Entry part = {.key = {top, at->name, .kind = at->name ? ENTRY_SCOPE : ENTRY_UNATTRIBUTED},
-                      .calls = at->calls,
-                      .self_ns = at->self_ns,
-                      .total_ns = at->total_ns,
-                      .self_device_ns = at->self_device_ns,
-                      .device_total_ns = at->device_total_ns};
+        TallyEntry part = {
+            .key = {top, at->name, .kind = at->name ? ENTRY_SCOPE : ENTRY_UNATTRIBUTED},
+            .calls = at->calls,
+            .self_ns = at->self_ns,
+            .total_ns = at->total_ns,
+            .self_device_ns = at->self_device_ns,
+            .device_total_ns = at->device_total_ns};
         add_to_group(&tally->entries.items[top], &part);
         if (tally->options.depth == 1)
             continue;

@@ -122,12 +122,12 @@ static bool fit(Layout *layout, size_t width) {
 }
 
 static bool shorten(Layout *layout, Slot *slot, const Table *table, size_t max_levels) {
-    Label *labels = calloc(table->rows.count + 1, sizeof *labels);
+    FittedText *labels = calloc(table->rows.count + 1, sizeof *labels);
     for (size_t at = 0; labels && at < table->rows.count; at++) {
         size_t taken = slot->position ? 0 : decoration_cells(table->rows.items[at], max_levels);
-        labels[at] = (Label){slot->texts[at], slot->width - min_u64(taken, slot->width)};
+        labels[at] = (FittedText){slot->texts[at], slot->width - min_u64(taken, slot->width)};
     }
-    bool ok = labels && labels_shorten(labels, table->rows.count, &layout->arena);
+    bool ok = labels && texts_shorten(labels, table->rows.count, &layout->arena);
     for (size_t at = 0; ok && at < table->rows.count; at++)
         slot->texts[at] = labels[at].text;
     free(labels);

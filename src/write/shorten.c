@@ -67,20 +67,20 @@ static const char *without_noise(Arena *arena, const char *text) {
     return plain;
 }
 
-typedef struct LongLabel {
-    Label *label;
+typedef struct LongText {
+    FittedText *label;
     const char *plain;
     size_t shared_bytes; /* the most that it shares with the start of a different name */
-} LongLabel;
+} LongText;
 
 static int plain_compare(const void *left, const void *right) {
-    const LongLabel *a = left, *b = right;
+    const LongText *a = left, *b = right;
     int order = strcmp(a->plain, b->plain);
     return order ? order : strcmp(a->label->text, b->label->text);
 }
 
 /* In sorted order, the name that shares most with another is next to it. */
-static void find_shared(LongLabel *longs, size_t count) {
+static void find_shared(LongText *longs, size_t count) {
     for (size_t first = 0, end = 0, before = 0; first < count; first = end) {
         const char *plain = longs[first].plain;
         while (end < count && strcmp(longs[end].plain, plain) == 0)
@@ -106,7 +106,7 @@ static const char *parting_piece(const char *plain, size_t shared_bytes, size_t 
     return plain + from;
 }
 
-static const char *cut(Arena *arena, const LongLabel *name, size_t room) {
+static const char *cut(Arena *arena, const LongText *name, size_t room) {
     const char *plain = name->plain;
     if (fits(plain, room))
         return plain;
@@ -145,10 +145,10 @@ static int claim(Shown *shown, const char *text, const char *whole) {
     return strcmp(shown->wholes[id], whole) == 0;
 }
 
-static bool shorten_all(Shown *shown, const LongLabel *longs, size_t count, Arena *arena) {
+static bool shorten_all(Shown *shown, const LongText *longs, size_t count, Arena *arena) {
     const char *previous = NULL;
     for (size_t at = 0, number = 0; at < count; at++) {
-        Label *label = longs[at].label;
+        FittedText *label = longs[at].label;
         if (!previous || strcmp(previous, label->text) != 0)
             number = 0;
         const char *text = cut(arena, &longs[at], label->room_cells);
@@ -169,8 +169,8 @@ static bool shorten_all(Shown *shown, const LongLabel *longs, size_t count, Aren
     return true;
 }
 
-bool labels_shorten(Label *labels, size_t count, Arena *arena) {
-    LongLabel *longs = calloc(count + 1, sizeof *longs);
+bool texts_shorten(FittedText *labels, size_t count, Arena *arena) {
+    LongText *longs = calloc(count + 1, sizeof *longs);
     Shown shown = {.wholes = calloc(count + 1, sizeof *shown.wholes)};
     size_t long_count = 0;
     bool ok = longs && shown.wholes;
@@ -178,7 +178,7 @@ bool labels_shorten(Label *labels, size_t count, Arena *arena) {
         if (fits(labels[at].text, labels[at].room_cells)) {
             ok = claim(&shown, labels[at].text, labels[at].text) >= 0;
         } else {
-            longs[long_count] = (LongLabel){&labels[at], without_noise(arena, labels[at].text), 0};
+            longs[long_count] = (LongText){&labels[at], without_noise(arena, labels[at].text), 0};
             ok = longs[long_count++].plain != NULL;
         }
     }

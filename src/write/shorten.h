@@ -7,12 +7,12 @@
 /* The text holds no control characters. */
 size_t text_cells(const char *text);
 
-typedef struct Label {
+typedef struct FittedText {
     const char *text;
     size_t room_cells; /* under 8, a text may not fit it */
-} Label;
+} FittedText;
 
 /* Replaces each text that is wider than its room. False when memory runs out. */
-bool labels_shorten(Label *labels, size_t count, Arena *arena);
+bool texts_shorten(FittedText *labels, size_t count, Arena *arena);
 
 #endif

@@ -76,16 +76,16 @@ TEST(the_table_fits_every_width) {
 }
 
 TEST(shortened_names_show_where_they_part) {
-    Label labels[] = {{"void at::native::elementwise_kernel<128, 4, Binary<int, "
-                       "at::native::AddFunctor<float>>>(int)",
-                       36},
-                      {"void at::native::elementwise_kernel<128, 4, Binary<int, "
-                       "at::native::MulFunctor<float>>>(int)",
-                       36},
-                      {"a_name_that_is_like_no_other_name_in_this_table", 20},
-                      {"short", 20}};
+    FittedText labels[] = {{"void at::native::elementwise_kernel<128, 4, Binary<int, "
+                            "at::native::AddFunctor<float>>>(int)",
+                            36},
+                           {"void at::native::elementwise_kernel<128, 4, Binary<int, "
+                            "at::native::MulFunctor<float>>>(int)",
+                            36},
+                           {"a_name_that_is_like_no_other_name_in_this_table", 20},
+                           {"short", 20}};
     Arena arena = {0};
-    require(labels_shorten(labels, COUNT_OF(labels), &arena));
+    require(texts_shorten(labels, COUNT_OF(labels), &arena));
     assert_contains(labels[0].text, "AddFunctor");
     assert_contains(labels[1].text, "MulFunctor");
     assert_contains(labels[1].text, "elementwise");
@@ -101,15 +101,15 @@ TEST(different_names_stay_different_and_equal_ones_equal) {
     for (uint64_t round = 0; round < 20; round++) {
         uint64_t seed = round;
         char names[COUNT][128];
-        Label labels[COUNT];
+        FittedText labels[COUNT];
         for (size_t at = 0; at < COUNT; at++) {
             char *end = stpcpy(names[at], at % 2 ? "a_long_start_that_many_share" : "");
             for (uint32_t left = random_next(&seed) % 12; left; left--)
                 end = stpcpy(end, pieces[random_next(&seed) % (2 + round % 7)]);
-            labels[at] = (Label){names[at], 8 + 2 * round};
+            labels[at] = (FittedText){names[at], 8 + 2 * round};
         }
         Arena arena = {0};
-        require(labels_shorten(labels, COUNT, &arena));
+        require(texts_shorten(labels, COUNT, &arena));
         for (size_t a = 0; a < COUNT; a++) {
             assert_true(text_cells(labels[a].text) <= labels[a].room_cells);
             for (size_t b = 0; b < a; b++)

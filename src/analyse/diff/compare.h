@@ -2,7 +2,7 @@
 #ifndef ANALYSE_DIFF_COMPARE_H
 #define ANALYSE_DIFF_COMPARE_H
 
-#include "view/tally/tally.h"
+#include "model/profile.h"
 
 typedef enum Side { SIDE_BEFORE, SIDE_AFTER, SIDES } Side;
 
@@ -22,34 +22,40 @@ typedef enum Figure {
 } Figure;
 
 /* One row in one run. */
-typedef struct Sample {
+typedef struct RowFigures {
     int64_t figures[FIGURES];
     Timing calls[JUDGED_FIGURES]; /* its CPU spans, children included, and its device work */
     bool present;
-} Sample;
+} RowFigures;
 
-typedef struct Run {
-    VEC(Sample) samples; /* by row; those past the end are absent */
+typedef struct RunFigures {
+    VEC(RowFigures) rows; /* by row; those past the end are absent */
     size_t files;
-} Run;
+} RunFigures;
 
 /* The row that stands for all time. Only its judged figures are filled. */
 #define ROW_TOTAL 0U
+#define ROW_NONE UINT32_MAX
 
+typedef struct RowKey {
+    uint32_t parent; /* the caller's row if rows are call paths, or else ROW_NONE */
+    NameId name;
+    uint32_t kind; /* keeps apart, for example, a scope and a kernel of one name */
+} RowKey;
+
+/* A zeroed one is empty. */
 typedef struct Comparison {
-    Profile *notes;     /* holds the rows' names, and the inputs' warnings */
-    VEC(EntryKey) rows; /* a parent is a position here */
+    Profile *notes; /* holds the rows' names, and the inputs' warnings */
+    VEC(RowKey) rows;
     Index index;
-    VEC(Run) runs[SIDES];
+    VEC(RunFigures) runs[SIDES];
 } Comparison;
 
-/* Adds a profile to a run, which is one of the side's or the next. options->view is ops, tree or
- * kernels. A zeroed Comparison is empty. False when memory runs out. */
-bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile *profile,
-                    const ReportOptions *options);
+/* Finds or makes a row. ROW_NONE when memory runs out. */
+uint32_t comparison_row(Comparison *comparison, RowKey key);
 void comparison_free(Comparison *comparison);
 
-const Sample *run_sample(const Run *run, size_t row);
+const RowFigures *run_row(const RunFigures *run, size_t row);
 
 static inline double min_real(double a, double b) {
     return a < b ? a : b;

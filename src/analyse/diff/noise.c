@@ -26,7 +26,7 @@ enum { WITNESSES_MAX = 64, USUAL_CALLS_MIN = 3 };
 
 /* One row in one run, against its calls in all runs before. */
 typedef struct Spread {
-    double time_ns[MEASURES], variance_ns2[MEASURES];
+    double time_ns[ESTIMATORS], variance_ns2[ESTIMATORS];
     double jumps;   /* the time in calls that jumped, over that of the usual calls */
     double jump_ns; /* the longest */
 } Spread;
@@ -46,7 +46,7 @@ typedef struct Survey {
     const Comparison *comparison;
     Change *changes;
     Figure figure;
-    Measure measure;
+    Estimator estimator;
     size_t runs;                 /* of both sides */
     Spread *spreads;             /* by row, then by run, those before first */
     Witnesses growth;            /* of the usual call */
@@ -69,12 +69,12 @@ static double real_median(double *values, size_t count) {
 static void medians_find(const Comparison *comparison, size_t row, Change *change,
                          int64_t *scratch) {
     for (Side side = 0; side < SIDES; side++) {
-        const Run *runs = comparison->runs[side].items;
+        const RunFigures *runs = comparison->runs[side].items;
         size_t count = comparison->runs[side].count;
         for (Figure figure = 0; figure < FIGURES; figure++) {
             for (size_t i = 0; i < count; i++) {
-                scratch[i] = run_sample(&runs[i], row)->figures[figure];
-                change->present[side] |= run_sample(&runs[i], row)->present;
+                scratch[i] = run_row(&runs[i], row)->figures[figure];
+                change->present[side] |= run_row(&runs[i], row)->present;
             }
             change->figures[side][figure] = median_i64(scratch, count);
         }
@@ -82,7 +82,7 @@ static void medians_find(const Comparison *comparison, size_t row, Change *chang
 }
 
 static Estimate *estimate_of(const Survey *survey, size_t row) {
-    return &survey->changes[row].estimates[survey->figure][survey->measure];
+    return &survey->changes[row].estimates[survey->figure][survey->estimator];
 }
 
 static Spread *spreads_of(const Survey *survey, size_t row, Side side) {
@@ -90,7 +90,7 @@ static Spread *spreads_of(const Survey *survey, size_t row, Side side) {
                             (side == SIDE_AFTER ? survey->comparison->runs[SIDE_BEFORE].count : 0)];
 }
 
-static Spread spread_find(const Sample *sample, Figure figure, const Timing *before) {
+static Spread spread_find(const RowFigures *sample, Figure figure, const Timing *before) {
     const Timing *calls = &sample->calls[figure];
     double own_ns = (double)sample->figures[figure];
     if (own_ns <= 0 || !calls->count || calls->sum_ns <= 0 || !before->count)
@@ -119,16 +119,16 @@ static bool spreads_find(const Survey *survey, size_t row) {
     Timing before = {0};
     bool ok = true;
     VEC_EACH (run, &comparison->runs[SIDE_BEFORE])
-        ok = ok && timing_merge(&before, &run_sample(run, row)->calls[survey->figure]);
+        ok = ok && timing_merge(&before, &run_row(run, row)->calls[survey->figure]);
     for (Side side = 0; ok && side < SIDES; side++) {
         Spread *spread = spreads_of(survey, row, side);
         Spread *total = spreads_of(survey, ROW_TOTAL, side);
         for (size_t i = 0; i < comparison->runs[side].count; i++) {
-            spread[i] = spread_find(run_sample(&comparison->runs[side].items[i], row),
-                                    survey->figure, &before);
-            for (Measure measure = 0; measure < MEASURES; measure++) {
-                total[i].time_ns[measure] += spread[i].time_ns[measure];
-                total[i].variance_ns2[measure] += spread[i].variance_ns2[measure];
+            spread[i] = spread_find(run_row(&comparison->runs[side].items[i], row), survey->figure,
+                                    &before);
+            for (Estimator estimator = 0; estimator < ESTIMATORS; estimator++) {
+                total[i].time_ns[estimator] += spread[i].time_ns[estimator];
+                total[i].variance_ns2[estimator] += spread[i].variance_ns2[estimator];
             }
         }
     }
@@ -140,14 +140,14 @@ static void times_estimate(const Survey *survey, size_t row) {
     for (Side side = 0; side < SIDES; side++) {
         size_t count = survey->comparison->runs[side].count;
         for (size_t i = 0; i < count; i++)
-            survey->scratch[i] = spreads_of(survey, row, side)[i].time_ns[survey->measure];
+            survey->scratch[i] = spreads_of(survey, row, side)[i].time_ns[survey->estimator];
         estimate_of(survey, row)->time_ns[side] = real_median(survey->scratch, count);
         estimate_of(survey, row)->best_ns[side] = survey->scratch[count / 8];
     }
 }
 
 static const double *usual_times_ns(const Survey *survey, size_t row) {
-    return survey->changes[row].estimates[survey->figure][MEASURE_USUAL].time_ns;
+    return survey->changes[row].estimates[survey->figure][ESTIMATOR_USUAL].time_ns;
 }
 
 static int witness_compare(const void *a, const void *b) {
@@ -237,7 +237,7 @@ static double noise_within_runs(const Survey *survey, size_t row) {
     for (Side side = 0; side < SIDES; side++) {
         size_t count = survey->comparison->runs[side].count;
         for (size_t i = 0; i < count; i++)
-            variance_ns2 += spreads_of(survey, row, side)[i].variance_ns2[survey->measure] /
+            variance_ns2 += spreads_of(survey, row, side)[i].variance_ns2[survey->estimator] /
                             (double)(count * count);
     }
     return STANDARD_ERRORS * __builtin_sqrt(variance_ns2);
@@ -245,8 +245,8 @@ static double noise_within_runs(const Survey *survey, size_t row) {
 
 /* With `steadied`, each run is first scaled so that the other rows take their usual time. */
 static double run_value(const Survey *survey, Side side, size_t run, size_t row, bool steadied) {
-    double own_ns = spreads_of(survey, row, side)[run].time_ns[survey->measure];
-    double rest_ns = spreads_of(survey, ROW_TOTAL, side)[run].time_ns[survey->measure] - own_ns;
+    double own_ns = spreads_of(survey, row, side)[run].time_ns[survey->estimator];
+    double rest_ns = spreads_of(survey, ROW_TOTAL, side)[run].time_ns[survey->estimator] - own_ns;
     double usual_ns =
         estimate_of(survey, ROW_TOTAL)->time_ns[side] - estimate_of(survey, row)->time_ns[side];
     return steadied && rest_ns > 0 && usual_ns > 0 ? own_ns * usual_ns / rest_ns : own_ns;
@@ -292,7 +292,7 @@ static bool survey_run(Survey *survey) {
     for (size_t row = ROW_TOTAL + 1; row < rows; row++)
         if (!spreads_find(survey, row))
             return false;
-    for (survey->measure = 0; survey->measure < MEASURES; survey->measure++)
+    for (survey->estimator = 0; survey->estimator < ESTIMATORS; survey->estimator++)
         for (size_t row = 0; row < rows; row++)
             times_estimate(survey, row);
     witnesses_choose(survey);
@@ -302,9 +302,10 @@ static bool survey_run(Survey *survey) {
         double extra_ns = change->interrupted_ns[survey->figure] = interrupted_ns(survey, row);
         /* Of very few calls, the usual one may be the interrupted one. */
         bool few = row != ROW_TOTAL && change->figures[SIDE_AFTER][FIGURE_CALLS] < USUAL_CALLS_MIN;
-        for (survey->measure = 0; survey->measure < MEASURES; survey->measure++)
+        for (survey->estimator = 0; survey->estimator < ESTIMATORS; survey->estimator++)
             estimate_of(survey, row)->noise_ns =
-                noise_ns(survey, row) + (survey->measure == MEASURE_WHOLE || few ? extra_ns : 0);
+                noise_ns(survey, row) +
+                (survey->estimator == ESTIMATOR_WHOLE || few ? extra_ns : 0);
     }
     return true;
 }

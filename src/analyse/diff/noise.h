@@ -10,7 +10,7 @@
 
 /* Self time is judged twice: as it is, and as the time of the row's usual calls, which does not
  * move when a busy machine interrupts a few calls for long. */
-typedef enum Measure { MEASURE_WHOLE, MEASURE_USUAL, MEASURES } Measure;
+typedef enum Estimator { ESTIMATOR_WHOLE, ESTIMATOR_USUAL, ESTIMATORS } Estimator;
 
 typedef struct Estimate {
     double time_ns[SIDES]; /* medians over the runs */
@@ -20,7 +20,7 @@ typedef struct Estimate {
 
 typedef struct Change {
     int64_t figures[SIDES][FIGURES]; /* medians over the runs */
-    Estimate estimates[JUDGED_FIGURES][MEASURES];
+    Estimate estimates[JUDGED_FIGURES][ESTIMATORS];
     double interrupted_ns[JUDGED_FIGURES]; /* how far interruptions may have moved the whole */
     bool present[SIDES];                   /* in any run */
 } Change;

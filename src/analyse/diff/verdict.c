@@ -11,7 +11,7 @@
 typedef struct Bar {
     Figure figure;
     int64_t threshold;
-    double floor_ns[MEASURES];
+    double floor_ns[ESTIMATORS];
     int64_t lone_ns[SIDES]; /* of the rows that only this side has */
 } Bar;
 
@@ -23,13 +23,14 @@ static Bar bar_set(const Verdict *verdicts, const Comparison *comparison, const 
                   (runs < RUNS_ENOUGH ? FLOOR_PART_SINGLE : FLOOR_PART_REPEATED);
     for (size_t row = ROW_TOTAL + 1; row < comparison->rows.count; row++) {
         const Change *change = &changes[row];
-        for (Measure measure = 0; verdicts[row].chosen && measure < MEASURES; measure++)
-            bar.floor_ns[measure] += part * change->estimates[figure][measure].time_ns[SIDE_BEFORE];
+        for (Estimator estimator = 0; verdicts[row].chosen && estimator < ESTIMATORS; estimator++)
+            bar.floor_ns[estimator] +=
+                part * change->estimates[figure][estimator].time_ns[SIDE_BEFORE];
         for (Side side = 0; side < SIDES; side++)
             if (change->present[SIDE_BEFORE] != change->present[SIDE_AFTER])
                 bar.lone_ns[side] = add_i64(bar.lone_ns[side], change->figures[side][figure]);
     }
-    bar.floor_ns[MEASURE_USUAL] *= FLOOR_USUAL_FACTOR;
+    bar.floor_ns[ESTIMATOR_USUAL] *= FLOOR_USUAL_FACTOR;
     return bar;
 }
 
@@ -43,17 +44,18 @@ static bool only_moved(const Bar *bar, const Change *change) {
     return total_ns > self_ns / 2 && bar->lone_ns[SIDE_AFTER] >= -self_ns / 2;
 }
 
-static bool passes(const Bar *bar, Measure measure, double before_ns, double size_ns) {
-    return size_ns >= bar->floor_ns[measure] && size_ns * 1e6 > before_ns * (double)bar->threshold;
+static bool passes(const Bar *bar, Estimator estimator, double before_ns, double size_ns) {
+    return size_ns >= bar->floor_ns[estimator] &&
+           size_ns * 1e6 > before_ns * (double)bar->threshold;
 }
 
 /* A machine only ever adds time, so a real change shows in the best runs too. */
-static bool stands_out(const Bar *bar, const Change *change, Measure measure, int direction) {
-    const Estimate *estimate = &change->estimates[bar->figure][measure];
+static bool stands_out(const Bar *bar, const Change *change, Estimator estimator, int direction) {
+    const Estimate *estimate = &change->estimates[bar->figure][estimator];
     const double *time_ns = estimate->time_ns, *best_ns = estimate->best_ns;
     double size_ns = (time_ns[SIDE_AFTER] - time_ns[SIDE_BEFORE]) * direction;
-    return size_ns > estimate->noise_ns && passes(bar, measure, time_ns[SIDE_BEFORE], size_ns) &&
-           passes(bar, measure, best_ns[SIDE_BEFORE],
+    return size_ns > estimate->noise_ns && passes(bar, estimator, time_ns[SIDE_BEFORE], size_ns) &&
+           passes(bar, estimator, best_ns[SIDE_BEFORE],
                   (best_ns[SIDE_AFTER] - best_ns[SIDE_BEFORE]) * direction);
 }
 
@@ -62,18 +64,18 @@ static Status shown_status(const Bar *bar, const Change *change) {
     if ((Int128)size_ns * 1000000 <=
         (Int128)change->figures[SIDE_BEFORE][bar->figure] * bar->threshold)
         return STATUS_SAME;
-    if ((double)size_ns < bar->floor_ns[MEASURE_WHOLE])
+    if ((double)size_ns < bar->floor_ns[ESTIMATOR_WHOLE])
         return STATUS_SMALL;
-    if (!stands_out(bar, change, MEASURE_WHOLE, COMPARE(change_ns, 0)) &&
-        !stands_out(bar, change, MEASURE_USUAL, COMPARE(change_ns, 0)))
+    if (!stands_out(bar, change, ESTIMATOR_WHOLE, COMPARE(change_ns, 0)) &&
+        !stands_out(bar, change, ESTIMATOR_USUAL, COMPARE(change_ns, 0)))
         return STATUS_NOISE;
     return change_ns > 0 ? STATUS_SLOWER : STATUS_FASTER;
 }
 
 /* Whether the usual calls are slower, and interruptions before can be why the sum is not. */
 static bool slowdown_hidden(const Bar *bar, const Change *change) {
-    return stands_out(bar, change, MEASURE_USUAL, 1) &&
-           passes(bar, MEASURE_WHOLE, (double)change->figures[SIDE_BEFORE][bar->figure],
+    return stands_out(bar, change, ESTIMATOR_USUAL, 1) &&
+           passes(bar, ESTIMATOR_WHOLE, (double)change->figures[SIDE_BEFORE][bar->figure],
                   (double)change_of(change, bar->figure) + change->interrupted_ns[bar->figure]);
 }
 

@@ -63,7 +63,7 @@ static const char *row_name(const Diff *diff, size_t row) {
 static const char *row_label(const Diff *diff, size_t row) {
     const char *frames[PATH_FRAMES + 1];
     size_t count = 0, size_bytes = 1;
-    for (; row != ENTRY_NONE && count <= PATH_FRAMES;
+    for (; row != ROW_NONE && count <= PATH_FRAMES;
          row = diff->comparison->rows.items[row].parent) {
         frames[count] = count == PATH_FRAMES ? "..." : row_name(diff, row);
         size_bytes += strlen(frames[count++]) + 3;
@@ -168,9 +168,9 @@ static bool rows_choose(Diff *diff) {
     diff->verdicts[ROW_TOTAL].chosen = !filter;
     for (size_t row = ROW_TOTAL + 1; row < diff->comparison->rows.count; row++) {
         const Change *change = &diff->changes[row];
-        EntryId parent = diff->comparison->rows.items[row].parent;
+        uint32_t parent = diff->comparison->rows.items[row].parent;
         diff->verdicts[row].chosen = !filter || pattern_occurs(filter, row_name(diff, row)) ||
-                                     (parent != ENTRY_NONE && diff->verdicts[parent].chosen);
+                                     (parent != ROW_NONE && diff->verdicts[parent].chosen);
         if (diff->verdicts[row].chosen &&
             !vec_push(&diff->order,
                       (Ranked){row, greater_change(change, FIGURE_SELF_CPU, FIGURE_SELF_DEVICE),
@@ -201,8 +201,8 @@ static const char *change_text(const Diff *diff, size_t row, Figure figure) {
 /* Said where the sum gives another idea of the slowdown than the usual calls do. */
 static const char *usual_text(const Diff *diff, size_t row, Figure figure) {
     const Estimate *estimates = diff->changes[row].estimates[figure];
-    const double *whole_ns = estimates[MEASURE_WHOLE].time_ns;
-    const double *usual_ns = estimates[MEASURE_USUAL].time_ns;
+    const double *whole_ns = estimates[ESTIMATOR_WHOLE].time_ns;
+    const double *usual_ns = estimates[ESTIMATOR_USUAL].time_ns;
     if (whole_ns[SIDE_BEFORE] <= 0 || usual_ns[SIDE_BEFORE] <= 0)
         return "";
     double growth = usual_ns[SIDE_AFTER] / usual_ns[SIDE_BEFORE] - 1;

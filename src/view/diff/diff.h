@@ -3,12 +3,19 @@
 #define VIEW_DIFF_DIFF_H
 
 #include "analyse/diff/compare.h"
+#include "view/options.h"
+#include "view/table.h"
 
 typedef struct Gate {
     int64_t threshold; /* in millionths */
     bool armed;        /* --fail-above was given, so a comparison of nothing is an error */
     const char *found; /* set to the regressions' names, in the table's text; or NULL */
 } Gate;
+
+/* Adds a profile to a run, which is one of the side's or the next. options->view is ops, tree or
+ * kernels. False when memory runs out. */
+bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile *profile,
+                    const ReportOptions *options);
 
 /* Fills an empty table, whose text may point into the comparison. Each side has a run. */
 bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate *gate,

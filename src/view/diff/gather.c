@@ -1,25 +1,9 @@
 /* Tallies each profile as its view would, and files the entries under rows that all runs share. */
-#include "analyse/diff/compare.h"
+#include "view/diff/diff.h"
 
 #include <string.h>
 
-#include "base/hash.h"
-
-const Sample *run_sample(const Run *run, size_t row) {
-    static const Sample absent;
-    return row < run->samples.count ? &run->samples.items[row] : &absent;
-}
-
-static uint32_t row_find(Comparison *comparison, EntryKey key) {
-    uint64_t hash = hash_numbers((uint64_t)key.parent << 32 | key.name, key.kind);
-    INDEX_EACH (row, &comparison->index, hash)
-        if (memcmp(&comparison->rows.items[row], &key, sizeof key) == 0)
-            return row;
-    uint32_t row = (uint32_t)comparison->rows.count;
-    bool ok = key.name != NAME_NONE && row != ENTRY_NONE && vec_push(&comparison->rows, key) &&
-              index_add(&comparison->index, hash, row);
-    return ok ? row : ENTRY_NONE;
-}
+#include "view/tally/tally.h"
 
 static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
     for (NodeId id = 0; id < tally->profile->nodes.count; id++) {
@@ -39,7 +23,7 @@ static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
     }
 }
 
-static void sample_add(Sample *sample, const Entry *entry, int figure_count) {
+static void sample_add(RowFigures *sample, const TallyEntry *entry, int figure_count) {
     static const EntryMemory none[MEMORY_SPACES];
     const EntryMemory *memory = entry->detail ? entry->detail->memory : none;
     const int64_t figures[FIGURES] = {
@@ -59,24 +43,25 @@ static void sample_add(Sample *sample, const Entry *entry, int figure_count) {
 }
 
 /* `row_of` is by entry. */
-static bool rows_match(Comparison *comparison, Run *run, const Tally *tally, uint32_t *row_of) {
+static bool rows_match(Comparison *comparison, RunFigures *run, const Tally *tally,
+                       uint32_t *row_of) {
     for (size_t id = 0; id < tally->entries.count; id++) {
-        const Entry *entry = &tally->entries.items[id];
-        EntryKey key = {entry->key.parent == ENTRY_NONE ? ENTRY_NONE : row_of[entry->key.parent],
-                        names_intern_text(&comparison->notes->names, tally_name(tally, entry)),
-                        .kind = entry->key.kind};
-        if ((row_of[id] = row_find(comparison, key)) == ENTRY_NONE)
+        const TallyEntry *entry = &tally->entries.items[id];
+        RowKey key = {entry->key.parent == ENTRY_NONE ? ROW_NONE : row_of[entry->key.parent],
+                      names_intern_text(&comparison->notes->names, tally_name(tally, entry)),
+                      .kind = entry->key.kind};
+        if ((row_of[id] = comparison_row(comparison, key)) == ROW_NONE)
             return false;
-        while (run->samples.count <= row_of[id])
-            if (!vec_push(&run->samples, (Sample){0}))
+        while (run->rows.count <= row_of[id])
+            if (!vec_push(&run->rows, (RowFigures){0}))
                 return false;
-        sample_add(&run->samples.items[row_of[id]], entry, FIGURES);
-        sample_add(&run->samples.items[ROW_TOTAL], entry, JUDGED_FIGURES);
+        sample_add(&run->rows.items[row_of[id]], entry, FIGURES);
+        sample_add(&run->rows.items[ROW_TOTAL], entry, JUDGED_FIGURES);
     }
     return true;
 }
 
-static bool run_add(Comparison *comparison, Run *run, const Profile *profile,
+static bool run_add(Comparison *comparison, RunFigures *run, const Profile *profile,
                     const ReportOptions *options) {
     Tally tally;
     tally_open(&tally, profile, options, strcmp(options->view, "ops") == 0);
@@ -90,8 +75,7 @@ static bool run_add(Comparison *comparison, Run *run, const Profile *profile,
         const Node *node = &profile->nodes.items[id];
         Figure figure = kind_is_device_work(node->key.kind) ? FIGURE_SELF_DEVICE : FIGURE_SELF_CPU;
         if (entry_of[id] != ENTRY_NONE)
-            ok = timing_merge(&run->samples.items[row_of[entry_of[id]]].calls[figure],
-                              &node->timing);
+            ok = timing_merge(&run->rows.items[row_of[entry_of[id]]].calls[figure], &node->timing);
     }
     run->files++;
     tally_free(&tally);
@@ -102,9 +86,9 @@ bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile
                     const ReportOptions *options) {
     if (!comparison->notes &&
         !((comparison->notes = profile_new()) &&
-          row_find(comparison, (EntryKey){ENTRY_NONE, .kind = ENTRY_TOP_LEVEL}) == ROW_TOTAL))
+          comparison_row(comparison, (RowKey){ROW_NONE, .kind = ENTRY_TOP_LEVEL}) == ROW_TOTAL))
         return false;
-    if (run == comparison->runs[side].count && !vec_push(&comparison->runs[side], (Run){0}))
+    if (run == comparison->runs[side].count && !vec_push(&comparison->runs[side], (RunFigures){0}))
         return false;
     VEC_EACH (warning, &profile->warnings)
         if (!profile_warn(comparison->notes, profile_text(profile, warning->code), warning->count,
@@ -112,19 +96,4 @@ bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile
                           side == SIDE_BEFORE ? "before" : "after"))
             return false;
     return run_add(comparison, &comparison->runs[side].items[run], profile, options);
-}
-
-void comparison_free(Comparison *comparison) {
-    for (Side side = 0; side < SIDES; side++) {
-        VEC_EACH (run, &comparison->runs[side]) {
-            VEC_EACH (sample, &run->samples)
-                for (Figure figure = 0; figure < JUDGED_FIGURES; figure++)
-                    timing_free(&sample->calls[figure]);
-            vec_free(&run->samples);
-        }
-        vec_free(&comparison->runs[side]);
-    }
-    vec_free(&comparison->rows);
-    index_free(&comparison->index);
-    profile_free(comparison->notes);
 }

@@ -8,10 +8,10 @@
 
 /* Not every reader needs every parameter. */
 #define READER(name)                                                                               \
-    static Cell name(const Tally *tally __attribute__((unused)), const Entry *entry,               \
+    static Cell name(const Tally *tally __attribute__((unused)), const TallyEntry *entry,          \
                      size_t argument __attribute__((unused)))
 
-#define FIGURE(field) offsetof(Entry, field)
+#define FIGURE(field) offsetof(TallyEntry, field)
 #define MEMORY(space, field) offsetof(EntryDetail, memory[space].field)
 
 static int64_t field_at(const void *record, size_t offset) {
@@ -51,7 +51,7 @@ READER(read_depth) {
 
 READER(read_identity) {
     const Profile *profile = tally->profile;
-    const Entry *top =
+    const TallyEntry *top =
         entry->key.parent == ENTRY_NONE ? entry : &tally->entries.items[entry->key.parent];
     const Thread *thread =
         top->key.kind == ENTRY_THREAD ? &profile->threads.items[top->key.name] : NULL;
@@ -97,7 +97,7 @@ READER(read_bandwidth) {
     return took_ns ? cell_real((double)moved.integer / (double)took_ns) : (Cell){0};
 }
 
-static const Timing *entry_timing(const Entry *entry) {
+static const Timing *entry_timing(const TallyEntry *entry) {
     bool timed = entry->key.kind != ENTRY_MARK && entry->detail && entry->detail->timing.count;
     return timed ? &entry->detail->timing : NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "view/tally/tally.h"
 
-typedef Cell CellReader(const Tally *tally, const Entry *entry, size_t argument);
+typedef Cell CellReader(const Tally *tally, const TallyEntry *entry, size_t argument);
 
 typedef struct EntryColumn {
     Column column;

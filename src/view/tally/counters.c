@@ -5,7 +5,7 @@
 
 enum { METRICS_MAX = 1024 };
 
-static const CounterValue *value_of(const Entry *entry, NameId metric) {
+static const CounterValue *value_of(const TallyEntry *entry, NameId metric) {
     const NodeExtra *extra = entry->detail ? entry->detail->work.extra : NULL;
     for (size_t at = 0; extra && at < extra->counters.count; at++)
         if (extra->counters.items[at].metric == metric && extra->counters.items[at].launches)
@@ -19,7 +19,7 @@ static double unscaled(Int128 scaled) {
     return (double)whole + (double)(int64_t)(scaled % COUNTER_SCALE) / COUNTER_SCALE;
 }
 
-static Cell read_metric(const Tally *tally, const Entry *entry, size_t metric) {
+static Cell read_metric(const Tally *tally, const TallyEntry *entry, size_t metric) {
     const CounterValue *value = value_of(entry, (NameId)metric);
     if (!value)
         return (Cell){0};
@@ -28,7 +28,7 @@ static Cell read_metric(const Tally *tally, const Entry *entry, size_t metric) {
                                   : value->weighted / max_i64(value->weight_ns, 1)));
 }
 
-static Cell read_launches(const Tally *tally, const Entry *entry, size_t argument) {
+static Cell read_launches(const Tally *tally, const TallyEntry *entry, size_t argument) {
     (void)tally, (void)argument;
     const NodeExtra *extra = entry->detail ? entry->detail->work.extra : NULL;
     uint64_t most = 0;
@@ -44,7 +44,7 @@ typedef struct Amount {
     uint64_t launches; /* 0 if it is unknown */
 } Amount;
 
-static Amount amount_of(const Tally *tally, const Entry *entry, const char *metric) {
+static Amount amount_of(const Tally *tally, const TallyEntry *entry, const char *metric) {
     const CounterValue *value =
         value_of(entry, names_find(&tally->profile->names, metric, strlen(metric)));
     return value ? (Amount){unscaled(value->sum), value->launches} : (Amount){0};
@@ -55,7 +55,7 @@ static Amount amount_add(Amount a, Amount b) {
 }
 
 /* Of each precision that has all three of its counters. */
-static Amount flops_of(const Tally *tally, const Entry *entry) {
+static Amount flops_of(const Tally *tally, const TallyEntry *entry) {
     static const char *const precisions[][3] = {
         {METRICS_OF_PRECISION("f")}, {METRICS_OF_PRECISION("d")}, {METRICS_OF_PRECISION("h")}};
     Amount flops = {0};
@@ -72,7 +72,7 @@ static Amount flops_of(const Tally *tally, const Entry *entry) {
     return flops;
 }
 
-static Amount bytes_of(const Tally *tally, const Entry *entry) {
+static Amount bytes_of(const Tally *tally, const TallyEntry *entry) {
     Amount bytes = amount_of(tally, entry, METRIC_DRAM_BYTES);
     return bytes.launches ? bytes
                           : amount_add(amount_of(tally, entry, METRIC_DRAM_READ),
@@ -87,7 +87,7 @@ static Cell quotient(Amount above, Amount below, double scale) {
 typedef enum Derived { FLOPS, FLOP_RATE, BYTE_RATE, INTENSITY } Derived;
 
 /* Rates use only the duration that the counters saw: any other includes the replays. */
-static Cell read_derived(const Tally *tally, const Entry *entry, size_t derived) {
+static Cell read_derived(const Tally *tally, const TallyEntry *entry, size_t derived) {
     if (!entry->detail)
         return (Cell){0};
     Amount flops = flops_of(tally, entry), bytes = bytes_of(tally, entry);
@@ -188,7 +188,7 @@ void counter_columns_footer(CounterColumns *counters, const Tally *tally, Table 
                 weighted = table_text(table, "%s%s%s", weighted, *weighted ? ", " : "", total.key);
         }
         table_add_total(table, total,
-                        column->read(tally, &(Entry){.detail = &detail}, column->argument));
+                        column->read(tally, &(TallyEntry){.detail = &detail}, column->argument));
     }
     table_add_note(table,
                    "Counters cover the Counted launches: those that a row is, or itself made.");

@@ -4,13 +4,13 @@
 #include "base/decimal.h"
 
 /* The recorder is a tenth of the row's self time, and that is enough time to mislead. */
-static bool is_distorted(const Tally *tally, const Entry *entry) {
+static bool is_distorted(const Tally *tally, const TallyEntry *entry) {
     return entry->overhead_ns > 0 && entry->key.kind < ENTRY_THREAD &&
            entry->overhead_ns >= entry->self_ns / 10 &&
            entry->overhead_ns >= min_i64(tally->cpu_ns / 100, 100000);
 }
 
-void remarks_notice(Remarks *remarks, const Tally *tally, const Entry *shown) {
+void remarks_notice(Remarks *remarks, const Tally *tally, const TallyEntry *shown) {
     remarks->open_rows += shown->open_calls > 0;
     remarks->timed_rows += shown->detail && shown->detail->timing.count;
     if (shown->key.kind == ENTRY_ASYNC && !remarks->async_rows++)
@@ -79,7 +79,7 @@ static void note_missing_figures(Table *table, const Tally *tally, const Remarks
 }
 
 static void note_distortion(Table *table, const Tally *tally, const Remarks *remarks) {
-    const Entry *worst = remarks->most_distorted;
+    const TallyEntry *worst = remarks->most_distorted;
     int64_t self_ns = max_i64(worst->self_ns, worst->overhead_ns);
     size_t others = remarks->distorted_rows - 1;
     table_add_note(table,

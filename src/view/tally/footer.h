@@ -8,10 +8,10 @@
 typedef struct Remarks {
     size_t left_out; /* by --filter, --min-share or --depth */
     size_t open_rows, async_rows, timed_rows, distorted_rows;
-    const Entry *most_distorted, *first_async;
+    const TallyEntry *most_distorted, *first_async;
 } Remarks;
 
-void remarks_notice(Remarks *remarks, const Tally *tally, const Entry *shown);
+void remarks_notice(Remarks *remarks, const Tally *tally, const TallyEntry *shown);
 
 /* The totals alone: CPU, device and wall time, and memory. */
 void footer_add_totals(Table *table, const Tally *tally);

@@ -39,7 +39,7 @@ static Range group_range(const Listing *listing, EntryId parent) {
 }
 
 /* Ties go by text, never by id, so that the order of a merge does not show. */
-static int tie_compare(const Tally *tally, const Entry *a, const Entry *b) {
+static int tie_compare(const Tally *tally, const TallyEntry *a, const TallyEntry *b) {
     const Profile *profile = tally->profile;
     int order = strcmp(tally_name(tally, a), tally_name(tally, b));
     if (!order)
@@ -59,7 +59,7 @@ static int ranked_compare(const void *left, const void *right, void *context) {
     const Listing *listing = context;
     const Tally *tally = listing->tally;
     const EntryColumn *sort = listing->sort;
-    const Entry *first = &tally->entries.items[a->id], *second = &tally->entries.items[b->id];
+    const TallyEntry *first = &tally->entries.items[a->id], *second = &tally->entries.items[b->id];
     int order = 0;
     if (sort && sort->column.type == COLUMN_TEXT)
         order = strcmp(sort->read(tally, first, 0).text, sort->read(tally, second, 0).text);
@@ -93,7 +93,7 @@ static void mark_passing(Listing *listing, bool *passes) {
     const Tally *tally = listing->tally;
     const ReportOptions *options = &tally->options;
     for (size_t id = tally->entries.count; id-- > 0;) {
-        const Entry *entry = &tally->entries.items[id];
+        const TallyEntry *entry = &tally->entries.items[id];
         bool large =
             !options->min_share ||
             reaches_share(entry->total_ns, tally_cpu_whole_ns(tally), options->min_share) ||
@@ -126,7 +126,7 @@ static void group_entries(Listing *listing, const bool *passes, size_t groups) {
     for (size_t group = 0; group < groups; group++)
         listing->starts[group + 2] += listing->starts[group + 1];
     for (size_t id = 0; id < tally->entries.count; id++) {
-        const Entry *entry = &tally->entries.items[id];
+        const TallyEntry *entry = &tally->entries.items[id];
         if (!passes[id])
             continue;
         int64_t value =
@@ -168,7 +168,7 @@ static const Timing *timing_copy(Table *table, const Timing *timing) {
 }
 
 /* An async span or a mark needs telling apart only where a scope has its name. */
-static const char *entry_tag(const Tally *tally, const Entry *entry) {
+static const char *entry_tag(const Tally *tally, const TallyEntry *entry) {
     if (entry->open_calls)
         return " (open)";
     if (entry->key.kind != ENTRY_ASYNC && entry->key.kind != ENTRY_MARK)
@@ -180,7 +180,7 @@ static const char *entry_tag(const Tally *tally, const Entry *entry) {
     return entry->key.kind == ENTRY_ASYNC ? " (async)" : " (mark)";
 }
 
-static void add_row(Listing *listing, const Entry *entry, size_t depth, Remarks *remarks) {
+static void add_row(Listing *listing, const TallyEntry *entry, size_t depth, Remarks *remarks) {
     Table *table = listing->table;
     Row *row = table_add_row(table);
     if (!row)

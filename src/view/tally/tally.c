@@ -115,26 +115,26 @@ EntryId tally_entry(Tally *tally, EntryKey key) {
         return id;
     id = (EntryId)tally->entries.count;
     tally->failed = tally->failed || id == ENTRY_NONE ||
-                    !vec_push(&tally->entries, (Entry){.key = key}) ||
+                    !vec_push(&tally->entries, (TallyEntry){.key = key}) ||
                     !index_add(&tally->index, key_hash(key), id);
     return tally->failed ? ENTRY_NONE : id;
 }
 
-static EntryDetail *entry_detail(Tally *tally, Entry *entry) {
+static EntryDetail *entry_detail(Tally *tally, TallyEntry *entry) {
     if (!entry->detail)
         entry->detail = arena_alloc(&tally->arena, sizeof *entry->detail);
     tally->failed |= !entry->detail;
     return entry->detail;
 }
 
-static void add_work(Tally *tally, Entry *entry, const Node *work) {
+static void add_work(Tally *tally, TallyEntry *entry, const Node *work) {
     EntryDetail *detail = work->extra ? entry_detail(tally, entry) : NULL;
     Node part = {.total_ns = work->total_ns, .calls = work->calls, .extra = work->extra};
     if (detail)
         tally->failed |= !node_merge(&detail->work, &part, NULL);
 }
 
-static void add_memory(Tally *tally, Entry *entry, const NodeExtra *extra,
+static void add_memory(Tally *tally, TallyEntry *entry, const NodeExtra *extra,
                        const SubtreeMemory *below) {
     static const SubtreeMemory none;
     below = below ? below : &none;
@@ -165,7 +165,7 @@ EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
         return ENTRY_NONE;
     const ReportOptions *options = &tally->options;
     const Node *node = &tally->profile->nodes.items[id];
-    Entry *entry = &tally->entries.items[found];
+    TallyEntry *entry = &tally->entries.items[found];
     bool outermost = !tally->recursive || !tally->recursive[id];
     entry->calls += node->calls - (tally->recursive ? min_u64(node->redispatched, node->calls) : 0);
     entry->open_calls += node->open_calls;
@@ -209,7 +209,7 @@ void tally_place(Tally *tally, NodeId id, EntryKey key, EntryId *entry_of) {
     }
 }
 
-const char *tally_name(const Tally *tally, const Entry *entry) {
+const char *tally_name(const Tally *tally, const TallyEntry *entry) {
     switch (entry->key.kind) {
     case ENTRY_UNATTRIBUTED:
         return UNATTRIBUTED_NAME;

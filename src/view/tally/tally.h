@@ -45,13 +45,13 @@ typedef struct EntryDetail {
     EntryMemory memory[MEMORY_SPACES];
 } EntryDetail;
 
-typedef struct Entry {
+typedef struct TallyEntry {
     EntryKey key;
     uint32_t open_calls;
     uint64_t calls;
     int64_t self_ns, total_ns, self_device_ns, device_total_ns, overhead_ns;
     EntryDetail *detail; /* in the tally's arena, or NULL */
-} Entry;
+} TallyEntry;
 
 typedef struct SubtreeMemory {
     int64_t net_bytes[MEMORY_SPACES], allocated_bytes[MEMORY_SPACES];
@@ -61,7 +61,7 @@ typedef struct SubtreeMemory {
 typedef struct Tally {
     const Profile *profile;
     ReportOptions options; /* the caller's, with the columns that --sort implies */
-    VEC(Entry) entries;
+    VEC(TallyEntry) entries;
     int64_t cpu_ns, device_ns, unattributed_ns, wall_ns; /* of the whole profile */
     bool has_device_memory, has_moved_bytes;
     Names stacks;
@@ -101,7 +101,7 @@ EntryId *tally_node_map(Tally *tally);
  * [unattributed] under key.parent. `entry_of` is by node id; nodes are placed in that order. */
 void tally_place(Tally *tally, NodeId id, EntryKey key, EntryId *entry_of);
 
-const char *tally_name(const Tally *tally, const Entry *entry);
+const char *tally_name(const Tally *tally, const TallyEntry *entry);
 
 /* Adds the columns, the shown rows, the totals and the notes, and frees the tally. */
 bool tally_to_table(Tally *tally, Table *table, Error *error);

@@ -196,11 +196,11 @@ bool html_put_table(FILE *out, const Table *table, const ReportOptions *options,
 /* A long text is a pair: itself, and a label that differs from every other text's. */
 bool html_put_texts(FILE *out, const Names *texts) {
     size_t count = names_count(texts);
-    Label *labels = calloc(count, sizeof *labels);
+    FittedText *labels = calloc(count, sizeof *labels);
     Arena arena = {0};
     for (NameId id = 0; labels && id < count; id++)
-        labels[id] = (Label){names_text(texts, id), LABEL_CELLS};
-    bool ok = labels && labels_shorten(labels, count, &arena);
+        labels[id] = (FittedText){names_text(texts, id), LABEL_CELLS};
+    bool ok = labels && texts_shorten(labels, count, &arena);
     html_block_open(out, "report", "texts");
     JsonWriter json = {.out = out};
     json_begin_array(&json, NULL);
