@@ -94,4 +94,3 @@ void session_watch_forks(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fork_handlers_add);
 }
-

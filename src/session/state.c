@@ -77,4 +77,3 @@ void session_place(RecordingSettings *settings) {
     const Group *group = *session.outer.folder ? &session.outer : &session.own;
     memcpy(settings->folder, group->folder, sizeof settings->folder);
 }
-

@@ -2,10 +2,10 @@
 #include "source/hooks.h"
 
 #include "record/hooks.h"
-#include "source/host.h"
 #include "source/functions/functions.h"
 #include "source/functions/modules.h"
 #include "source/heap/blocks.h"
+#include "source/host.h"
 
 __attribute__((used)) const Hooks inject_hooks = {
     .start = session_start_from_environment,

@@ -5,8 +5,8 @@
 
 #include "record/function.h"
 #include "record/scope.h"
-#include "source/host.h"
 #include "source/functions/modules.h"
+#include "source/host.h"
 
 ALWAYS_INLINE uint64_t identity_hash(uint64_t identity) {
     return hash_pair(identity, 0) | UINT64_C(1) << 63;

@@ -5,8 +5,8 @@
 
 #include "record/hooks.h"
 #include "record/scope.h"
-#include "source/host.h"
 #include "source/hooks.h"
+#include "source/host.h"
 #include "source/nvtx/names.h"
 #include "source/nvtx/spans.h"
 
