@@ -44,7 +44,7 @@ static void clock_examine(void) {
 
 static bool spool_examine(void) {
     Error error;
-    Group group = {0};
+    SpoolGroup group = {0};
     if (!group_join(&group, NULL, true, &error))
         return missing("spool", &error);
     bool room = group_check_room(&group, &error) || missing("spool", &error);

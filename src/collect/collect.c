@@ -34,7 +34,7 @@ NameId collector_name(Collector *collector, const SpoolName *name) {
     return text ? names_intern(names, text, length) : names_intern_text(names, "[unnamed]");
 }
 
-static NameId node_name(Collector *collector, const Reading *reading) {
+static NameId node_name(Collector *collector, const NodeReading *reading) {
     const SpoolName *name = reading->node->name;
     size_t length;
     bool is_place = reading->style == STYLE_FUNCTION && name != collector->spool->overflow_name;
@@ -86,7 +86,7 @@ static void open_ends_find(Collector *collector) {
     for (uint32_t i = 0; i < collector->count; i++)
         collector->end = max_u64(collector->end, collector->readings[i].start);
     for (uint32_t i = 0; i < collector->count; i++) {
-        Reading *reading = &collector->readings[i];
+        NodeReading *reading = &collector->readings[i];
         if (reading->open)
             reading->end = collector->source->running ? max_u64(before_reading, reading->start)
                                                       : collector->end;
@@ -119,13 +119,13 @@ static bool nodes_read(Collector *collector, const SpoolTree *tree) {
     const SpoolNode *node = &tree->root;
     for (; node && node->number < collector->count;
          node = node_at(collector, ACQUIRE(node->next), sizeof *node)) {
-        Reading *reading = &collector->readings[node->number];
+        NodeReading *reading = &collector->readings[node->number];
         if (reading->node || node->style >= STYLES ||
             (node->style == STYLE_ROOT) != (node == &tree->root)) {
             collector->damaged++;
             break;
         }
-        *reading = (Reading){.node = node, .id = NODE_NONE, .style = node->style};
+        *reading = (NodeReading){.node = node, .id = NODE_NONE, .style = node->style};
         if (!reading_take(collector, reading))
             return false;
     }
@@ -143,7 +143,7 @@ static const SpoolName *given_name_find(Collector *collector, int64_t tid) {
 }
 
 /* A thread appears in the profile once it has something to show. */
-static NodeId root_make(Collector *collector, Reading *root) {
+static NodeId root_make(Collector *collector, NodeReading *root) {
     if (root->id != NODE_NONE)
         return root->id;
     Profile *profile = collector->profile;
@@ -160,18 +160,19 @@ static NodeId root_make(Collector *collector, Reading *root) {
     return root->id;
 }
 
-static Reading *parent_find(Collector *collector, const Reading *reading, const SpoolWork *work) {
+static NodeReading *parent_find(Collector *collector, const NodeReading *reading,
+                                const SpoolWork *work) {
     const SpoolNode *pointer = work && work->owner ? work->owner : reading->node->parent;
     const SpoolNode *node = node_at(collector, pointer, sizeof *node);
     if (!node || node->number >= reading->node->number)
         return NULL;
-    Reading *parent = &collector->readings[node->number];
+    NodeReading *parent = &collector->readings[node->number];
     bool fits = parent->style == STYLE_ROOT ||
                 (parent->style < STYLE_MARK && reading->style != STYLE_ASYNC);
     return parent->node == node && fits ? parent : NULL;
 }
 
-static bool node_make(Collector *collector, Reading *reading) {
+static bool node_make(Collector *collector, NodeReading *reading) {
     static const NodeKind kinds[STYLES] = {
         [STYLE_BLOCK] = NODE_SCOPE,    [STYLE_API] = NODE_API,      [STYLE_PAIR] = NODE_SCOPE,
         [STYLE_RANGE] = NODE_SCOPE,    [STYLE_MARK] = NODE_MARK,    [STYLE_STEP] = NODE_MARK,
@@ -182,7 +183,7 @@ static bool node_make(Collector *collector, Reading *reading) {
         return !ACQUIRE(node->memory) ||
                (root_make(collector, reading) != NODE_NONE && extras_collect(collector, reading));
     const SpoolWork *work = collector_at(collector, node->work, sizeof *work);
-    Reading *parent = parent_find(collector, reading, work);
+    NodeReading *parent = parent_find(collector, reading, work);
     if (!parent) {
         /* In a snapshot, an owner can be newer than the reading of its tree. */
         collector->damaged += !collector->source->running;
@@ -205,7 +206,7 @@ static int64_t signed_ns(const Collector *collector, uint64_t ticks) {
 }
 
 /* Applies a node's corrections, and finds its self time. Gives what its parent owes to it. */
-static int64_t self_settle(Collector *collector, const Reading *reading, Node *part) {
+static int64_t self_settle(Collector *collector, const NodeReading *reading, Node *part) {
     static const SpoolShift none;
     const SpoolShift *shift = collector_at(collector, ACQUIRE(reading->node->shift), sizeof *shift);
     shift = shift ? shift : &none;
@@ -227,7 +228,7 @@ static int64_t self_settle(Collector *collector, const Reading *reading, Node *p
 }
 
 /* Children come first, so `children_ns` is complete. */
-static bool figures_settle(Collector *collector, Reading *reading) {
+static bool figures_settle(Collector *collector, NodeReading *reading) {
     /* With every event at hand, their rounded times are used, so that table and timeline agree. */
     bool from_events = reading->style < STYLE_KERNEL && reading->calls &&
                        reading->event_calls == reading->calls && !ACQUIRE(reading->node->shift);
@@ -238,7 +239,7 @@ static bool figures_settle(Collector *collector, Reading *reading) {
                  .open_calls = reading->open + (uint32_t)cut_calls,
                  .total_ns = from_events ? reading->event_total_ns : reading->total_ns,
                  .timing = from_events ? reading->event_timing : reading->timing};
-    Reading *parent = &collector->readings[reading->parent];
+    NodeReading *parent = &collector->readings[reading->parent];
     if (reading->start)
         part.total_ns += collector_time_ns(collector, reading->end) -
                          collector_time_ns(collector, reading->start);
@@ -295,7 +296,7 @@ static bool collector_run(Collector *collector) {
         ok = !collector->readings[i].node || node_make(collector, &collector->readings[i]);
     ok = ok && (!(collector->spool->mode & MODE_TIMELINE) || events_collect(collector));
     for (uint32_t i = collector->count; ok && i-- > 0;) {
-        Reading *reading = &collector->readings[i];
+        NodeReading *reading = &collector->readings[i];
         ok = !reading->node || reading->style == STYLE_ROOT || figures_settle(collector, reading);
     }
     return ok && session_add(collector) && warnings_collect(collector);

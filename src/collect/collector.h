@@ -5,7 +5,7 @@
 #include "collect/collect.h"
 
 /* What was read of one node. The array of them is indexed by SpoolNode.number. */
-typedef struct Reading {
+typedef struct NodeReading {
     const SpoolNode *node; /* NULL for a number with no readable node */
     uint32_t parent;       /* for device work, the owner */
     NodeId id;
@@ -20,7 +20,7 @@ typedef struct Reading {
     uint64_t event_calls;
     int64_t event_total_ns, event_children_ns;
     Timing event_timing;
-} Reading;
+} NodeReading;
 
 typedef struct Collector {
     const SpoolSource *source;
@@ -30,7 +30,7 @@ typedef struct Collector {
     uint64_t ns_per_tick; /* with SCALE_BITS of fraction */
     uint64_t end;         /* of the session, in ticks */
     VEC(const SpoolTree *) trees;
-    Reading *readings;
+    NodeReading *readings;
     uint32_t count;
     uint64_t damaged; /* places where the spool made no sense */
 } Collector;
@@ -56,8 +56,8 @@ static inline int64_t collector_time_ns(const Collector *collector, uint64_t tic
 }
 
 /* Each of these gives false when memory runs out. */
-bool reading_take(Collector *collector, Reading *reading);
-bool extras_collect(Collector *collector, const Reading *reading);
+bool reading_take(Collector *collector, NodeReading *reading);
+bool extras_collect(Collector *collector, const NodeReading *reading);
 bool events_collect(Collector *collector);
 bool warnings_collect(Collector *collector);
 

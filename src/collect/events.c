@@ -1,7 +1,7 @@
 /* Reading the trees' chunks of events into the timeline. */
 #include "collect/collector.h"
 
-static bool span_add(Collector *collector, Reading *reading, uint64_t end, uint64_t duration,
+static bool span_add(Collector *collector, NodeReading *reading, uint64_t end, uint64_t duration,
                      uint32_t flags) {
     /* Converting both ends, and not the duration, keeps children inside their parents. */
     int64_t start_ns = collector_time_ns(collector, end - duration);
@@ -11,7 +11,7 @@ static bool span_add(Collector *collector, Reading *reading, uint64_t end, uint6
                       takes_time ? max_i64(duration_ns - reading->event_children_ns, 0) : 0,
                       reading->id, flags};
     reading->event_children_ns = 0;
-    Reading *parent = &collector->readings[reading->parent];
+    NodeReading *parent = &collector->readings[reading->parent];
     if (parent->open)
         parent->end = max_u64(parent->end, end);
     if (takes_time)
@@ -19,7 +19,7 @@ static bool span_add(Collector *collector, Reading *reading, uint64_t end, uint6
     return vec_push(&collector->profile->timeline.spans, span);
 }
 
-static bool ended_span_add(Collector *collector, Reading *reading, uint64_t end,
+static bool ended_span_add(Collector *collector, NodeReading *reading, uint64_t end,
                            uint64_t duration) {
     if (reading->style >= STYLE_KERNEL) {
         collector->damaged++;
@@ -39,12 +39,12 @@ static bool ended_span_add(Collector *collector, Reading *reading, uint64_t end,
 }
 
 /* A piece is a span that is no call of its own, like an operator's second dispatch. */
-static bool piece_add(Collector *collector, Reading *reading, const uint64_t *words) {
+static bool piece_add(Collector *collector, NodeReading *reading, const uint64_t *words) {
     return reading->style >= STYLE_MARK ||
            span_add(collector, reading, words[0], words[1], SPAN_REDISPATCHED);
 }
 
-static bool work_add(Collector *collector, Reading *reading, uint32_t stream,
+static bool work_add(Collector *collector, NodeReading *reading, uint32_t stream,
                      const uint64_t *words) {
     const Spool *spool = collector->spool;
     if (reading->style < STYLE_KERNEL || reading->style > STYLE_MEMSET ||
@@ -61,7 +61,7 @@ static bool work_add(Collector *collector, Reading *reading, uint32_t stream,
     return vec_push(&collector->profile->timeline.work, work);
 }
 
-static bool memory_add(Collector *collector, const Reading *reading, uint64_t space,
+static bool memory_add(Collector *collector, const NodeReading *reading, uint64_t space,
                        const uint64_t *words) {
     MemoryEvent change = {collector_time_ns(collector, words[0]), (int64_t)words[1], reading->id,
                           space != 0};
@@ -96,7 +96,7 @@ static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *
             *last_end = words[0];
             duration = kind == EVENT_SPAN ? small : words[1];
         }
-        Reading *reading = number < collector->count ? &collector->readings[number] : NULL;
+        NodeReading *reading = number < collector->count ? &collector->readings[number] : NULL;
         if (!reading || !reading->node || reading->id == NODE_NONE)
             continue; /* a node that is newer than the snapshot */
         ok = kind == EVENT_WORK     ? work_add(collector, reading, (uint32_t)small, words)
@@ -172,7 +172,7 @@ bool events_collect(Collector *collector) {
         if (!tree_events_read(collector, *tree))
             return false;
     for (uint32_t i = collector->count; i-- > 0;) {
-        Reading *reading = &collector->readings[i];
+        NodeReading *reading = &collector->readings[i];
         if (reading->open && !collector->source->running)
             reading->end = collector->end;
         uint64_t end = max_u64(reading->end, reading->start);

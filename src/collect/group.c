@@ -39,13 +39,13 @@ static bool small_file_write(const char *path, const char *text) {
     return ok;
 }
 
-static void member_path(char path[SPOOL_PATH_BYTES], const Group *group) {
+static void member_path(char path[SPOOL_PATH_BYTES], const SpoolGroup *group) {
     ProcessIdentity self = os_identity();
     snprintf(path, SPOOL_PATH_BYTES, "%s/%" PRIu64 "-%" PRId64 ".member", group->folder, self.born,
              self.pid);
 }
 
-static bool member_add(const Group *group) {
+static bool member_add(const SpoolGroup *group) {
     char path[SPOOL_PATH_BYTES];
     member_path(path, group);
     return small_file_write(path, "");
@@ -84,13 +84,13 @@ static size_t spools_count(const char *folder) {
     return count;
 }
 
-static bool folder_choose(Group *group, const char *folder) {
+static bool folder_choose(SpoolGroup *group, const char *folder) {
     errno = ENAMETOOLONG;
     return (size_t)snprintf(group->folder, sizeof group->folder, "%s", folder) <
            sizeof group->folder;
 }
 
-static bool output_note(const Group *group) {
+static bool output_note(const SpoolGroup *group) {
     char path[SPOOL_PATH_BYTES];
     snprintf(path, sizeof path, "%s/output", group->folder);
     return !group->output || small_file_write(path, group->output);
@@ -98,7 +98,7 @@ static bool output_note(const Group *group) {
 
 /* Joins the folder if it is an ancestor's, for the same output. What an earlier run has left must
  * neither join this run's figures nor be lost. */
-static bool folder_consider(Group *group, const char *folder) {
+static bool folder_consider(SpoolGroup *group, const char *folder) {
     int lock = folder_lock(folder, false);
     char *meant = lock < 0 ? NULL : group_output(folder);
     Members members = members_alive(folder);
@@ -115,7 +115,7 @@ static bool folder_consider(Group *group, const char *folder) {
     return joined;
 }
 
-static bool ancestors_join(Group *group, const char *home, const char *stem) {
+static bool ancestors_join(SpoolGroup *group, const char *home, const char *stem) {
     char pattern[80];
     snprintf(pattern, sizeof pattern, "%s-*", stem);
     Listing listing;
@@ -127,7 +127,7 @@ static bool ancestors_join(Group *group, const char *home, const char *stem) {
     return joined;
 }
 
-static bool group_found(Group *group, const char *home, const char *stem) {
+static bool group_found(SpoolGroup *group, const char *home, const char *stem) {
     char folder[2 * SPOOL_PATH_BYTES];
     snprintf(folder, sizeof folder, "%s/%s-%08x", home, stem,
              (unsigned)hash_numbers((uint64_t)getpid(), clock_raw_ns()));
@@ -141,8 +141,8 @@ static bool group_found(Group *group, const char *home, const char *stem) {
     return ok;
 }
 
-bool group_join(Group *group, const char *output, bool alone, Error *error) {
-    *group = (Group){.output = output ? strdup(output) : NULL};
+bool group_join(SpoolGroup *group, const char *output, bool alone, Error *error) {
+    *group = (SpoolGroup){.output = output ? strdup(output) : NULL};
     char stem[64], *home = realpath(groups_home(), NULL);
     snprintf(stem, sizeof stem, "scopetab-%u-%08x", (unsigned)geteuid(),
              output ? (unsigned)hash_bytes(output, strlen(output)) : 0);
@@ -157,7 +157,7 @@ bool group_join(Group *group, const char *output, bool alone, Error *error) {
     return ok;
 }
 
-bool group_check_room(const Group *group, Error *error) {
+bool group_check_room(const SpoolGroup *group, Error *error) {
     enum { LEAST_BYTES = 128 << 10 };
     char path[SPOOL_PATH_BYTES];
     snprintf(path, sizeof path, "%s/trial", group->folder);
@@ -171,19 +171,19 @@ bool group_check_room(const Group *group, Error *error) {
     return ok || home_refused(cause, error);
 }
 
-bool group_join_forked(const Group *group) {
+bool group_join_forked(const SpoolGroup *group) {
     int lock = folder_lock(group->folder, false);
     bool ok = lock >= 0 && member_add(group);
     folder_unlock(lock);
     return ok;
 }
 
-void group_forget(Group *group) {
+void group_forget(SpoolGroup *group) {
     free(group->output);
-    *group = (Group){0};
+    *group = (SpoolGroup){0};
 }
 
-static bool group_write(Group *group, Error *error) {
+static bool group_write(SpoolGroup *group, Error *error) {
     char *meant = group_output(group->folder);
     Profile *profile = group_collect(group->folder, NULL, error);
     bool later = meant && strcmp(meant, group->output) != 0;
@@ -198,7 +198,7 @@ static bool group_write(Group *group, Error *error) {
 
 /* The output is final once written, since a later run may write it too. Members that live on get a
  * file of their own. */
-static void survivors_redirect(Group *group) {
+static void survivors_redirect(SpoolGroup *group) {
     group_drop_ended(group->folder);
     char *later = destination_variant(group->output, "after-", getpid());
     free(group->output);
@@ -206,7 +206,7 @@ static void survivors_redirect(Group *group) {
     output_note(group);
 }
 
-static bool member_remove(Group *group, bool write, Error *error) {
+static bool member_remove(SpoolGroup *group, bool write, Error *error) {
     int lock = folder_lock(group->folder, false);
     Members members = members_alive(group->folder);
     write &= !members.older;
@@ -223,11 +223,11 @@ static bool member_remove(Group *group, bool write, Error *error) {
     return ok;
 }
 
-bool group_leave(Group *group, Error *error) {
+bool group_leave(SpoolGroup *group, Error *error) {
     return member_remove(group, true, error);
 }
 
-void group_abandon(Group *group) {
+void group_abandon(SpoolGroup *group) {
     member_remove(group, false, NULL);
 }
 

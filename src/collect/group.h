@@ -10,25 +10,26 @@
 #include "model/profile.h"
 #include "record/recording.h"
 
-typedef struct Group {
+typedef struct SpoolGroup {
     char folder[sizeof((RecordingSettings){0}.folder)]; /* empty outside any group */
     char *output;                                       /* owned; absolute, or NULL */
-} Group;
+} SpoolGroup;
+typedef SpoolGroup Group; /* the old name, until its last users have moved */
 
 /* Joins the group of `output`, an absolute path. With `alone`, or no output, it makes a new one. */
-bool group_join(Group *group, const char *output, bool alone, Error *error);
+bool group_join(SpoolGroup *group, const char *output, bool alone, Error *error);
 /* Tries whether a spool could be made there now. */
-bool group_check_room(const Group *group, Error *error);
+bool group_check_room(const SpoolGroup *group, Error *error);
 /* For the child of a fork. False if the group has ended meanwhile. */
-bool group_join_forked(const Group *group);
+bool group_join_forked(const SpoolGroup *group);
 
 /* Leaves. Unless an older member lives on to do it, this writes the output; the last one out
  * removes the folder. After a failure the spools stay, for `scopetab recover`. */
-bool group_leave(Group *group, Error *error);
+bool group_leave(SpoolGroup *group, Error *error);
 /* Leaves without writing. The last one out removes the folder. */
-void group_abandon(Group *group);
+void group_abandon(SpoolGroup *group);
 /* Forgets the group, and leaves its folder as it is. */
-void group_forget(Group *group);
+void group_forget(SpoolGroup *group);
 
 /* A process that was seen to end. */
 typedef struct Death {

@@ -1,15 +1,16 @@
 /* Reading one node's figures, and converting them from ticks. */
 #include "collect/collector.h"
 
-static int64_t duration_ns(const Collector *collector, const Reading *reading, uint64_t duration) {
+static int64_t duration_ns(const Collector *collector, const NodeReading *reading,
+                           uint64_t duration) {
     return reading->style >= STYLE_KERNEL ? (int64_t)min_u64(duration, COLLECT_MAX_NS)
                                           : collector_ns(collector, duration);
 }
 
 /* The spread is found in ticks and then scaled. Scaling the sum of squares itself would let the
  * rounding of the total pass for a spread. */
-static Uint128 squares_convert(const Collector *collector, const Reading *reading, Uint128 squares,
-                               uint64_t total) {
+static Uint128 squares_convert(const Collector *collector, const NodeReading *reading,
+                               Uint128 squares, uint64_t total) {
     const Timing *timing = &reading->timing;
     Uint128 level = (Uint128)total * total / timing->count;
     double scale = reading->style >= STYLE_KERNEL
@@ -24,8 +25,8 @@ static Uint128 squares_convert(const Collector *collector, const Reading *readin
            (Uint128)timing->sum_ns * (Uint128)timing->sum_ns / timing->count;
 }
 
-static bool histogram_convert(Collector *collector, Reading *reading, const SpoolHistogram *pointer,
-                              int64_t latest_ns) {
+static bool histogram_convert(Collector *collector, NodeReading *reading,
+                              const SpoolHistogram *pointer, int64_t latest_ns) {
     Timing *timing = &reading->timing;
     const SpoolHistogram *histogram = collector_at(collector, pointer, sizeof *histogram);
     uint32_t count = histogram ? min_u64(histogram->count, SPOOL_BUCKETS) : 0;
@@ -44,7 +45,7 @@ static bool histogram_convert(Collector *collector, Reading *reading, const Spoo
     return timing_count_bucket(timing, timing_bucket(latest_ns), 1);
 }
 
-static bool timing_convert(Collector *collector, Reading *reading, uint64_t total) {
+static bool timing_convert(Collector *collector, NodeReading *reading, uint64_t total) {
     const SpoolNode *node = reading->node;
     const SpoolHistogram *histogram = ACQUIRE(node->histogram);
     uint64_t latest = LOAD(node->latest), range = ACQUIRE(node->range), min = LOAD(node->min);
@@ -65,7 +66,7 @@ static bool timing_convert(Collector *collector, Reading *reading, uint64_t tota
            histogram_convert(collector, reading, histogram, latest_ns);
 }
 
-bool reading_take(Collector *collector, Reading *reading) {
+bool reading_take(Collector *collector, NodeReading *reading) {
     const SpoolNode *node = reading->node;
     /* The reverse of node_count's order, so that no call is seen both as ended and as open. */
     reading->calls = min_u64(ACQUIRE(node->calls), COLLECT_MAX_NS);
@@ -108,7 +109,7 @@ static bool counters_collect(Collector *collector, const SpoolWork *work, NodeId
     return true;
 }
 
-bool extras_collect(Collector *collector, const Reading *reading) {
+bool extras_collect(Collector *collector, const NodeReading *reading) {
     const SpoolMemory *memory =
         collector_at(collector, ACQUIRE(reading->node->memory), SPOOL_SPACES * sizeof *memory);
     const SpoolWork *work = collector_at(collector, reading->node->work, sizeof *work);

@@ -49,7 +49,7 @@ static const struct {
 /* In the spool, a function's name is only its place. */
 static NameId shown_name(Collector *collector, const SpoolName *name) {
     for (uint32_t i = 0; i < collector->count; i++) {
-        const Reading *reading = &collector->readings[i];
+        const NodeReading *reading = &collector->readings[i];
         if (reading->node && reading->style == STYLE_FUNCTION && reading->node->name == name)
             return collector->profile->nodes.items[reading->id].key.name;
     }

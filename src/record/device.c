@@ -83,7 +83,7 @@ static void real_add(uint64_t *bits, double value) {
 }
 
 static SpoolCounter *counter_find(SpoolNode *node, const char *metric) {
-    Label label = tree_label(node->tree, metric, NULL);
+    ScopeName label = tree_label(node->tree, metric, NULL);
     SpoolCounter **link = &node->work->counters;
     for (; *link; link = &(*link)->next)
         if ((*link)->metric->hash == label.hash)

@@ -8,7 +8,7 @@
 /* Under `parent`, or flat if that is NULL. */
 static NOINLINE SpoolNode *node_make(SpoolNode *parent, const FunctionCall *call, bool named) {
     char place[FUNCTION_PLACE_BYTES];
-    Label label = {call->hash, place};
+    ScopeName label = {call->hash, place};
     place[0] = 0;
     if (!named)
         call->describe(call->identity, place);
@@ -44,7 +44,7 @@ static bool call_begin(const FunctionCall *call) {
     return node || pushed;
 }
 
-void function_begin(const FunctionCall *call, Entry entry) {
+void function_begin(const FunctionCall *call, RecorderEntry entry) {
     if (entry == ENTRY_RECORDING)
         frames_end_replaced(call->frame);
     if (entry != ENTRY_RECORDING || !call_begin(call))

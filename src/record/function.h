@@ -18,7 +18,7 @@ typedef struct FunctionCall {
     uint64_t identity;
 } FunctionCall;
 
-void function_begin(const FunctionCall *call, Entry entry);
+void function_begin(const FunctionCall *call, RecorderEntry entry);
 void function_end(uint64_t hash);
 
 #endif

@@ -4,7 +4,8 @@
 #include "record/hooks.h"
 #include "record/recorder.h"
 
-static void leaf_add(SpoolNode *parent, Style style, Label label, uint64_t end, uint64_t duration) {
+static void leaf_add(SpoolNode *parent, Style style, ScopeName label, uint64_t end,
+                     uint64_t duration) {
     SpoolNode *node = tree_child(parent, style, label, NULL);
     if (!node)
         return;
@@ -51,7 +52,7 @@ void sctab_async_end(sctab_async span) {
     const SpoolName *name = recording_place(tree->recording, span.opaque[0]);
     if (name) {
         uint64_t now = max_u64(recording_ticks(tree->recording), span.opaque[1]);
-        leaf_add(&tree->root, STYLE_ASYNC, (Label){name->hash, name->text}, now,
+        leaf_add(&tree->root, STYLE_ASYNC, (ScopeName){name->hash, name->text}, now,
                  now - span.opaque[1]);
         cpu_add(&tree->async_ended, 1);
     } else if (!tree->recording->settings.forked) {
@@ -63,7 +64,7 @@ void sctab_async_end(sctab_async span) {
 static void warning_put(SpoolTree *tree, const char *code, uint64_t count, const char *message,
                         bool replace) {
     Spool *spool = tree->recording->spool;
-    Label label = tree_label(tree, code, NULL);
+    ScopeName label = tree_label(tree, code, NULL);
     for (SpoolWarning *known = ACQUIRE(spool->warnings); known; known = known->next) {
         if (known->code->hash == label.hash) {
             if (replace)

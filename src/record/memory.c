@@ -79,7 +79,7 @@ static void memory_change(unsigned space, size_t size_bytes, bool freed) {
     int64_t bytes = !valid ? 0 : freed ? -(int64_t)size_bytes : (int64_t)size_bytes;
     uintptr_t epoch;
     /* A thread frees some memory after its last destructor, when it could not give a tree back. */
-    Entry entry = thread_enter(!thread_state.exit_rounds, &epoch);
+    RecorderEntry entry = thread_enter(!thread_state.exit_rounds, &epoch);
     if (entry == ENTRY_REFUSED || entry == ENTRY_NO_TREE) {
         change_without_tree(space, bytes);
     } else if (!valid) {

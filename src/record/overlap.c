@@ -49,8 +49,8 @@ static void skips_inherit(uint64_t skipped) {
 static void piece_open(const SpoolNode *earlier, uint64_t now) {
     SpoolNode *parent = thread_state.current, *node = NULL;
     if (!parent->overflow)
-        node = tree_child(parent, earlier->style, (Label){earlier->name->hash, earlier->name->text},
-                          NULL);
+        node = tree_child(parent, earlier->style,
+                          (ScopeName){earlier->name->hash, earlier->name->text}, NULL);
     SpoolShift from = *earlier->shift, *shift = node ? node_shift(node) : NULL;
     if (!shift) {
         skips_inherit(from.skipped);

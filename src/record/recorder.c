@@ -210,7 +210,7 @@ static bool entry_was_abandoned(uintptr_t here) {
     return here + SIGNAL_FRAME_BYTES >= thread_state.gate && !os_on_signal_stack();
 }
 
-Entry thread_enter(bool attach, uintptr_t *epoch) {
+RecorderEntry thread_enter(bool attach, uintptr_t *epoch) {
     uintptr_t here = cpu_stack_pointer();
     if (thread_is_inside() && !entry_was_abandoned(here))
         return ENTRY_REFUSED;
@@ -286,7 +286,7 @@ static void thread_exit(void *unused) {
 void sctab_thread_name(const char *name) {
     uintptr_t epoch;
     int programs_errno = errno;
-    Entry entry = thread_enter(false, &epoch);
+    RecorderEntry entry = thread_enter(false, &epoch);
     if (entry == ENTRY_REFUSED)
         return;
     free(thread_state.name);

@@ -49,16 +49,17 @@ Recording *recorder_acquire(void);
 /* Sends every thread through thread_enter once. */
 void recorder_alert(void);
 
-typedef enum Entry {
+typedef enum RecorderEntry {
     ENTRY_REFUSED, /* the thread is already inside the recorder; do not call thread_leave */
     ENTRY_NO_TREE,
     ENTRY_PAUSED,
     ENTRY_RECORDING,
-} Entry;
+} RecorderEntry;
+typedef RecorderEntry Entry; /* the old name, until its last users have moved */
 
 /* Brings thread_state up to date and keeps signal handlers out until thread_leave. With `attach`, a
  * thread that has no tree gets one. `epoch` is for thread_leave. */
-Entry thread_enter(bool attach, uintptr_t *epoch);
+RecorderEntry thread_enter(bool attach, uintptr_t *epoch);
 
 static inline void thread_leave(uintptr_t epoch) {
     IN_ORDER();
@@ -70,7 +71,7 @@ void thread_refused(void);
 
 /* thread_enter for what needs a tree, and at least the state `least`. If it gives false, whatever
  * had to be counted has been, and thread_leave is not called. */
-static inline bool thread_enter_tree(Entry least, uintptr_t *epoch) {
+static inline bool thread_enter_tree(RecorderEntry least, uintptr_t *epoch) {
     *epoch = thread_state.gate;
     if (LIKELY(*epoch == LOAD(recorder_epoch))) {
         thread_state.gate = cpu_stack_pointer();
@@ -80,7 +81,7 @@ static inline bool thread_enter_tree(Entry least, uintptr_t *epoch) {
             return true;
         thread_leave(GATE_LOOK);
     }
-    Entry entry = thread_enter(true, epoch);
+    RecorderEntry entry = thread_enter(true, epoch);
     if (entry == ENTRY_REFUSED)
         thread_refused();
     else if (entry < least)

@@ -40,7 +40,7 @@ static SpoolNode *scope_node(uint64_t *site, const char *text, Style style) {
 
 NOINLINE uint64_t scope_begin_slow(uint64_t *site, const char *text, Style style) {
     uintptr_t epoch;
-    Entry entry = thread_enter(true, &epoch);
+    RecorderEntry entry = thread_enter(true, &epoch);
     if (entry == ENTRY_REFUSED) {
         thread_refused();
         return 0;
@@ -126,7 +126,7 @@ void scope_end_entered(uint64_t closer) {
 
 NOINLINE void scope_end_slow(uint64_t closer) {
     uintptr_t epoch;
-    Entry entry = closer ? thread_enter(false, &epoch) : ENTRY_REFUSED;
+    RecorderEntry entry = closer ? thread_enter(false, &epoch) : ENTRY_REFUSED;
     if (entry == ENTRY_REFUSED)
         return;
     scope_end_entered(closer);

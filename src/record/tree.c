@@ -118,10 +118,10 @@ void tree_set_name(SpoolTree *tree, const char *name) {
         STORE(tree->name[i], words[i]);
 }
 
-Label tree_label(SpoolTree *tree, const char *text, uint64_t *site) {
+ScopeName tree_label(SpoolTree *tree, const char *text, uint64_t *site) {
     if (!text) {
         tree_incident(tree, INCIDENT_NULL_NAME, NULL, 1);
-        return (Label){label_hash("", 0), ""};
+        return (ScopeName){label_hash("", 0), ""};
     }
     uint64_t hash = site ? LOAD(*site) : 0;
     if (!hash) {
@@ -129,10 +129,10 @@ Label tree_label(SpoolTree *tree, const char *text, uint64_t *site) {
         if (site)
             STORE(*site, hash);
     }
-    return (Label){hash, text};
+    return (ScopeName){hash, text};
 }
 
-static SpoolName *name_make(SpoolTree *tree, Label label) {
+static SpoolName *name_make(SpoolTree *tree, ScopeName label) {
     size_t length = strnlen(label.text, SPOOL_NAME_MAX_BYTES);
     bool cut = label.text[length] != 0;
     while (cut && length && (label.text[length] & 0xC0) == 0x80)
@@ -148,7 +148,7 @@ static SpoolName *name_make(SpoolTree *tree, Label label) {
     return name;
 }
 
-const SpoolName *tree_name(SpoolTree *tree, Label label, bool own) {
+const SpoolName *tree_name(SpoolTree *tree, ScopeName label, bool own) {
     Spool *spool = tree->recording->spool;
     SpoolName **bucket = &spool->buckets[label.hash & spool->bucket_mask];
     SpoolName *head = ACQUIRE(*bucket);
@@ -247,7 +247,7 @@ static SpoolNode *child_make(SpoolNode *parent, Style style, const SpoolName *na
     return node;
 }
 
-SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPlace *place) {
+SpoolNode *tree_child(SpoolNode *parent, Style style, ScopeName label, const WorkPlace *place) {
     SpoolNode *node = node_find(parent, child_key(label.hash, style, place));
     if (node)
         return node;
@@ -272,7 +272,7 @@ SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPla
     return node;
 }
 
-static SpoolNode *flat_child(SpoolNode *parent, Style style, Label label, bool own) {
+static SpoolNode *flat_child(SpoolNode *parent, Style style, ScopeName label, bool own) {
     SpoolNode *node = node_find(parent, node_key(label.hash, style));
     const SpoolName *name = node ? NULL : tree_name(parent->tree, label, own);
     if (name && !(node = node_find(parent, node_key(name->hash, style))))
@@ -283,8 +283,9 @@ static SpoolNode *flat_child(SpoolNode *parent, Style style, Label label, bool o
     return NULL;
 }
 
-SpoolNode *tree_flat_child(SpoolTree *tree, Label label) {
-    SpoolNode *holder = flat_child(&tree->root, STYLE_BLOCK, (Label){FLAT_HASH, "[flat]"}, true);
+SpoolNode *tree_flat_child(SpoolTree *tree, ScopeName label) {
+    SpoolNode *holder =
+        flat_child(&tree->root, STYLE_BLOCK, (ScopeName){FLAT_HASH, "[flat]"}, true);
     return holder ? flat_child(holder, STYLE_FUNCTION, label, false) : NULL;
 }
 

@@ -7,10 +7,11 @@
 #include "record/recording.h"
 
 /* A name as the caller gave it. Names are told apart by their hash alone. */
-typedef struct Label {
+typedef struct ScopeName {
     uint64_t hash; /* from label_hash */
     const char *text;
-} Label;
+} ScopeName;
+typedef ScopeName Label; /* the old name, until its last users have moved */
 
 ALWAYS_INLINE uint64_t label_hash(const char *text, size_t length) {
     return hash_bytes(text, length) | UINT64_C(1) << 63;
@@ -83,11 +84,11 @@ void *tree_alloc(SpoolTree *tree, size_t size_bytes);
 void tree_incident(SpoolTree *tree, Incident incident, const SpoolName *name, uint64_t count);
 
 /* The label of any string. A NULL one is counted and named. `site` may be NULL. */
-Label tree_label(SpoolTree *tree, const char *text, uint64_t *site);
+ScopeName tree_label(SpoolTree *tree, const char *text, uint64_t *site);
 
 /* The spool's copy of a name. Past the cap it is counted and the overflow name is given, unless
  * the name is the recorder's `own`: then it is NULL, and only when the spool is full. */
-const SpoolName *tree_name(SpoolTree *tree, Label label, bool own);
+const SpoolName *tree_name(SpoolTree *tree, ScopeName label, bool own);
 
 /* What tells nodes of device work apart, beside their name. */
 typedef struct WorkPlace {
@@ -97,10 +98,10 @@ typedef struct WorkPlace {
 
 /* Finds or makes the child. Past a cap it gives an overflow node, and when the spool is full NULL;
  * both are counted. `place` is NULL but for device work. */
-SpoolNode *tree_child(SpoolNode *parent, Style style, Label label, const WorkPlace *place);
+SpoolNode *tree_child(SpoolNode *parent, Style style, ScopeName label, const WorkPlace *place);
 
 /* The tree's flat node for a function, which no cap on paths applies to. NULL as above. */
-SpoolNode *tree_flat_child(SpoolTree *tree, Label label);
+SpoolNode *tree_flat_child(SpoolTree *tree, ScopeName label);
 
 /* The node's corrections, made if need be. NULL when the spool is full. */
 SpoolShift *node_shift(SpoolNode *node);

@@ -7,7 +7,7 @@
 #include "session/state.h"
 
 /* A child whose group has already been written gets a file of its own. */
-static void group_follow(Group *group) {
+static void group_follow(SpoolGroup *group) {
     if (!group->output || group_join_forked(group))
         return;
     Error error;

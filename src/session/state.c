@@ -74,6 +74,6 @@ bool session_stop(Error *error) {
 }
 
 void session_place(RecordingSettings *settings) {
-    const Group *group = *session.outer.folder ? &session.outer : &session.own;
+    const SpoolGroup *group = *session.outer.folder ? &session.outer : &session.own;
     memcpy(settings->folder, group->folder, sizeof settings->folder);
 }

@@ -17,10 +17,10 @@ typedef struct Session {
     bool running;
     bool implicit; /* the environment started it, so sctab_start may replace it */
     bool asked;    /* the environment asked for recording, and its options apply to all sessions */
-    Group outer;   /* the environment's, for the life of the process; `run`'s has no output */
-    Group own;     /* for sctab_options.output, when there is no outer one */
-    char *output;  /* for sctab_options.output, when there is */
-    char *report;  /* options for a table at exit */
+    SpoolGroup outer; /* the environment's, for the life of the process; `run`'s has no output */
+    SpoolGroup own;   /* for sctab_options.output, when there is no outer one */
+    char *output;     /* for sctab_options.output, when there is */
+    char *report;     /* options for a table at exit */
     uint64_t (*clock_ns)(void);
 } Session;
 

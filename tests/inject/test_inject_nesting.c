@@ -38,7 +38,7 @@ static void perform(Call call, bool begin, int depth) {
     uint64_t hash = label_hash(name, strlen(name)), domain = call.kind == OTHER_RANGES;
     if (call.kind == FUNCTIONS) {
         uintptr_t epoch;
-        Entry entry = thread_enter(true, &epoch);
+        RecorderEntry entry = thread_enter(true, &epoch);
         /* Frames as inlined calls have them, so that none looks replaced. */
         SpoolFrame frame = {.stack = 16, .caller = 1, .origin = (uintptr_t)depth};
         if (begin)

@@ -31,7 +31,7 @@ static NOINLINE void enter_slowly(void *function, uintptr_t stack, void *caller,
         return;
     session_start_from_environment();
     uintptr_t epoch;
-    Entry entry = thread_enter(!recorder_is_paused(), &epoch);
+    RecorderEntry entry = thread_enter(!recorder_is_paused(), &epoch);
     if (entry == ENTRY_REFUSED) {
         thread_refused();
         return;
