@@ -304,9 +304,9 @@ static bool collector_run(Collector *collector) {
 
 Profile *spool_collect(const SpoolSource *source, Error *error) {
     const Spool *spool = source->bytes;
-    if (source->size_bytes < sizeof *spool || ACQUIRE(spool->magic) != SPOOL_MAGIC ||
+    if (source->size_bytes < sizeof *spool || ACQUIRE(spool->version) != spool_version ||
         spool->epoch_ns < 0 || spool->epoch_ns > 5 * COLLECT_MAX_NS) {
-        error_format(error, "its header is damaged, or another release of scopetab wrote it");
+        error_format(error, "its header is damaged, or a later release of scopetab wrote it");
         return NULL;
     }
     FunctionNames functions = {0};

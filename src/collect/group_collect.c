@@ -6,6 +6,7 @@
 #include "base/os/region.h"
 #include "collect/collect.h"
 #include "collect/group.h"
+#include "collect/spool_1_0.h"
 #include "model/merge.h"
 
 typedef struct Gathering {
@@ -20,7 +21,7 @@ typedef struct Gathering {
 static const Spool *spool_map(const char *path, bool writable, size_t *size_bytes) {
     Spool *spool = region_reopen(path, writable, size_bytes);
     bool whole = spool && *size_bytes >= sizeof *spool;
-    if (whole && (ACQUIRE(spool->magic) || LOAD(spool->nodes)))
+    if (whole && (ACQUIRE(spool->version) || LOAD(spool->nodes)))
         return spool;
     if (spool)
         region_release(spool, *size_bytes);
@@ -34,9 +35,30 @@ static bool header_read(const char *path, Spool *header) {
     const Spool *spool = spool_map(path, false, &size_bytes);
     if (!spool)
         return false;
-    memcpy(header, spool, sizeof *header);
+    if (old_spool_recognise(spool, size_bytes))
+        old_spool_header(spool, header);
+    else
+        memcpy(header, spool, sizeof *header);
     region_release((void *)spool, size_bytes);
-    return header->magic == SPOOL_MAGIC;
+    return header->version == spool_version;
+}
+
+/* spool_map for reading, in today's layout whichever release wrote it. */
+static const Spool *spool_load(const char *path, size_t *size_bytes) {
+    const Spool *mapped = spool_map(path, false, size_bytes);
+    if (!mapped || !old_spool_recognise(mapped, *size_bytes))
+        return mapped;
+    size_t mapped_bytes = *size_bytes;
+    const Spool *converted = old_spool_convert(path, mapped, size_bytes);
+    region_release((void *)mapped, mapped_bytes);
+    return converted;
+}
+
+static bool spool_is_empty(const Spool *header) {
+    for (int i = 0; i < INCIDENTS; i++)
+        if (header->incidents[i].count)
+            return false;
+    return !header->trees;
 }
 
 void spool_retire(const char *path, ClockPair time) {
@@ -53,14 +75,15 @@ void spool_retire(const char *path, ClockPair time) {
     Spool *spool = (Spool *)spool_map(path, true, &size_bytes);
     if (!spool)
         return;
-    spool->released = time;
-    size_t buckets_bytes = ((size_t)spool->bucket_mask + 1) * sizeof *spool->buckets;
-    bool empty = !spool->trees;
-    for (int i = 0; i < INCIDENTS; i++)
-        empty &= !spool->incidents[i].count;
-    if (empty)
+    bool is_old = old_spool_recognise(spool, size_bytes);
+    if (is_old)
+        old_spool_set_released(spool, time);
+    else
+        spool->released = time;
+    size_t buckets_bytes = ((size_t)header.bucket_mask + 1) * sizeof *spool->buckets;
+    if (header_read(path, &header) && spool_is_empty(&header))
         unlink(path);
-    else if (sizeof *spool + buckets_bytes <= size_bytes)
+    else if (!is_old && sizeof *spool + buckets_bytes <= size_bytes)
         region_discard(spool->buckets, buckets_bytes);
     region_release(spool, size_bytes);
 }
@@ -98,7 +121,7 @@ static bool profile_absorb(Profile **into, Profile *part, bool continuing, Error
 
 static bool spool_add(Gathering *gathering, const char *path, const char *successor, Error *error) {
     SpoolSource source = {.functions = &gathering->functions};
-    const Spool *spool = source.bytes = spool_map(path, false, &source.size_bytes);
+    const Spool *spool = source.bytes = spool_load(path, &source.size_bytes);
     if (!spool && !errno)
         return true;
     Error cause;

@@ -125,7 +125,7 @@ static Spool *spool_make(Recording *recording) {
     memcpy(name->text, overflow, sizeof overflow);
     spool->overflow_name = name;
     spool_describe(spool, recording);
-    PUBLISH(spool->magic, SPOOL_MAGIC);
+    PUBLISH(spool->version, spool_version);
     return spool;
 }
 

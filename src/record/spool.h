@@ -2,7 +2,11 @@
  *
  * It may be a shared file, which another process reads after a crash. So everything that a reader
  * needs is inside it, is complete before a pointer to it is published, and is never freed or moved.
- * Pointers are the writer's own; a reader subtracts Spool.self. Only this build can read it. */
+ * Pointers are the writer's own; a reader subtracts Spool.self.
+ *
+ * Fields, styles and incidents may be added anywhere: the version changes by itself, and
+ * collect/spool_1_0.c converts the spools of released libraries, leaving new fields zero. New kinds
+ * of event take the next number. */
 #ifndef RECORD_SPOOL_H
 #define RECORD_SPOOL_H
 
@@ -10,8 +14,8 @@
 #include "base/os/cpu_basics.h"
 #include "base/os/process.h"
 
-/* Changes whenever the layout does. */
-#define SPOOL_MAGIC UINT64_C(0x316C6F6F70736373)
+/* A hash of this file, which record/part.cmake works out. */
+extern const uint64_t spool_version __attribute__((visibility("hidden")));
 
 #define SPOOL_NAME_MAX_BYTES 16384
 #define SPOOL_NODE_BITS 22
@@ -231,7 +235,7 @@ typedef struct SpoolLimits {
 } SpoolLimits;
 
 typedef struct Spool {
-    uint64_t magic; /* written last */
+    uint64_t version; /* spool_version; written last */
     const struct Spool *self;
     uint64_t size_bytes;
     SpoolLimits limits;

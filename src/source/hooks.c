@@ -28,7 +28,7 @@ _Static_assert(sizeof HOOKS_NOTE_NAME == 8, "the note's name needs no padding");
 // clang-format off
 __asm__(".pushsection .note.scopetab, \"a\", %note\n"
         ".balign 4\n"
-        ".long 8, 8, " NUMBER_TEXT(HOOKS_VERSION) "\n"
+        ".long 8, 8, " NUMBER_TEXT(HOOKS_COUNT) "\n"
         ".asciz \"" HOOKS_NOTE_NAME "\"\n"
         ".quad inject_hooks - .\n"
         ".popsection");

@@ -12,8 +12,11 @@
 
 /* The note's name. Its content is the distance, in 8 bytes, from that content to the Hooks. */
 #define HOOKS_NOTE_NAME "sctab-h"
-/* The note's type, which changes whenever Hooks does. */
-#define HOOKS_VERSION 1
+/* The note's type is the number of functions in that copy's Hooks. A program may hold a copy from
+ * an earlier release, so new functions go at the end, and hooks_find leaves NULL those that the
+ * copy lacks. Release 1.0, which has 10, gave its note the type 1. */
+#define HOOKS_COUNT 10
+#define HOOKS_COUNT_OF_TYPE(type) ((type) == 1 ? 10 : (type))
 
 typedef void FunctionHook(void *function, void *caller);
 typedef const void *NvtxExportTable(uint32_t id);
@@ -30,6 +33,9 @@ typedef struct Hooks {
     void *(*block_reallocate)(Reallocator *reallocate, void *block, size_t size_bytes);
     void (*warn)(const char *code, uint64_t count, const char *message);
 } Hooks;
+
+_Static_assert(sizeof(Hooks) == HOOKS_COUNT * sizeof(void (*)(void)), "update HOOKS_COUNT");
+_Static_assert(offsetof(Hooks, warn) == 9 * sizeof(void (*)(void)), "add hooks at the end");
 
 /* The entries that others look up by name, in libscopetab and in the preloaded library alike. */
 EXPORTED int InitializeInjection(void);

@@ -1,4 +1,5 @@
 scopetab_cli_test(old_profiles)
+scopetab_cli_test(old_programs)
 
 # These look at the files that are released, which a sanitizer's build is not.
 if(NOT SCOPETAB_SANITIZE AND SCOPETAB_INSTALL)
@@ -11,5 +12,6 @@ endif()
 
 # Built here only to be checked like all other code; the tests build them as a user would.
 scopetab_program(consumer consumer/consumer.c)
+scopetab_program(old_program old_program.c)
 add_library(constants OBJECT constants.c)
 target_link_libraries(constants PRIVATE scopetab)

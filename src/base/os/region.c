@@ -135,6 +135,20 @@ void *region_reopen(const char *path, bool writable, size_t *size_bytes) {
                                                         : NULL;
 }
 
+bool region_read(const char *path, void *buffer, size_t size_bytes) {
+    int fd = file_open(path, O_RDONLY);
+    size_t done_bytes = 0;
+    while (fd >= 0 && done_bytes < size_bytes) {
+        errno = EIO; /* for a file that has become shorter */
+        long got = syscall(SYS_read, fd, (char *)buffer + done_bytes, size_bytes - done_bytes);
+        if (got <= 0 && errno != EINTR)
+            break;
+        done_bytes += got > 0 ? (size_t)got : 0;
+    }
+    file_close(fd);
+    return done_bytes == size_bytes;
+}
+
 void region_release(void *region, size_t size_bytes) {
     munmap(region, size_bytes);
 }

@@ -33,6 +33,9 @@ void region_discard(void *start, size_t size_bytes);
 void *region_open(const char *path, size_t *size_bytes);
 /* The same for the file of a region. It fails with EINVAL if no page was ever committed. */
 void *region_reopen(const char *path, bool writable, size_t *size_bytes);
+/* Copies the start of a region's file. Unlike a mapping, this needs no room on the device for the
+ * file's holes. */
+bool region_read(const char *path, void *buffer, size_t size_bytes);
 void region_release(void *region, size_t size_bytes);
 
 #endif

@@ -12,6 +12,7 @@
 
 typedef struct Search {
     const Hooks *hooks;
+    size_t count; /* of the functions in them */
     const char *path;
 } Search;
 
@@ -19,19 +20,20 @@ static size_t padded(size_t size_bytes, size_t alignment) {
     return (size_bytes + alignment - 1) / alignment * alignment;
 }
 
-static const Hooks *notes_search(const char *at, const char *end, size_t alignment) {
+static void notes_search(Search *search, const char *at, const char *end, size_t alignment) {
     int64_t distance;
     for (Elf64_Nhdr note; end - at >= (ptrdiff_t)(sizeof note + sizeof HOOKS_NOTE_NAME + 8);) {
         memcpy(&note, at, sizeof note);
         const char *content = at + padded(sizeof note + note.n_namesz, alignment);
-        if (note.n_type == HOOKS_VERSION && note.n_descsz == sizeof distance &&
+        if (note.n_descsz == sizeof distance &&
             memcmp(at + sizeof note, HOOKS_NOTE_NAME, sizeof HOOKS_NOTE_NAME) == 0) {
             memcpy(&distance, content, sizeof distance);
-            return (const Hooks *)(content + distance);
+            search->hooks = (const Hooks *)(content + distance);
+            search->count = HOOKS_COUNT_OF_TYPE(note.n_type);
+            return;
         }
         at = content + padded(note.n_descsz, alignment);
     }
-    return NULL;
 }
 
 static int file_search(struct dl_phdr_info *file, size_t size_bytes, void *context) {
@@ -42,11 +44,26 @@ static int file_search(struct dl_phdr_info *file, size_t size_bytes, void *conte
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
         const char *notes = (const char *)(file->dlpi_addr + segment->p_vaddr);
         if (segment->p_type == PT_NOTE)
-            search->hooks =
-                notes_search(notes, notes + segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+            notes_search(search, notes, notes + segment->p_memsz, segment->p_align == 8 ? 8 : 4);
     }
     search->path = file->dlpi_name;
     return search->hooks != NULL;
+}
+
+/* Hooks with today's members, for those of an earlier release. Threads that race here store the
+ * same values. */
+static const Hooks *hooks_extend(const Search *search) {
+    typedef void (*AnyFunction)(void);
+    static union {
+        Hooks hooks;
+        AnyFunction functions[HOOKS_COUNT];
+    } extended;
+    for (size_t i = 0; i < search->count; i++) {
+        AnyFunction function;
+        memcpy(&function, (const char *)search->hooks + i * sizeof function, sizeof function);
+        STORE(extended.functions[i], function);
+    }
+    return &extended.hooks;
 }
 
 static const Hooks *hooks_loaded(void) {
@@ -55,7 +72,7 @@ static const Hooks *hooks_loaded(void) {
     /* This keeps a plug-in loaded, and waits for one that another thread is loading. */
     if (search.hooks && *search.path && !dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD))
         return NULL;
-    return search.hooks;
+    return search.hooks && search.count < HOOKS_COUNT ? hooks_extend(&search) : search.hooks;
 }
 
 const char *owner_of(const void *address) {
