@@ -11,7 +11,7 @@ endfunction()
 scopetab_subfolders(library_folders base record source model write)
 list(APPEND library_folders collect analyse view view/tally session)
 list(REMOVE_ITEM library_folders source/preload)
-scopetab_subfolders(tool_folders import cli collect analyse view)
+scopetab_subfolders(tool_folders import request cli collect analyse view)
 list(REMOVE_ITEM tool_folders ${library_folders})
 
 function(scopetab_sources variable)

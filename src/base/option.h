@@ -9,6 +9,7 @@
 #ifndef BASE_OPTION_H
 #define BASE_OPTION_H
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -48,5 +49,13 @@ bool option_apply(const Option *option, void *target, const char *value, Error *
 
 /* Applies each option whose variable is set and not empty, unless its field is no longer zero. */
 bool options_from_environment(const Option *table, void *target, Error *error);
+
+/* Applies a text such as "--view tree --filter 'a b'", which may be NULL. The tables, up to a NULL,
+ * share one target. The text's words go to `arena`. */
+bool options_from_text(const Option *const *tables, void *target, const char *text, Arena *arena,
+                       Error *error);
+
+/* Whether the option is one of `names`, as in "format limit". */
+bool option_is_listed(const Option *option, const char *names);
 
 #endif

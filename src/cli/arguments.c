@@ -29,13 +29,7 @@ static const Option help_all_option = {"help-all", NULL, "Show the help with eve
 static bool is_taken(const CommandLine *line, const Option *option) {
     if (option_find(line->own, option->name))
         return false;
-    for (const char *word = line->taken; word && *word; word += strspn(word, " ")) {
-        size_t length = strcspn(word, " ");
-        if (length == strlen(option->name) && memcmp(word, option->name, length) == 0)
-            return true;
-        word += length;
-    }
-    return !line->taken;
+    return !line->taken || option_is_listed(option, line->taken);
 }
 
 /* One entry of the help, such as ("-o FILE", "Write to FILE"). */

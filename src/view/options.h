@@ -64,9 +64,12 @@ static inline const Rules *options_rules(const ReportOptions *options) {
 /* Its target is a ReportOptions. */
 extern const Option report_options[];
 
-/* Applies a text such as "--view tree --filter 'a b'", which may be NULL. Its words go to `arena`.
- */
-bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error *error);
+/* options_from_text for these options. */
+static inline bool options_parse(ReportOptions *options, const char *text, Arena *arena,
+                                 Error *error) {
+    return options_from_text((const Option *const[]){report_options, NULL}, options, text, arena,
+                             error);
+}
 
 /* Adds the columns of one word of --columns, such as "memory" or "p99.9". */
 bool options_add_columns(ReportOptions *options, const char *word, Error *error);

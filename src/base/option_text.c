@@ -1,7 +1,7 @@
-/* Report options given as one string, split as a shell would split words and quotes. */
+/* Options given as one string, split as a shell would split words and quotes. */
 #include <string.h>
 
-#include "view/options.h"
+#include "base/option.h"
 
 static const char spaces[] = " \t\r\n";
 
@@ -20,7 +20,25 @@ static bool next_word(char **text, char **word, Error *error) {
     return !quote || error_set(error, "a quote is not closed in the options");
 }
 
-bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error *error) {
+bool option_is_listed(const Option *option, const char *names) {
+    for (const char *word = names; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        if (length == strlen(option->name) && memcmp(word, option->name, length) == 0)
+            return true;
+        word += length;
+    }
+    return false;
+}
+
+static const Option *word_find(const Option *const *tables, const char *word) {
+    const Option *option = NULL;
+    for (; strncmp(word, "--", 2) == 0 && !option && *tables; tables++)
+        option = option_find(*tables, word + 2);
+    return option;
+}
+
+bool options_from_text(const Option *const *tables, void *target, const char *text, Arena *arena,
+                       Error *error) {
     char *word, *rest = arena_text(arena, text, text ? strlen(text) : 0);
     if (!rest)
         return error_memory(error);
@@ -30,8 +48,7 @@ bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error
         char *value = strchr(word, '=');
         if (value)
             *value++ = 0;
-        const Option *option =
-            strncmp(word, "--", 2) == 0 ? option_find(report_options, word + 2) : NULL;
+        const Option *option = word_find(tables, word);
         if (!option)
             return error_set(error, "unknown option '%s'", word);
         if (!option->argument && value)
@@ -40,7 +57,7 @@ bool options_parse(ReportOptions *options, const char *text, Arena *arena, Error
             return false;
         if (option->argument && !value)
             return error_set(error, "%s needs a value: %s", word, option->argument);
-        if (!option_apply(option, options, value, error))
+        if (!option_apply(option, target, value, error))
             return false;
     }
     return false;
