@@ -10,7 +10,8 @@
 #define MERGE_POOL_NODES 65536
 
 /* Adds `from`, which stays the caller's. False when memory runs out; `into` is then only fit to be
- * freed. If only one side has a timeline, the events are dropped with a warning. */
+ * freed. If only one side has a timeline, the events are dropped with a warning. Processes of the
+ * same `series` become one, and so do their threads with the same id. */
 bool profile_merge(Profile *into, const Profile *from, Error *error);
 
 /* Adds a later session of the same process. Each profile has one process and no pool. Threads with

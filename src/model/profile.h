@@ -25,6 +25,12 @@ typedef struct Process {
     int32_t rank;
     Interval life;
     MemoryLevel memory[MEMORY_SPACES];
+    /* Not 0 where the profile holds one interval of the process's life, as from `run --every`. All
+     * of its intervals have the same number, and a merge makes one process of them again. */
+    uint64_t series;
+    /* Not 0 where its earlier events were let go, as by `run --keep-last`: the timeline begins
+     * here, while the trees cover all of its life. */
+    int64_t events_from_ns;
 } Process;
 
 typedef struct Thread {
@@ -69,6 +75,7 @@ typedef struct Profile {
     bool has_memory;                      /* an allocation or a free was seen */
     bool pytorch_rules;     /* folded under --compat pytorch; such a profile is not saved */
     bool counters_replayed; /* kernels ran several times for their counters, which distorts times */
+    bool never_pooled;      /* merges into it leave each thread its own tree, however large */
     Index node_index;       /* of the first `indexed_nodes` nodes; profile_node keeps it */
     size_t indexed_nodes;
 } Profile;

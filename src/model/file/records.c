@@ -265,6 +265,17 @@ RECORD_READER(measure_read) {
     return reader->failed || node_add_measure(&profile->nodes.items[id], value);
 }
 
+RECORD_READER(part_read) {
+    uint64_t process = get_below(reader, profile->processes.count);
+    uint64_t series = get_unsigned(reader);
+    int64_t events_from_ns = get_signed(reader);
+    if (reader->failed)
+        return true;
+    profile->processes.items[process].series = series;
+    profile->processes.items[process].events_from_ns = events_from_ns;
+    return true;
+}
+
 RECORD_READER(stacks_read) {
     uint64_t kind = get_unsigned(reader);
     ByteReader file = get_block(reader);
@@ -286,6 +297,7 @@ const SectionKind *section_kind(const uint8_t *tag) {
         {"WARN", warning_read, false}, {"SPAN", span_read, true},     {"WORK", work_read, true},
         {"MEMO", memory_read, true},   {"STEP", step_read, true},     {"WAIT", wait_read, true},
         {"ORIG", origin_read, false},  {"MEAS", measure_read, false}, {"STAK", stacks_read, false},
+        {"PART", part_read, false},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (memcmp(kinds[i].tag, tag, 4) == 0)

@@ -234,6 +234,17 @@ static void measures_write(Encoder *encoder, const Profile *profile) {
     }
 }
 
+static void parts_write(Encoder *encoder, const Profile *profile) {
+    VEC_EACH (process, &profile->processes) {
+        if (!process->series && !process->events_from_ns)
+            continue;
+        ByteWriter *writer = record(encoder, "PART");
+        put_unsigned(writer, (uint64_t)(process - profile->processes.items));
+        put_unsigned(writer, process->series);
+        put_signed(writer, process->events_from_ns);
+    }
+}
+
 /* Each kind of stacks is a whole file inside one record. */
 static void stacks_write(Encoder *encoder, const Profile *profile) {
     for (int kind = 0; kind < STACKS_KINDS; kind++) {
@@ -284,6 +295,7 @@ bool profile_encode(const Profile *profile, FILE *out, Error *error) {
     waits_write(&encoder, &profile->timeline);
     origins_write(&encoder, profile);
     measures_write(&encoder, profile);
+    parts_write(&encoder, profile);
     stacks_write(&encoder, profile);
     sections_require(&encoder, true);
     ByteWriter *last = record(&encoder, "DONE");
