@@ -2,7 +2,7 @@
 #include "import/chrome/fields.h"
 
 #include "base/hash.h"
-#include "import/json/name_end.h"
+#include "import/chrome/name_end.h"
 
 /* A field's row holds the joints that follow its value. Other keys share rows, by their hash. */
 enum {

@@ -2,7 +2,7 @@
 #ifndef IMPORT_CHROME_FIELDS_H
 #define IMPORT_CHROME_FIELDS_H
 
-#include "import/json/keys.h"
+#include "import/chrome/keys.h"
 
 typedef struct Fields {
     uint32_t present; /* a bit for each field */

@@ -1,7 +1,7 @@
 /* The order of a fold's stages, and the processes, threads and sessions that it makes. */
 #include "import/fold/fold.h"
 
-#include "import/chrome/pairs.h"
+#include "import/fold/pairs.h"
 #include "import/fold/folding.h"
 #include "model/intervals.h"
 

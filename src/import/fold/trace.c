@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "import/chrome/label.h"
-#include "import/chrome/readings.h"
+#include "import/fold/types.h"
+#include "import/chrome/counters.h"
 
 /* Ids below this are their own links; others are numbered as they come. */
 #define SMALL_IDS (UINT32_C(3) << 30)

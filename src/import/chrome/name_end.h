@@ -1,6 +1,6 @@
 /* Looking ahead for where a name with unescaped quotes may end. */
-#ifndef IMPORT_JSON_NAME_END_H
-#define IMPORT_JSON_NAME_END_H
+#ifndef IMPORT_CHROME_NAME_END_H
+#define IMPORT_CHROME_NAME_END_H
 
 #include "import/json/json.h"
 

@@ -1,5 +1,5 @@
 /* Few traces have counters, so the arguments that hold them are parsed a second time. */
-#include "import/chrome/readings.h"
+#include "import/chrome/counters.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* What may follow a name: a key of the format, or the end of its object and then an event. */
-#include "import/json/name_end.h"
+#include "import/chrome/name_end.h"
 
-#include "import/json/keys.h"
+#include "import/chrome/keys.h"
 
 typedef enum Object { OBJECT_OTHER, OBJECT_UNCLEAR, OBJECT_EVENT } Object;
 

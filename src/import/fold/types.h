@@ -1,6 +1,6 @@
 /* The names and shapes of a trace's events, each tidied once. */
-#ifndef IMPORT_CHROME_LABEL_H
-#define IMPORT_CHROME_LABEL_H
+#ifndef IMPORT_FOLD_TYPES_H
+#define IMPORT_FOLD_TYPES_H
 
 #include "base/hash.h"
 #include "import/fold/trace.h"

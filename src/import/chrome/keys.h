@@ -1,6 +1,6 @@
 /* What the keys in a trace event stand for. */
-#ifndef IMPORT_JSON_KEYS_H
-#define IMPORT_JSON_KEYS_H
+#ifndef IMPORT_CHROME_KEYS_H
+#define IMPORT_CHROME_KEYS_H
 
 #include "import/json/json.h"
 

@@ -1,7 +1,7 @@
 /* Matching begins with ends by time, since a file may list them in any order. */
-#include "import/chrome/pairs.h"
+#include "import/fold/pairs.h"
 
-#include "import/chrome/label.h"
+#include "import/fold/types.h"
 #include "import/fold/sort.h"
 
 /* How many begins an end looks at to find its own name. */

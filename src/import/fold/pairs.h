@@ -1,6 +1,6 @@
 /* Making spans of the events that come in two halves. */
-#ifndef IMPORT_CHROME_PAIRS_H
-#define IMPORT_CHROME_PAIRS_H
+#ifndef IMPORT_FOLD_PAIRS_H
+#define IMPORT_FOLD_PAIRS_H
 
 #include "import/fold/trace.h"
 

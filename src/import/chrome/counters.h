@@ -1,6 +1,6 @@
 /* Hardware counter values in an event's arguments. Both give false when memory runs out. */
-#ifndef IMPORT_CHROME_READINGS_H
-#define IMPORT_CHROME_READINGS_H
+#ifndef IMPORT_CHROME_COUNTERS_H
+#define IMPORT_CHROME_COUNTERS_H
 
 #include "import/fold/trace.h"
 

@@ -1,5 +1,5 @@
 /* The rules about names, and the one spelling of shapes. */
-#include "import/chrome/label.h"
+#include "import/fold/types.h"
 
 #include <stdio.h>
 

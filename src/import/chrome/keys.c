@@ -1,5 +1,5 @@
 /* The keys of an event and of its arguments. */
-#include "import/json/keys.h"
+#include "import/chrome/keys.h"
 
 typedef struct Key {
     const char *text;
