@@ -1,50 +1,45 @@
-/* Choosing the reader for a file. */
+/* Choosing the importer for a file. */
 #include "import/file.h"
 
-#include <string.h>
+#include "import/foreign.h"
 
-#include "import/chrome/reader.h"
-#include "model/file/sctab.h"
+#define IMPORTER(name) extern const Importer name##_importer;
+#include "import/importers.def"
+#undef IMPORTER
 
-static Profile *sctab_import(Source *source, bool events, Error *error) {
-    VEC(char) bytes = {0};
-    bool ok;
-    size_t got;
-    do {
-        ok = vec_reserve(&bytes, bytes.count + BLOCK_BYTES_DEFAULT);
-        got = ok ? source_read(source, bytes.items + bytes.count, BLOCK_BYTES_DEFAULT) : 0;
-        bytes.count += got;
-    } while (got);
-    Profile *profile = NULL;
-    if (!ok)
-        error_format(error, "out of memory");
-    else if (!source->failed)
-        profile = profile_decode((const uint8_t *)bytes.items, bytes.count, events, error);
-    vec_free(&bytes);
-    return profile;
+static const Importer *const importers[] = {
+#define IMPORTER(name) &name##_importer,
+#include "import/importers.def"
+#undef IMPORTER
+};
+
+static const Importer *importer_choose(const ByteSource *source) {
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(importers) && !importers[i]->recognises(source))
+        i++;
+    return importers[i];
 }
 
-/* The magic's line end is left to the decoder, which can say that a transfer changed it. */
-static bool is_sctab(const Source *source) {
-    size_t count = min_u64(source->head_bytes, SCTAB_MAGIC_BYTES - 2);
-    return count > 1 && memcmp(source->head, SCTAB_MAGIC, count) == 0;
+static void failure_explain(const ByteSource *source, Content content, Error *error) {
+    const char *advice = foreign_by_head(source->head, source->head_bytes);
+    /* Damaged compressed data may come out as text that makes no sense, before it is found out. */
+    if (source->failed)
+        *error = source->error;
+    else if (advice && content == CONTENT_UNKNOWN)
+        error_format(error, "%s", advice);
 }
 
 Profile *file_import(FILE *stream, const ReadOptions *options, Progress *progress, Content *content,
                      Error *error) {
-    Source source;
+    ByteSource source;
     Profile *profile = NULL;
     *content = CONTENT_UNKNOWN;
-    if (!source_open(&source, stream, progress)) {
-        *error = source.error;
-    } else if (is_sctab(&source)) {
+    if (source_open(&source, stream, progress)) {
         *content = CONTENT_PROFILE;
-        profile = sctab_import(&source, options->events, error);
-        if (source.failed)
-            *error = source.error;
-    } else {
-        profile = reader_import(&source, options, content, error);
+        profile = importer_choose(&source)->read(&source, options, content, error);
     }
+    if (!profile)
+        failure_explain(&source, *content, error);
     source_close(&source);
     return profile;
 }

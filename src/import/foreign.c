@@ -1,6 +1,8 @@
 /* What other profilers' files and archives look like. */
 #include "import/foreign.h"
 
+#include "import/json/json.h"
+
 #define MAGIC(offset, bytes, advice)                                                               \
     { bytes, offset, sizeof(bytes) - 1, advice }
 
@@ -38,20 +40,6 @@ static const struct {
     MAGIC(0, "<", "this is HTML or XML, as a failed download leaves; get the JSON trace itself"),
 };
 
-static const struct {
-    const char *key, *advice;
-} keys[] = {
-    {"nodes",
-     "this looks like a PyTorch execution trace (or a V8 CPU profile), which has no spans; "
-     "save a Chrome trace with torch.profiler's export_chrome_trace"},
-    {"ph", "this holds events with no array around them; if there is one a line, try `jq -s . "
-           "FILE | scopetab report -`"},
-    {"profiles", "this looks like a speedscope profile; save it in the Chrome trace format"},
-    {"rocprofiler-sdk-tool", "this is rocprofv3's own JSON; use `--output-format pftrace`, then "
-                             "Perfetto's `traceconv json`"},
-    {"rows", "this looks like a report, not a trace; give the trace or .sctab file behind it"},
-};
-
 /* A Perfetto trace is a run of protobuf fields number 1: a tag of 0x0A, a length, the packet. JSON
  * may start with the same byte, a line feed, but has no other control characters there. */
 static bool is_perfetto(const uint8_t *head, size_t size_bytes) {
@@ -75,12 +63,5 @@ const char *foreign_by_head(const uint8_t *head, size_t size_bytes) {
     if (is_perfetto(head, size_bytes))
         return "this looks like a Perfetto protobuf trace; convert it with Perfetto's `traceconv "
                "json FILE trace.json`";
-    return NULL;
-}
-
-const char *foreign_by_key(Text key) {
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (text_is(key, keys[i].key))
-            return keys[i].advice;
     return NULL;
 }

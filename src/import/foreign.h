@@ -1,12 +1,10 @@
-/* Naming files that are not Chrome traces, with a way to get one. */
+/* Naming files that no importer reads, with a way to get one that it does. */
 #ifndef IMPORT_FOREIGN_H
 #define IMPORT_FOREIGN_H
 
-#include "import/json/json.h"
+#include "base/util.h"
 
-/* Each gives a sentence, or NULL if it cannot tell. */
+/* A sentence, or NULL if the file's first bytes do not tell. */
 const char *foreign_by_head(const uint8_t *head, size_t size_bytes);
-/* By a key of the outermost JSON object. */
-const char *foreign_by_key(Text key);
 
 #endif

@@ -76,8 +76,10 @@ static void file_load(Import *import, Result *result) {
     Content content = CONTENT_UNKNOWN;
     FILE *stream = is_standard_input(path) ? stdin : fopen(path, "rbe");
     if (stream) {
+        ReadOptions options = import->read;
+        options.path = stream == stdin ? NULL : path;
         result->profile =
-            file_import(stream, &import->read, &import->progress, &content, &result->error);
+            file_import(stream, &options, &import->progress, &content, &result->error);
         if (stream != stdin)
             fclose(stream);
         if (!result->profile)

@@ -1,6 +1,7 @@
 /* Few traces have counters, so the arguments that hold them are parsed a second time. */
 #include "import/chrome/counters.h"
 
+#include <locale.h>
 #include <math.h>
 
 #include "import/json/number.h"
@@ -34,31 +35,38 @@ static bool members_close(Members *members) {
     return !members->scanner.out_of_memory;
 }
 
-static bool reading_add(Trace *trace, Members *members) {
+static bool sample_add(Trace *trace, Members *members) {
     Text metric = members->key, number = json_text(&members->scanner, &members->value);
     /* NVIDIA's names have the form unit__quantity. */
     if (!memmem(metric.bytes, metric.length, "__", 2))
         return true;
     char *after;
-    Reading reading = {.metric = names_intern(&trace->profile->names, metric.bytes, metric.length)};
+    CounterSample sample = {.metric =
+                                names_intern(&trace->profile->names, metric.bytes, metric.length)};
     const char *copy = arena_text(&members->scanner.arena, number.bytes, number.length);
-    if (!copy || reading.metric == NAME_NONE)
+    if (!copy || sample.metric == NAME_NONE)
         return false;
-    reading.value = strtod(copy, &after);
+    /* A program that calls this as a library may have set a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain)
+        return false;
+    sample.value = strtod_l(copy, &after, plain);
+    freelocale(plain);
     if (after == copy || *after)
-        reading.value = NAN;
-    return vec_push(&trace->readings, reading);
+        sample.value = NAN;
+    return vec_push(&trace->counter_samples, sample);
 }
 
-bool readings_add(Trace *trace, Text arguments) {
+static bool samples_add(Trace *trace, Text arguments) {
     Members members = members_of(arguments);
     bool ok = true;
     while (ok && members_next(&members))
-        ok = reading_add(trace, &members);
+        ok = sample_add(trace, &members);
     return members_close(&members) && ok &&
-           vec_push(&trace->readings, (Reading){.metric = NAME_NONE});
+           vec_push(&trace->counter_samples, (CounterSample){.metric = NAME_NONE});
 }
 
+/* A sum that makes no sense gets no launches, and the fold warns of it. */
 static bool sum_add(Trace *trace, Text metric, const Value *parts) {
     CounterValue value = {.metric =
                               names_intern(&trace->profile->names, metric.bytes, metric.length)};
@@ -84,11 +92,29 @@ static bool sum_add(Trace *trace, Text metric, const Value *parts) {
            vec_push(&trace->counter_sums, value);
 }
 
-bool readings_add_sums(Trace *trace, Text sums) {
+static bool sums_add(Trace *trace, Text sums) {
     Members members = members_of(sums);
     bool ok = true;
     while (ok && members_next(&members))
         ok = sum_add(trace, members.key, &members.value);
     return members_close(&members) && ok &&
            vec_push(&trace->counter_sums, (CounterValue){.metric = NAME_NONE});
+}
+
+bool counters_store(Trace *trace, Batch *batch) {
+    if (!batch->has_counters)
+        return true;
+    VEC_EACH (event, &batch->events) {
+        if (event->kind == KIND_COUNTER_RANGE) {
+            event->amount = (int64_t)trace->counter_samples.count;
+            if (!samples_add(trace, event->detail))
+                return false;
+        } else if (event->kind == NODE_KERNEL && event->detail.length) {
+            event->amount = (int64_t)trace->counter_sums.count;
+            event->has_sums = true;
+            if (!sums_add(trace, event->detail))
+                return false;
+        }
+    }
+    return true;
 }

@@ -1,14 +1,14 @@
-/* Hardware counter values in an event's arguments. Both give false when memory runs out. */
+/* Hardware counter values in an event's arguments. */
 #ifndef IMPORT_CHROME_COUNTERS_H
 #define IMPORT_CHROME_COUNTERS_H
 
+#include "import/chrome/event.h"
 #include "import/fold/trace.h"
 
-/* Adds to `readings` those of a PyTorch counter range, given its arguments from their `{` on. */
-bool readings_add(Trace *trace, Text arguments);
-
-/* Adds to `counter_sums` the object that --format chrome writes on one kernel of a call path. A
- * sum that makes no sense has no launches. */
-bool readings_add_sums(Trace *trace, Text sums);
+/* Stores the values of the batch's events in the trace, and points each event's `amount` at its
+ * own. Before that, the `detail` of a PyTorch counter range is its arguments from their `{` on, and
+ * that of a kernel is the object of sums that --format chrome writes. False when memory runs out.
+ */
+bool counters_store(Trace *trace, Batch *batch);
 
 #endif

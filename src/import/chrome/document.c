@@ -1,7 +1,7 @@
 /* The object or array around a trace's events, and where in the file each fault and repair lies. */
 #include "import/chrome/document.h"
 
-#include "import/foreign.h"
+#include "import/chrome/counters.h"
 #include "import/json/number.h"
 
 #define PLACE_FORMAT "byte %llu (line %llu)"
@@ -58,8 +58,10 @@ bool document_adopt(Document *document, Batch *batch, const char *from, const ch
     if (document->objects > DOCUMENT_EVENTS_MAX)
         return document_fail(document, document->place,
                              "there are more events than the limit of 100,000,000");
-    return (!batch->scanner.out_of_memory && trace_add(document->trace, batch)) ||
-           error_memory(document->error);
+    if (batch->scanner.out_of_memory || !counters_store(document->trace, batch) ||
+        !trace_add(document->trace, batch->events.items, batch->events.count))
+        return error_memory(document->error);
+    return true;
 }
 
 /* Each step reads one piece and gives the position after it. With a fault, it gives the position to
@@ -115,7 +117,7 @@ static const char *member_read(Document *document, Text key, const char *at) {
         return at;
     }
     if (!document->foreign)
-        document->foreign = foreign_by_key(key);
+        document->foreign = key_foreign_advice(key);
     json_skip_start(&document->skipper, 1);
     document->stage = STAGE_SKIP;
     return at;

@@ -2,8 +2,9 @@
 #ifndef IMPORT_CHROME_DOCUMENT_H
 #define IMPORT_CHROME_DOCUMENT_H
 
-#include "import/file.h"
+#include "import/chrome/event.h"
 #include "import/fold/trace.h"
+#include "import/io/importer.h"
 
 #define DOCUMENT_EVENTS_MAX 100000000
 /* The deepest that an event lies: in the array in the object. */

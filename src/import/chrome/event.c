@@ -61,18 +61,18 @@ ALWAYS_INLINE uint8_t category_kind(Text text) {
     return NODE_SCOPE;
 }
 
-ALWAYS_INLINE Party party_read(Scanner *scanner, const Value *value) {
+ALWAYS_INLINE TrackId track_id_read(Scanner *scanner, const Value *value) {
     int64_t number = 0;
     if (value_integer(scanner, value, &number) || !value->type || value->type == VALUE_WORD)
-        return (Party){NULL, number};
+        return (TrackId){NULL, number};
     Text text = json_text(scanner, value);
-    return (Party){text.bytes, (int64_t)text.length};
+    return (TrackId){text.bytes, (int64_t)text.length};
 }
 
 ALWAYS_INLINE int64_t id_read(Scanner *scanner, const Value *value) {
     if (!value->type || value->type == VALUE_WORD)
         return ID_ABSENT;
-    Party id = party_read(scanner, value);
+    TrackId id = track_id_read(scanner, value);
     return id.text ? (int64_t)hash_bytes(id.text, (size_t)id.number) : id.number;
 }
 
@@ -91,7 +91,7 @@ static int64_t async_id(Scanner *scanner, const Fields *fields) {
                                  (uint64_t)id_read(scanner, &id));
 }
 
-ALWAYS_INLINE void label_read(Scanner *scanner, const Fields *fields, Event *event) {
+ALWAYS_INLINE void name_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     const Value *name = fields_get(fields, FIELD_NAME);
     event->name = name->type == VALUE_WORD ? (Text){"", 0} : json_text(scanner, name);
     if (kind_is_cpu_span(event->kind) && fields->present >> FIELD_SHAPES & 1)
@@ -106,7 +106,7 @@ static uint16_t device_checked(int64_t device) {
     return device >= 0 && device < DEVICE_ABSENT ? (uint16_t)device : 0;
 }
 
-ALWAYS_INLINE void work_arguments_read(Scanner *scanner, const Fields *fields, Event *event) {
+ALWAYS_INLINE void work_arguments_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     int64_t number;
     if (field_integer(scanner, fields, FIELD_DEVICE, &number))
         event->device = device_checked(number);
@@ -118,7 +118,8 @@ ALWAYS_INLINE void work_arguments_read(Scanner *scanner, const Fields *fields, E
 }
 
 /* A device's events say which it is in their arguments, or else as their pid and tid. */
-static void work_read(Scanner *scanner, const Fields *fields, Event *event) {
+static void work_read(Batch *batch, const Fields *fields, TraceEvent *event) {
+    Scanner *scanner = &batch->scanner;
     event->device = event->pid.text ? 0 : device_checked(event->pid.number);
     event->stream = event->tid.text ? 0 : (uint32_t)event->tid.number;
     work_arguments_read(scanner, fields, event);
@@ -129,9 +130,11 @@ static void work_read(Scanner *scanner, const Fields *fields, Event *event) {
     else if (event->kind == NODE_KERNEL && event->phase == PHASE_COMPLETE &&
              sums->type == VALUE_NEST)
         event->detail = json_text(scanner, sums);
+    batch->has_counters |= event->kind == KIND_COUNTER_RANGE || event->detail.length;
 }
 
-ALWAYS_INLINE Outcome span_read(Scanner *scanner, const Fields *fields, Event *event) {
+ALWAYS_INLINE Outcome span_read(Batch *batch, const Fields *fields, TraceEvent *event) {
+    Scanner *scanner = &batch->scanner;
     event->kind = category_kind(field_text(scanner, fields, FIELD_CATEGORY));
     int64_t end_ns;
     if (event->phase == PHASE_COMPLETE &&
@@ -139,20 +142,20 @@ ALWAYS_INLINE Outcome span_read(Scanner *scanner, const Fields *fields, Event *e
          event->duration_ns < 0 ||
          __builtin_add_overflow(event->start_ns, event->duration_ns, &end_ns)))
         return EVENT_BAD_TIME;
-    label_read(scanner, fields, event);
+    name_read(scanner, fields, event);
     event->correlation = id_read(scanner, fields_get(fields, FIELD_CORRELATION));
     event->external_id = id_read(scanner, fields_get(fields, FIELD_EXTERNAL_ID));
     if (!kind_is_cpu_span(event->kind))
-        work_read(scanner, fields, event);
+        work_read(batch, fields, event);
     return EVENT_KEPT;
 }
 
-static Outcome end_read(Scanner *scanner, const Fields *fields, Event *event) {
+static Outcome end_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     const uint32_t merged = 1U << FIELD_EXTERNAL_ID | 1U << FIELD_CORRELATION | 1U << FIELD_SHAPES |
                             1U << FIELD_DEVICE | 1U << FIELD_STREAM | 1U << FIELD_BYTES;
     event->phase = PHASE_END;
     event->kind = NODE_SCOPE;
-    label_read(scanner, fields, event);
+    name_read(scanner, fields, event);
     if (!(fields->present & merged))
         return EVENT_KEPT;
     event->has_arguments = true;
@@ -165,7 +168,7 @@ static Outcome end_read(Scanner *scanner, const Fields *fields, Event *event) {
     return EVENT_KEPT;
 }
 
-static Outcome instant_read(Scanner *scanner, const Fields *fields, Event *event) {
+static Outcome instant_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     Text name = field_text(scanner, fields, FIELD_NAME);
     if (text_is_like(field_text(scanner, fields, FIELD_CATEGORY), "scopetab_mark")) {
         event->kind = NODE_MARK;
@@ -181,18 +184,18 @@ static Outcome instant_read(Scanner *scanner, const Fields *fields, Event *event
         return EVENT_KEPT;
     }
     event->phase = PHASE_COMPLETE;
-    label_read(scanner, fields, event);
+    name_read(scanner, fields, event);
     return EVENT_KEPT;
 }
 
-static Outcome warning_read(Scanner *scanner, const Fields *fields, Event *event) {
+static Outcome warning_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     event->phase = PHASE_WARNING;
     event->detail = field_text(scanner, fields, FIELD_MESSAGE);
     bool counted = field_integer(scanner, fields, FIELD_NUMBER, &event->amount);
     return event->name.length && counted && event->amount > 0 ? EVENT_KEPT : EVENT_BAD;
 }
 
-static Outcome metadata_read(Scanner *scanner, const Fields *fields, Event *event) {
+static Outcome metadata_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     Text what = field_text(scanner, fields, FIELD_NAME);
     if (text_is(what, "scopetab_rank")) {
         event->phase = PHASE_RANK;
@@ -213,7 +216,7 @@ static Outcome metadata_read(Scanner *scanner, const Fields *fields, Event *even
     return EVENT_KEPT;
 }
 
-static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Event *event) {
+static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, TraceEvent *event) {
     switch (phase) {
     case 'E':
         return end_read(scanner, fields, event);
@@ -222,7 +225,7 @@ static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Ev
         event->phase = phase == 'b' ? PHASE_ASYNC_BEGIN : PHASE_ASYNC_END;
         event->kind = NODE_ASYNC;
         event->amount = async_id(scanner, fields);
-        label_read(scanner, fields, event);
+        name_read(scanner, fields, event);
         return EVENT_KEPT;
     case 'i':
     case 'I':
@@ -236,28 +239,29 @@ static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Ev
     }
 }
 
-/* Flows may be half of a trace, and say only how far their thread got: one event a batch can. */
-ALWAYS_INLINE Outcome reach_read(Batch *batch, const Fields *fields, Event *event) {
+/* Events that make no row may be half of a trace, and all that they tell is how far their thread
+ * got. So one PHASE_TIME_ONLY event stands for all of a thread's in the batch. */
+ALWAYS_INLINE Outcome reach_read(Batch *batch, const Fields *fields, TraceEvent *event) {
     Scanner *scanner = &batch->scanner;
     int64_t time_ns;
     if (!value_time(scanner, fields_get(fields, FIELD_START), &time_ns))
         return EVENT_IGNORED;
-    Party pid = party_read(scanner, fields_get(fields, FIELD_PID));
-    Party tid = party_read(scanner, fields_get(fields, FIELD_TID));
+    TrackId pid = track_id_read(scanner, fields_get(fields, FIELD_PID));
+    TrackId tid = track_id_read(scanner, fields_get(fields, FIELD_TID));
     uint32_t *position = &batch->reaches[(uint64_t)tid.number % BATCH_REACHES];
-    Event *known = *position < batch->events.count ? &batch->events.items[*position] : NULL;
+    TraceEvent *known = *position < batch->events.count ? &batch->events.items[*position] : NULL;
     if (known && known->phase == PHASE_TIME_ONLY && !memcmp(&known->pid, &pid, sizeof pid) &&
         !memcmp(&known->tid, &tid, sizeof tid)) {
         known->start_ns = max_i64(known->start_ns, time_ns);
         return EVENT_IGNORED;
     }
     *position = (uint32_t)batch->events.count;
-    *event = (Event){
+    *event = (TraceEvent){
         .start_ns = time_ns, .name = {"", 0}, .pid = pid, .tid = tid, .phase = PHASE_TIME_ONLY};
     return EVENT_KEPT;
 }
 
-ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *event) {
+ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, TraceEvent *event) {
     static const bool wanted[256] = {
         ['X'] = true, ['B'] = true, ['E'] = true, ['b'] = true, ['e'] = true,
         ['i'] = true, ['I'] = true, ['C'] = true, ['M'] = true};
@@ -273,17 +277,14 @@ ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, Event *even
         return EVENT_BAD;
     if (!wanted[(uint8_t)phase])
         return reach_read(batch, fields, event);
-    /* As a copy, this is a few vector stores; gcc would clear a compound literal far more slowly.
-     */
-    static const Event blank = {
-        .name = {"", 0}, .detail = {"", 0}, .correlation = ID_ABSENT, .external_id = ID_ABSENT};
-    memcpy(event, &blank, sizeof blank);
-    event->pid = party_read(scanner, fields_get(fields, FIELD_PID));
-    event->tid = party_read(scanner, fields_get(fields, FIELD_TID));
+    /* A copy is a few vector stores; gcc would clear a compound literal far more slowly. */
+    memcpy(event, &event_blank, sizeof event_blank);
+    event->pid = track_id_read(scanner, fields_get(fields, FIELD_PID));
+    event->tid = track_id_read(scanner, fields_get(fields, FIELD_TID));
     event->phase = phase == 'X' ? PHASE_COMPLETE : PHASE_BEGIN;
     if (!value_time(scanner, fields_get(fields, FIELD_START), &event->start_ns) && phase != 'M')
         return EVENT_BAD_TIME;
-    return phase == 'X' || phase == 'B' ? span_read(scanner, fields, event)
+    return phase == 'X' || phase == 'B' ? span_read(batch, fields, event)
                                         : other_read(scanner, fields, phase, event);
 }
 
@@ -292,7 +293,7 @@ void batch_reset(Batch *batch, const char *end, Sequel sequel) {
     batch->scanner = (Scanner){.end = end, .sequel = sequel};
     batch->repairs = (RepairLog){0};
     batch->events.count = batch->objects = batch->phased = 0;
-    batch->began = false;
+    batch->began = batch->has_counters = false;
 }
 
 void batch_free(Batch *batch) {

@@ -14,12 +14,15 @@ static inline const Value *fields_get(const Fields *fields, Field field) {
     return fields->present >> field & 1 ? &fields->values[field] : &absent;
 }
 
-/* The text from one value to the next, such as `, "dur": `. A writer repeats a few of these
- * endlessly, so comparing with those that followed the same key before replaces five tokens. */
+/* A joint is the text between one value and the next, such as `, "dur": `. A writer repeats a few
+ * of these endlessly, so the parser caches the joints that have followed each key. One vector
+ * comparison with a cached joint then replaces reading five tokens and looking up a key. */
 typedef struct Joint {
     char text[2 * LANES];
     uint32_t lanes; /* a bit for each byte of the text; 0 in an unused joint */
-    uint8_t length, field, next;
+    uint8_t length;
+    uint8_t field; /* that the value after it is for */
+    uint8_t next;  /* the row of the joints that may follow that value */
 } Joint;
 
 enum { JOINT_ROWS = 128, JOINT_WAYS = 6 };

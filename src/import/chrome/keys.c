@@ -56,3 +56,24 @@ Field key_field(Text text, bool in_arguments) {
 bool key_is_defined(Text text) {
     return event_key_find(text);
 }
+
+static const struct {
+    const char *key, *advice;
+} foreign_keys[] = {
+    {"nodes",
+     "this looks like a PyTorch execution trace (or a V8 CPU profile), which has no spans; "
+     "save a Chrome trace with torch.profiler's export_chrome_trace"},
+    {"ph", "this holds events with no array around them; if there is one a line, try `jq -s . "
+           "FILE | scopetab report -`"},
+    {"profiles", "this looks like a speedscope profile; save it in the Chrome trace format"},
+    {"rocprofiler-sdk-tool", "this is rocprofv3's own JSON; use `--output-format pftrace`, then "
+                             "Perfetto's `traceconv json`"},
+    {"rows", "this looks like a report, not a trace; give the trace or .sctab file behind it"},
+};
+
+const char *key_foreign_advice(Text key) {
+    for (size_t i = 0; i < COUNT_OF(foreign_keys); i++)
+        if (text_is(key, foreign_keys[i].key))
+            return foreign_keys[i].advice;
+    return NULL;
+}

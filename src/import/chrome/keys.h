@@ -37,5 +37,7 @@ typedef enum Field {
 Field key_field(Text text, bool in_arguments);
 /* Whether the trace format defines it for an event. */
 bool key_is_defined(Text text);
+/* For a key of the outermost object that shows it to be no trace: what it is, or else NULL. */
+const char *key_foreign_advice(Text key);
 
 #endif

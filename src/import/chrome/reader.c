@@ -4,11 +4,8 @@
  * there. In the blocks' order, the document then reads up to that place. If it too expects an event
  * there, the guess was right and the parsed events are taken; if not, it reads the block itself. So
  * a guess can cost time, and never changes the result. */
-#include "import/chrome/reader.h"
-
 #include "import/chrome/document.h"
-#include "import/fold/fold.h"
-#include "import/foreign.h"
+#include "import/chrome/inputs.h"
 #include "import/io/pipeline.h"
 
 enum { GUESSES = 16 };
@@ -22,7 +19,7 @@ typedef struct Block {
 } Block;
 
 typedef struct Reader {
-    Source *source;
+    ByteSource *source;
     size_t block_bytes;
     bool out_of_memory;
     Document document;
@@ -86,19 +83,12 @@ static bool block_commit(void *context, unsigned slot) {
 }
 
 static bool reader_parse(Reader *reader, unsigned threads, Error *error) {
-    Source *source = reader->source;
+    ByteSource *source = reader->source;
     bool ok = pipeline_run(&(Pipeline){reader, threads, block_fetch, block_parse, block_commit});
-    /* Damaged gzip data may come out as text that makes no sense, before it is found out. */
-    if (source->failed) {
-        *error = source->error;
+    if (!ok || source->failed)
         return false;
-    }
-    ok = ok && (reader->out_of_memory ? error_memory(error)
-                                      : document_finish(&reader->document, source->cut));
-    const char *foreign = foreign_by_head(source->head, source->head_bytes);
-    if (!ok && foreign && reader->document.content == CONTENT_UNKNOWN)
-        error_format(error, "%s", foreign);
-    return ok;
+    return reader->out_of_memory ? error_memory(error)
+                                 : document_finish(&reader->document, source->cut);
 }
 
 static void reader_free(Reader *reader) {
@@ -111,25 +101,27 @@ static void reader_free(Reader *reader) {
     free(reader);
 }
 
-Profile *reader_import(Source *source, const ReadOptions *options, Content *content, Error *error) {
-    Trace trace = {
-        .profile = profile_new(), .pytorch_rules = options->pytorch_rules, .rank = RANK_NONE};
+static Profile *chrome_read(ByteSource *source, const ReadOptions *options, Content *content,
+                            Error *error) {
+    Trace *trace = trace_new(options->pytorch_rules, options->events);
     Reader *reader = calloc(1, sizeof *reader);
-    bool ok = (trace.profile && reader) || error_memory(error);
+    bool ok = (trace && reader) || error_memory(error);
     if (ok) {
+        trace->spell_inputs = inputs_spell;
         reader->source = source;
         reader->block_bytes = options->block_bytes;
-        reader->document.trace = &trace;
+        reader->document.trace = trace;
         reader->document.error = error;
         ok = reader_parse(reader, options->threads, error);
         *content = reader->document.content;
     }
     if (reader)
         reader_free(reader);
-    ok = ok && (trace_fold(&trace, options->events) || error_memory(error));
-    trace_free(&trace);
-    if (ok)
-        return trace.profile;
-    profile_free(trace.profile);
-    return NULL;
+    Profile *profile = ok ? trace_fold(trace) : NULL;
+    if (ok && !profile)
+        error_format(error, "out of memory");
+    trace_free(trace);
+    return profile;
 }
+
+const Importer chrome_importer = {NULL, chrome_read};

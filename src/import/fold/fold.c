@@ -1,8 +1,7 @@
 /* The order of a fold's stages, and the processes, threads and sessions that it makes. */
-#include "import/fold/fold.h"
 
-#include "import/fold/pairs.h"
 #include "import/fold/folding.h"
+#include "import/fold/pairs.h"
 #include "model/intervals.h"
 
 static const Interval no_interval = {INT64_MAX, INT64_MIN};
@@ -22,18 +21,19 @@ NodeId fold_root(Folding *folding, uint32_t position) {
     Trace *trace = folding->trace;
     Profile *profile = folding->profile;
     Track *track = &trace->tracks.items[position];
-    Group *group = &trace->groups.items[track->group];
-    if (group->process == UINT32_MAX)
-        group->process = profile_add_process(
-            profile, (Process){.name = group->name,
-                               .host = group->host == NAME_EMPTY ? trace->host : group->host,
-                               .pid = group->pid.number,
-                               .rank = group->rank == RANK_NONE ? trace->rank : group->rank,
+    TraceProcess *process = &trace->processes.items[track->process];
+    if (process->in_profile == UINT32_MAX)
+        process->in_profile = profile_add_process(
+            profile, (Process){.name = process->name,
+                               .host = process->host == NAME_EMPTY ? trace->host : process->host,
+                               .pid = process->pid.number,
+                               .rank = process->rank == RANK_NONE ? trace->rank : process->rank,
                                .life = no_interval});
     if (track->thread == UINT32_MAX)
-        track->thread = profile_add_thread(profile, group->process, track->tid.number, track->name);
-    if (group->first_thread == UINT32_MAX)
-        group->first_thread = track->thread;
+        track->thread =
+            profile_add_thread(profile, process->in_profile, track->tid.number, track->name);
+    if (process->first_thread == UINT32_MAX)
+        process->first_thread = track->thread;
     return track->thread == UINT32_MAX ? NODE_NONE : profile->threads.items[track->thread].root;
 }
 
@@ -47,8 +47,8 @@ static int track_order_compare(const void *left, const void *right) {
     return order ? order : COMPARE(a->track, b->track);
 }
 
-static const char *party_text(const Profile *profile, PartyKey party) {
-    return party.text == NAME_NONE ? "" : profile_text(profile, party.text);
+static const char *track_id_text(const Profile *profile, TrackKey key) {
+    return key.text == NAME_NONE ? "" : profile_text(profile, key.text);
 }
 
 /* By pid and tid, so that the order of the file's events does not show in the threads'. */
@@ -60,7 +60,7 @@ static bool threads_add(Folding *folding) {
         TrackOrder entry = {
             (uint32_t)(track - trace->tracks.items),
             {track->pid.number, track->tid.number},
-            {party_text(trace->profile, track->pid), party_text(trace->profile, track->tid)}};
+            {track_id_text(trace->profile, track->pid), track_id_text(trace->profile, track->tid)}};
         if (track->spans.count || track->allocations.count || track->has_async)
             ok = ok && vec_push(&order, entry);
     }
@@ -116,7 +116,7 @@ static void steps_unite(Timeline *timeline) {
 
 static bool async_fold(Folding *folding, const Record *record) {
     NodeKey key = {.parent = fold_root(folding, record->track),
-                   .name = folding->trace->labels.items[record->label].name,
+                   .name = folding->trace->types.items[record->type].name,
                    .kind = NODE_ASYNC};
     SpanEvent call = {record->start_ns, record->duration_ns, 0, paths_find(&folding->paths, key),
                       record->open ? SPAN_OPEN : 0};
@@ -125,17 +125,18 @@ static bool async_fold(Folding *folding, const Record *record) {
 
 static bool step_fold(Folding *folding, const Record *record) {
     const Trace *trace = folding->trace;
-    uint32_t process = trace->groups.items[trace->tracks.items[record->track].group].process;
+    uint32_t process =
+        trace->processes.items[trace->tracks.items[record->track].process].in_profile;
     return !folding->keep_events || process == UINT32_MAX ||
            vec_push(&folding->profile->timeline.steps,
                     (StepEvent){record->start_ns, record->duration_ns, record->amount, process});
 }
 
-/* Those that are no device records. */
+/* Folds sessions, steps and async spans, and widens the wall time by every other record. */
 static bool records_fold(Folding *folding, Interval *wall) {
     bool ok = true;
     VEC_EACH (record, &folding->trace->records) {
-        uint8_t kind = folding->trace->labels.items[record->label].kind;
+        uint8_t kind = folding->trace->types.items[record->type].kind;
         if (kind == KIND_SESSION)
             ok = ok &&
                  vec_push(&folding->profile->sessions,
@@ -150,7 +151,7 @@ static bool records_fold(Folding *folding, Interval *wall) {
     return ok;
 }
 
-/* A length, too, must fit in 64 bits. */
+/* Shortens an interval whose length would not fit in 64 bits. */
 static Interval interval_fit(Interval interval) {
     return (Interval){interval.start_ns,
                       min_i64(interval.end_ns, add_i64(interval.start_ns, INT64_MAX))};
@@ -168,35 +169,48 @@ static bool sessions_settle(Profile *profile, Interval wall) {
            (profile->sessions.count || !has_spans || vec_push(&profile->sessions, wall));
 }
 
-bool trace_fold(Trace *trace, bool keep_events) {
+static bool stages_run(Folding *folding) {
+    Trace *trace = folding->trace;
+    Profile *profile = folding->profile;
+    Interval wall = no_interval;
+    if (!pairs_match(trace))
+        return false;
+    index_free(&trace->type_index);
+    if (!threads_add(folding) || !work_prepare(folding) || !memory_prepare(folding))
+        return false;
+    for (uint32_t i = 0; i < trace->tracks.count; i++)
+        if (!track_fold(folding, i, &wall))
+            return false;
+    if (!work_attribute(folding) || !ranges_attach(folding) || !records_fold(folding, &wall) ||
+        !memory_finish(folding))
+        return false;
+    steps_unite(&profile->timeline);
+    /* A trace that scopetab exported already has this warning, for the same spans. */
+    if (!profile_has_warning(profile, "overlap") &&
+        !anomaly_warn(&folding->overlaps, trace, "overlap",
+                      "span outlasted by one that began inside it"))
+        return false;
+    return sessions_settle(profile, wall);
+}
+
+Profile *trace_fold(Trace *trace) {
     Profile *profile = trace->profile;
     Folding folding = {.trace = trace,
                        .profile = profile,
-                       .pytorch_rules = trace->pytorch_rules,
-                       .keep_events = keep_events,
+                       .rules = trace->rules,
+                       .keep_events = trace->keep_events,
                        .paths.profile = profile};
-    profile->pytorch_rules = trace->pytorch_rules;
-    profile->timeline.kept = keep_events;
-    bool ok = pairs_match(trace);
-    index_free(&trace->label_index);
-    Interval wall = no_interval;
-    ok = ok && threads_add(&folding) && work_prepare(&folding) && memory_prepare(&folding);
-    for (uint32_t i = 0; ok && i < trace->tracks.count; i++)
-        ok = track_fold(&folding, i, &wall);
-    ok = ok && work_attribute(&folding) && ranges_attach(&folding) && records_fold(&folding, &wall);
-    steps_unite(&profile->timeline);
-    /* An export has said so itself, of the same spans. */
-    ok = ok && memory_finish(&folding) &&
-         (profile_has_warning(profile, "overlap") ||
-          finding_warn(&folding.overlaps, trace, "overlap",
-                       "span outlasted by one that began inside it")) &&
-         sessions_settle(profile, wall);
-    ok = paths_finish(&folding.paths) && ok && (!folding.pytorch_rules || order_nodes(&folding));
+    bool ok = stages_run(&folding);
+    ok = paths_finish(&folding.paths) && ok;
+    ok = ok && (!trace->rules->first_seen_order || order_nodes(&folding));
     vec_free(&folding.by_correlation.list);
     vec_free(&folding.by_external_id.list);
     vec_free(&folding.launches);
     vec_free(&folding.launchers);
     vec_free(&folding.levels);
     vec_free(&folding.first_calls);
-    return ok;
+    if (!ok)
+        return NULL;
+    trace->profile = NULL;
+    return profile;
 }

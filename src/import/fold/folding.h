@@ -2,14 +2,17 @@
 #ifndef IMPORT_FOLD_FOLDING_H
 #define IMPORT_FOLD_FOLDING_H
 
+#include "import/fold/anomaly.h"
 #include "import/fold/paths.h"
 #include "import/fold/trace.h"
+#include "model/nesting.h"
 
-/* Who owns the device work that carries one id. */
+/* Who owns the device work that has one id. There is a claim for each id that some work has, and
+ * nesting fills it in when it meets the span with that id. */
 typedef struct Claim {
     int64_t time_ns; /* the start of the span with that id; LAUNCH_UNKNOWN if there is none */
     Link link;
-    NodeId owner; /* a root, where there is such a span but no owner */
+    NodeId owner; /* NODE_NONE if there is no such span; a root if it lies under no owner */
 } Claim;
 
 /* In order of their links. Ids rise with time, so a search starts where the last one ended. */
@@ -18,7 +21,7 @@ typedef struct Claims {
     size_t finger;
 } Claims;
 
-/* A point in the running sum of all threads' allocations, for PyTorch's rules. */
+/* A point in the running sum of all threads' allocations, for Rules.memory_by_time. */
 typedef struct Level {
     Allocation allocation;
     uint64_t before_bytes[MEMORY_SPACES]; /* wrapping */
@@ -28,18 +31,19 @@ typedef struct Level {
 typedef struct Folding {
     Trace *trace;
     Profile *profile;
-    bool pytorch_rules, keep_events;
+    const Rules *rules;
+    bool keep_events;
     bool ids_link; /* external ids tie device work to operators */
     bool has_counters;
     Claims by_correlation, by_external_id;
     VEC(Claim) launches;       /* every kernel launch, if there are counters */
     VEC(Level) levels;         /* one more than there are allocations */
-    VEC(Interval) first_calls; /* by node, under PyTorch's rules */
-    /* Found only once some work has no launch. By device, the first thread that launches on it or
-     * UINT32_MAX; and the thread that stands in for the latter. */
-    VEC(uint32_t) launchers;
+    VEC(Interval) first_calls; /* by node, for Rules.first_seen_order */
+    /* Work with no launch in the trace goes to the first thread that launches on its device, or
+     * else to `likely_launcher`. Both are found only if there is such work. */
+    VEC(uint32_t) launchers; /* by device; UINT32_MAX for none */
     uint32_t likely_launcher;
-    Finding overlaps;
+    Anomaly overlaps;
     Paths paths;
 } Folding;
 
@@ -48,6 +52,15 @@ NodeId fold_root(Folding *folding, uint32_t position);
 
 /* nest.c: one thread's spans and allocations. */
 bool nest_track(Folding *folding, uint32_t position);
+/* Into the order in which they nest. */
+bool spans_sort(Span *spans, size_t count);
+
+/* redispatch.c: sets the two flags of that name, in sorted spans. */
+bool redispatches_flag(const Trace *trace, Span *spans, size_t count);
+
+ALWAYS_INLINE Interval span_interval(const Span *span) {
+    return (Interval){span->start_ns, span->start_ns + span->duration_ns};
+}
 
 /* work.c: before and after all threads are nested. */
 bool work_prepare(Folding *folding);
@@ -66,12 +79,13 @@ bool sums_attach(Folding *folding, const Record *kernel, NodeId node);
 /* memory.c: before and after all threads are nested. */
 bool memory_prepare(Folding *folding);
 bool memory_finish(Folding *folding);
-/* Under PyTorch's rules: the net of all records from start to end, which are then covered. */
+/* For Rules.memory_by_time: the net of all allocations during a call. It notes that they lie under
+ * a span. */
 void memory_cover(Folding *folding, Interval call, int64_t net_bytes[MEMORY_SPACES]);
 /* Adds to a node's own figures, and to the timeline. */
 bool memory_charge(Folding *folding, NodeId node, int64_t time_ns, int64_t bytes, uint32_t space);
 
-/* order.c, under PyTorch's rules: notes each call, then numbers the nodes by their first. */
+/* order.c, for Rules.first_seen_order: notes each call, then numbers the nodes by their first. */
 bool order_note(Folding *folding, NodeId node, int64_t start_ns, int64_t duration_ns);
 bool order_nodes(Folding *folding);
 
@@ -91,7 +105,7 @@ ALWAYS_INLINE bool fold_call(Folding *folding, SpanEvent call) {
         ok = paths_add_call(&folding->paths, call.node, call.duration_ns, call.self_ns);
     }
     return ok && (!folding->keep_events || vec_push(&profile->timeline.spans, call)) &&
-           (!folding->pytorch_rules ||
+           (!folding->rules->first_seen_order ||
             order_note(folding, call.node, call.start_ns, call.duration_ns));
 }
 

@@ -1,4 +1,5 @@
 /* Allocations and frees across threads: each process's level, and PyTorch's sums by time. */
+#include "model/memory.h"
 #include "import/fold/folding.h"
 #include "import/fold/sort.h"
 
@@ -15,9 +16,7 @@ static void process_levels_set(Folding *folding, const Allocations *all) {
     VEC_EACH (allocation, all) {
         uint32_t thread = folding->trace->tracks.items[allocation->track].thread;
         Process *process = &profile->processes.items[profile->threads.items[thread].process];
-        MemoryLevel *level = &process->memory[allocation->space];
-        level->current_bytes = add_i64(level->current_bytes, allocation->bytes);
-        level->peak_bytes = max_i64(level->peak_bytes, level->current_bytes);
+        memory_level_add(&process->memory[allocation->space], allocation->bytes);
     }
 }
 
@@ -46,7 +45,7 @@ bool memory_prepare(Folding *folding) {
     if (ok && all.count) {
         folding->profile->has_memory = true;
         process_levels_set(folding, &all);
-        ok = !folding->pytorch_rules || levels_build(folding, &all);
+        ok = !folding->rules->memory_by_time || levels_build(folding, &all);
     }
     vec_free(&all);
     return ok;
@@ -77,12 +76,8 @@ void memory_cover(Folding *folding, Interval call, int64_t net_bytes[MEMORY_SPAC
 
 bool memory_charge(Folding *folding, NodeId node, int64_t time_ns, int64_t bytes, uint32_t space) {
     Profile *profile = folding->profile;
-    NodeExtra *extra = node_extra(&profile->nodes.items[node]);
-    if (!extra)
+    if (!node_add_memory(&profile->nodes.items[node], space, bytes))
         return false;
-    NodeMemory *memory = &extra->memory[space];
-    memory->self_net_bytes = add_i64(memory->self_net_bytes, bytes);
-    memory->self_allocated_bytes = add_i64(memory->self_allocated_bytes, max_i64(bytes, 0));
     return !folding->keep_events ||
            vec_push(&profile->timeline.memory, (MemoryEvent){time_ns, bytes, node, space});
 }

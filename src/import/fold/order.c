@@ -3,20 +3,16 @@
 #include "import/fold/sort.h"
 #include "model/renumber.h"
 
-typedef struct Entry {
+typedef struct FirstCall {
     Interval call;
     NodeId node;
-} Entry;
+} FirstCall;
 
-static bool call_before(Interval a, Interval b) {
-    return a.start_ns != b.start_ns ? a.start_ns < b.start_ns : a.end_ns > b.end_ns;
+static bool first_call_before(const FirstCall *a, const FirstCall *b) {
+    return span_sorts_before(a->call, b->call);
 }
 
-static bool entry_before(const Entry *a, const Entry *b) {
-    return call_before(a->call, b->call);
-}
-
-SORT_DEFINE(entries_sort, Entry, entry_before)
+SORT_DEFINE(firsts_sort, FirstCall, first_call_before)
 
 static bool first_calls_fill(Folding *folding) {
     while (folding->first_calls.count < folding->profile->nodes.count)
@@ -29,7 +25,7 @@ bool order_note(Folding *folding, NodeId node, int64_t start_ns, int64_t duratio
     if (!first_calls_fill(folding))
         return false;
     Interval call = {start_ns, start_ns + duration_ns}, *first = &folding->first_calls.items[node];
-    if (call_before(call, *first))
+    if (span_sorts_before(call, *first))
         *first = call;
     return true;
 }
@@ -50,24 +46,24 @@ static void nodes_renumber(Profile *profile, NodeId *new_ids) {
 bool order_nodes(Folding *folding) {
     Profile *profile = folding->profile;
     size_t count = profile->nodes.count;
-    Entry *entries = calloc(count + 1, sizeof *entries);
+    FirstCall *firsts = calloc(count + 1, sizeof *firsts);
     NodeId *new_ids = calloc(count + 1, sizeof *new_ids);
-    bool ok = entries && new_ids && first_calls_fill(folding);
+    bool ok = firsts && new_ids && first_calls_fill(folding);
     for (NodeId id = 0; ok && id < count; id++) {
         /* A kernel may be stamped before its owner, and a node may not come before its parent. */
         NodeId parent = profile->nodes.items[id].key.parent;
-        entries[id] = (Entry){folding->first_calls.items[id], id};
+        firsts[id] = (FirstCall){folding->first_calls.items[id], id};
         if (parent == NODE_NONE)
-            entries[id].call = (Interval){INT64_MIN, INT64_MAX};
-        else if (entry_before(&entries[id], &entries[parent]))
-            entries[id].call = entries[parent].call;
+            firsts[id].call = (Interval){INT64_MIN, INT64_MAX};
+        else if (first_call_before(&firsts[id], &firsts[parent]))
+            firsts[id].call = firsts[parent].call;
     }
-    ok = ok && entries_sort(entries, count);
+    ok = ok && firsts_sort(firsts, count);
     for (NodeId id = 0; ok && id < count; id++)
-        new_ids[entries[id].node] = id;
+        new_ids[firsts[id].node] = id;
     if (ok)
         nodes_renumber(profile, new_ids);
-    free(entries);
+    free(firsts);
     free(new_ids);
     return ok;
 }

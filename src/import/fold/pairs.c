@@ -1,13 +1,15 @@
 /* Matching begins with ends by time, since a file may list them in any order. */
 #include "import/fold/pairs.h"
 
-#include "import/fold/types.h"
+#include "import/fold/anomaly.h"
 #include "import/fold/sort.h"
+#include "import/fold/types.h"
 
 /* How many begins an end looks at to find its own name. */
 enum { NAME_SEARCH_DEPTH = 64, NAME_BUCKETS = 1024 };
 
-/* Places in the stack of begins count from 1. */
+/* Open begins are on a stack, and those whose names hash alike are also chained from the top down,
+ * so that an end finds its name without searching the stack. Places in the stack count from 1. */
 typedef struct Begin {
     Edge edge;
     uint32_t below; /* the next open one of its bucket */
@@ -18,7 +20,7 @@ typedef struct Pairing {
     Trace *trace;
     VEC(Begin) begins;           /* the top one is open */
     uint32_t tops[NAME_BUCKETS]; /* by name */
-    Finding no_begin, no_end, too_long;
+    Anomaly no_begin, no_end, too_long;
 } Pairing;
 
 static bool edge_before(const Edge *a, const Edge *b) {
@@ -32,15 +34,15 @@ static bool async_edge_before(const AsyncEdge *a, const AsyncEdge *b) {
 SORT_DEFINE(edges_sort, Edge, edge_before)
 SORT_DEFINE(async_edges_sort, AsyncEdge, async_edge_before)
 
-static int64_t pair_length(Pairing *pairing, uint32_t track, uint32_t label, int64_t start_ns,
+static int64_t pair_length(Pairing *pairing, uint32_t track, uint32_t type, int64_t start_ns,
                            int64_t end_ns, bool open) {
-    NameId name = pairing->trace->labels.items[label].name;
+    NameId name = pairing->trace->types.items[type].name;
     if (open)
-        finding_add(&pairing->no_end, track, start_ns, name);
+        anomaly_add(&pairing->no_end, track, start_ns, name);
     int64_t length_ns;
     if (!__builtin_sub_overflow(end_ns, start_ns, &length_ns))
         return length_ns;
-    finding_add(&pairing->too_long, track, start_ns, name);
+    anomaly_add(&pairing->too_long, track, start_ns, name);
     return INT64_MAX;
 }
 
@@ -48,24 +50,24 @@ static void edge_close(Pairing *pairing, uint32_t track, Edge begin, int64_t end
     Trace *trace = pairing->trace;
     if (begin.type == EDGE_SPAN) {
         Span *span = &trace->tracks.items[track].spans.items[begin.position];
-        span->duration_ns = pair_length(pairing, track, span->label, begin.time_ns, end_ns, open);
+        span->duration_ns = pair_length(pairing, track, span->type, begin.time_ns, end_ns, open);
         span->open |= open;
     } else if (begin.type == EDGE_RECORD) {
         Record *record = &trace->records.items[begin.position];
-        record->duration_ns = pair_length(pairing, track, record->label, begin.time_ns,
+        record->duration_ns = pair_length(pairing, track, record->type, begin.time_ns,
                                           max_i64(end_ns, begin.time_ns), open);
     }
 }
 
 static bool span_amend(Trace *trace, Span *span, const EndArguments *arguments) {
-    Label label = trace->labels.items[span->label];
-    Link link = label.kind == NODE_API ? arguments->correlation : arguments->external_id;
+    EventType type = trace->types.items[span->type];
+    Link link = type.kind == NODE_API ? arguments->correlation : arguments->external_id;
     span->link = link ? link : span->link;
     if (arguments->shapes == INDEX_NONE)
         return true;
-    uint32_t shaped = label_with(trace, label.written_name,
-                                 trace->labels.items[arguments->shapes].written_shapes, label.kind);
-    span->label = shaped;
+    uint32_t shaped = type_with(trace, type.written_name,
+                                trace->types.items[arguments->shapes].written_shapes, type.kind);
+    span->type = shaped;
     return shaped != INDEX_NONE;
 }
 
@@ -79,7 +81,7 @@ static void record_amend(const Trace *trace, Record *record, const EndArguments 
     if (arguments->device != DEVICE_ABSENT)
         record->device = arguments->device;
     if (arguments->amount != AMOUNT_ABSENT &&
-        kind_is_device_work(trace->labels.items[record->label].kind))
+        kind_is_device_work(trace->types.items[record->type].kind))
         record->amount = arguments->amount;
 }
 
@@ -155,7 +157,7 @@ static bool track_match(Pairing *pairing, uint32_t position) {
             edge_close(pairing, position, begin, edge->time_ns, false);
             ok = !edge->position || arguments_merge(pairing->trace, track, begin, *edge);
         } else {
-            finding_add(&pairing->no_begin, position, edge->time_ns, NAME_EMPTY);
+            anomaly_add(&pairing->no_begin, position, edge->time_ns, NAME_EMPTY);
         }
     }
     while (ok && pairing->begins.count)
@@ -168,20 +170,19 @@ static bool async_close(Pairing *pairing, AsyncEdge begin, const AsyncEdge *end)
     Trace *trace = pairing->trace;
     int64_t end_ns = end ? end->time_ns : trace->tracks.items[begin.track].latest_ns;
     Record record = {.start_ns = begin.time_ns,
-                     .label = begin.label,
+                     .type = begin.type,
                      .track = begin.track,
                      .open = !end || begin.open};
-    record.duration_ns =
-        pair_length(pairing, begin.track, begin.label, begin.time_ns, end_ns, !end);
+    record.duration_ns = pair_length(pairing, begin.track, begin.type, begin.time_ns, end_ns, !end);
     return vec_push(&trace->records, record);
 }
 
 /* Spans of one id nest as a rule, but Node ends a resource while its callback still runs. */
 static bool async_end(Pairing *pairing, AsyncEdge *open, size_t depth, const AsyncEdge *end) {
     size_t at = depth - 1;
-    while (at && depth - at < NAME_SEARCH_DEPTH && open[at].label != end->label)
+    while (at && depth - at < NAME_SEARCH_DEPTH && open[at].type != end->type)
         at--;
-    at = open[at].label == end->label ? at : depth - 1;
+    at = open[at].type == end->type ? at : depth - 1;
     AsyncEdge begin = open[at];
     memmove(open + at, open + at + 1, (depth - 1 - at) * sizeof *open);
     return async_close(pairing, begin, end);
@@ -199,8 +200,8 @@ static bool async_match(Pairing *pairing) {
         else if (depth)
             ok = async_end(pairing, edges, depth--, &edge);
         else
-            finding_add(&pairing->no_begin, edge.track, edge.time_ns,
-                        trace->labels.items[edge.label].name);
+            anomaly_add(&pairing->no_begin, edge.track, edge.time_ns,
+                        trace->types.items[edge.type].name);
         while (ok && depth && (i + 1 == count || edges[i + 1].key != edge.key))
             ok = async_close(pairing, edges[--depth], NULL);
     }
@@ -216,9 +217,9 @@ bool pairs_match(Trace *trace) {
     vec_free(&pairing.begins);
     vec_free(&trace->end_arguments);
     return ok && async_match(&pairing) &&
-           finding_warn(&pairing.no_begin, trace, "unmatched_end", "end with no begin dropped") &&
-           finding_warn(&pairing.no_end, trace, "unmatched_begin",
+           anomaly_warn(&pairing.no_begin, trace, "unmatched_end", "end with no begin dropped") &&
+           anomaly_warn(&pairing.no_end, trace, "unmatched_begin",
                         "begin with no end, ended at the latest time of its thread") &&
-           finding_warn(&pairing.too_long, trace, "invalid_time",
+           anomaly_warn(&pairing.too_long, trace, "invalid_time",
                         "span cut to the longest that 64-bit nanoseconds hold");
 }

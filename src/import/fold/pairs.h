@@ -4,7 +4,8 @@
 
 #include "import/fold/trace.h"
 
-/* Gives each B's span its duration, and makes a record of each b. False when memory runs out. */
+/* Gives each begin's span its duration, and makes a record of each async pair. A second call does
+ * nothing. False when memory runs out. */
 bool pairs_match(Trace *trace);
 
 #endif

@@ -1,6 +1,6 @@
-/* The side tables of a fold. Deep recursion and distinct names make millions of nodes that are each
- * their parent's or their name's first; knowing that spares them a hash table that no cache holds.
- */
+/* Deep recursion and distinct names make millions of nodes, and a hash table of them all would miss
+ * the cache on every call. But nearly each of those is its parent's first child, or the first node
+ * of its name. Those two are found through plain arrays, and only the rest go in the hash table. */
 #include "import/fold/paths.h"
 
 #include "base/hash.h"

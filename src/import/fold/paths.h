@@ -1,4 +1,4 @@
-/* Finding call paths and counting their calls, millions of times over. Both do what profile_node
+/* Anomaly call paths and counting their calls, millions of times over. Both do what profile_node
  * and node_add_call do, with side tables that pay only at that scale. */
 #ifndef IMPORT_FOLD_PATHS_H
 #define IMPORT_FOLD_PATHS_H
@@ -9,7 +9,7 @@ enum { PATHS_RECENT = 1 << 13, PATHS_BUSY_CALLS = 64, PATHS_BUCKETS = 256 };
 
 typedef struct RecentPath {
     NodeId parent;
-    uint32_t label;
+    uint32_t type;
     NodeId node; /* 0, a root, in an unused entry */
 } RecentPath;
 
@@ -38,11 +38,11 @@ typedef struct Paths {
 /* NODE_NONE when memory runs out. */
 NodeId paths_find(Paths *paths, NodeKey key);
 
-/* `label` stands for all of the key but its parent. */
-ALWAYS_INLINE NodeId paths_find_labelled(Paths *paths, NodeKey key, uint32_t label) {
-    RecentPath *recent = &paths->recent[(key.parent * 0x9E3779B1U + label * 0x85EBCA6BU) >> 19];
-    if (UNLIKELY(recent->parent != key.parent || recent->label != label || !recent->node))
-        *recent = (RecentPath){key.parent, label, paths_find(paths, key)};
+/* `type` stands for all of the key but its parent. */
+ALWAYS_INLINE NodeId paths_find_typed(Paths *paths, NodeKey key, uint32_t type) {
+    RecentPath *recent = &paths->recent[(key.parent * 0x9E3779B1U + type * 0x85EBCA6BU) >> 19];
+    if (UNLIKELY(recent->parent != key.parent || recent->type != type || !recent->node))
+        *recent = (RecentPath){key.parent, type, paths_find(paths, key)};
     return recent->node;
 }
 

@@ -40,18 +40,18 @@ bool sums_attach(Folding *folding, const Record *kernel, NodeId node) {
     return true;
 }
 
-static bool readings_attach(Folding *folding, const Record *range, NodeId node, int64_t weight_ns) {
+static bool samples_attach(Folding *folding, const Record *range, NodeId node, int64_t weight_ns) {
     if (node == NODE_NONE)
         return false;
     Profile *profile = folding->profile;
-    const Reading *first = &folding->trace->readings.items[range->amount];
-    for (const Reading *reading = first; reading->metric != NAME_NONE; reading++)
-        if (strcmp(profile_text(profile, reading->metric), "gpu__time_duration.sum") == 0 &&
-            reading->value >= 0 && reading->value < 1e18)
-            weight_ns = (int64_t)reading->value;
-    for (const Reading *reading = first; reading->metric != NAME_NONE; reading++)
+    const CounterSample *first = &folding->trace->counter_samples.items[range->amount];
+    for (const CounterSample *sample = first; sample->metric != NAME_NONE; sample++)
+        if (strcmp(profile_text(profile, sample->metric), "gpu__time_duration.sum") == 0 &&
+            sample->value >= 0 && sample->value < 1e18)
+            weight_ns = (int64_t)sample->value;
+    for (const CounterSample *sample = first; sample->metric != NAME_NONE; sample++)
         if (!counter_attach(profile, node,
-                            counter_reading(reading->metric, reading->value, weight_ns)))
+                            counter_reading(sample->metric, sample->value, weight_ns)))
             return false;
     return true;
 }
@@ -69,14 +69,14 @@ static bool range_attach(Folding *folding, const Records *records, const Record 
     if (!found) {
         Record untimed = *range;
         untimed.duration_ns = 0;
-        return readings_attach(folding, range, work_add(folding, &untimed, launch),
-                               range->duration_ns);
+        return samples_attach(folding, range, work_add(folding, &untimed, launch),
+                              range->duration_ns);
     }
     const Record *kernel = *found;
     NodeKey key = {work_owner(folding, kernel).owner,
-                   folding->trace->labels.items[kernel->label].name, .kind = NODE_KERNEL,
+                   folding->trace->types.items[kernel->type].name, .kind = NODE_KERNEL,
                    .device = kernel->device};
-    return readings_attach(folding, range, paths_find(&folding->paths, key), kernel->duration_ns);
+    return samples_attach(folding, range, paths_find(&folding->paths, key), kernel->duration_ns);
 }
 
 static bool ranges_pair(Folding *folding, Records *records) {
@@ -100,18 +100,18 @@ bool ranges_attach(Folding *folding) {
     Records records = {0};
     bool ok = true;
     VEC_EACH (record, &folding->trace->records) {
-        uint8_t kind = folding->trace->labels.items[record->label].kind;
+        uint8_t kind = folding->trace->types.items[record->type].kind;
         /* For PyTorch, a range is device work like any other. */
-        if (kind == KIND_COUNTER_RANGE && folding->pytorch_rules)
-            ok = ok && readings_attach(folding, record,
-                                       work_add(folding, record, work_owner(folding, record)),
-                                       record->duration_ns);
+        if (kind == KIND_COUNTER_RANGE && folding->rules->waits_are_work)
+            ok = ok && samples_attach(folding, record,
+                                      work_add(folding, record, work_owner(folding, record)),
+                                      record->duration_ns);
         else if (kind == KIND_COUNTER_RANGE)
             ok = ok && vec_push(&records.ranges, record);
         else if (kind == NODE_KERNEL)
             ok = ok && vec_push(&records.kernels, record);
     }
-    ok = ok && (folding->pytorch_rules || ranges_pair(folding, &records));
+    ok = ok && (folding->rules->waits_are_work || ranges_pair(folding, &records));
     vec_free(&records.ranges);
     vec_free(&records.kernels);
     return ok;

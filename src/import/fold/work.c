@@ -39,14 +39,14 @@ static bool claims_add(Claims *claims, Link link) {
 
 static bool kind_is_work(const Folding *folding, uint8_t kind) {
     return kind_is_device_work(kind) ||
-           (folding->pytorch_rules && (kind == KIND_SYNC || kind == KIND_COUNTER_RANGE));
+           (folding->rules->waits_are_work && (kind == KIND_SYNC || kind == KIND_COUNTER_RANGE));
 }
 
 bool work_prepare(Folding *folding) {
     Trace *trace = folding->trace;
     bool any_external = false, any_both = false, any_differ = false, ok = true;
     VEC_EACH (record, &trace->records) {
-        uint8_t kind = trace->labels.items[record->label].kind;
+        uint8_t kind = trace->types.items[record->type].kind;
         folding->has_counters |= kind == KIND_COUNTER_RANGE;
         if (!kind_is_work(folding, kind))
             continue;
@@ -60,6 +60,7 @@ bool work_prepare(Folding *folding) {
         if (record->external_id > LINK_ZERO)
             ok = ok && claims_add(&folding->by_external_id, record->external_id);
     }
+    /* Some versions write the correlation into the external id, which then names no operator. */
     folding->ids_link = any_both ? any_differ : any_external;
     if (!folding->ids_link)
         vec_free(&folding->by_external_id.list);
@@ -81,7 +82,7 @@ static bool claim_owns(const Folding *folding, Claim claim) {
 /* Its owner is a root if the launch lies under no span, and NODE_NONE if nothing claims it. */
 ALWAYS_INLINE Claim work_claim(Folding *folding, const Record *record) {
     Claim launch = claim_of(&folding->by_correlation, record->correlation);
-    bool launch_counts = !folding->pytorch_rules || !folding->ids_link;
+    bool launch_counts = !folding->rules->external_id_comes_first || !folding->ids_link;
     if (launch_counts && claim_owns(folding, launch))
         return launch;
     Claim by_id = claim_of(&folding->by_external_id, record->external_id);
@@ -111,7 +112,7 @@ static bool launchers_find(Folding *folding) {
         while (folding->launchers.count <= record->device)
             if (!vec_push(&folding->launchers, UINT32_MAX))
                 return false;
-        if (!kind_is_work(folding, trace->labels.items[record->label].kind))
+        if (!kind_is_work(folding, trace->types.items[record->type].kind))
             continue;
         NodeId owner = work_claim(folding, record).owner;
         uint32_t *thread = &folding->launchers.items[record->device];
@@ -130,9 +131,10 @@ static NodeId stray_root(Folding *folding, const Record *record) {
         return fold_root(folding, record->track);
     if (!folding->launchers.count && !launchers_find(folding))
         return NODE_NONE;
-    const Group *group = &trace->groups.items[trace->tracks.items[record->track].group];
-    uint32_t thread = group->first_thread, launcher = folding->launchers.items[record->device];
-    if (launcher != UINT32_MAX && (thread == UINT32_MAX || group->pid.number == record->device))
+    const TraceProcess *process =
+        &trace->processes.items[trace->tracks.items[record->track].process];
+    uint32_t thread = process->first_thread, launcher = folding->launchers.items[record->device];
+    if (launcher != UINT32_MAX && (thread == UINT32_MAX || process->pid.number == record->device))
         thread = launcher;
     return profile->threads.items[thread == UINT32_MAX ? folding->likely_launcher : thread].root;
 }
@@ -146,10 +148,10 @@ Claim work_owner(Folding *folding, const Record *record) {
 
 NodeId work_add(Folding *folding, const Record *record, Claim owner) {
     Profile *profile = folding->profile;
-    const Label *label = &folding->trace->labels.items[record->label];
-    NodeKind kind = label->kind < NODE_KINDS ? label->kind : NODE_KERNEL;
+    const EventType *type = &folding->trace->types.items[record->type];
+    NodeKind kind = type->kind < NODE_KINDS ? type->kind : NODE_KERNEL;
     NodeId id = paths_find(&folding->paths,
-                           (NodeKey){owner.owner, label->name, .kind = kind,
+                           (NodeKey){owner.owner, type->name, .kind = kind,
                                      .device = kind_is_device_work(kind) ? record->device : 0});
     if (id == NODE_NONE)
         return NODE_NONE;
@@ -163,20 +165,20 @@ NodeId work_add(Folding *folding, const Record *record, Claim owner) {
     }
     WorkEvent event = {record->start_ns, record->duration_ns, owner.time_ns, moved_bytes, id,
                        record->stream};
-    bool ok =
-        paths_add_call(&folding->paths, id, record->duration_ns, 0) &&
-        (!folding->keep_events || !kind_is_device_work(kind) ||
-         vec_push(&profile->timeline.work, event)) &&
-        (!folding->pytorch_rules || order_note(folding, id, record->start_ns, record->duration_ns));
+    bool ok = paths_add_call(&folding->paths, id, record->duration_ns, 0) &&
+              (!folding->keep_events || !kind_is_device_work(kind) ||
+               vec_push(&profile->timeline.work, event)) &&
+              (!folding->rules->first_seen_order ||
+               order_note(folding, id, record->start_ns, record->duration_ns));
     return ok ? id : NODE_NONE;
 }
 
 bool work_attribute(Folding *folding) {
     const Trace *trace = folding->trace;
     VEC_EACH (record, &trace->records) {
-        uint8_t kind = trace->labels.items[record->label].kind;
+        uint8_t kind = trace->types.items[record->type].kind;
         Claim owner;
-        if (kind == NODE_DEVICE_ANNOTATION && folding->pytorch_rules)
+        if (kind == NODE_DEVICE_ANNOTATION && folding->rules->keeps_device_annotations)
             owner = (Claim){LAUNCH_UNKNOWN, LINK_NONE, stray_root(folding, record)};
         else if (kind_is_work(folding, kind) && kind != KIND_COUNTER_RANGE)
             owner = work_owner(folding, record);

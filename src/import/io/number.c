@@ -1,5 +1,5 @@
 /* Decimal numbers in every form: signs, exponents, and any count of digits. */
-#include "import/json/number.h"
+#include "import/io/number.h"
 
 typedef struct Parts {
     bool negative;

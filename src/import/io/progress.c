@@ -37,6 +37,8 @@ void progress_add(Progress *progress, uint64_t bytes) {
 }
 
 void progress_clear(Progress *progress) {
+    if (!progress->wanted)
+        return;
     flockfile(stderr);
     if (progress->showing)
         fprintf(stderr, "\r%*s\r", LINE_CELLS, "");

@@ -8,14 +8,14 @@
 
 enum { BUFFER_BYTES = 256 * 1024, GZIP_HEADER_MAX = BUFFER_BYTES / 2 };
 
-typedef size_t Layer(Source *source, uint8_t *into, size_t size_bytes);
+typedef size_t Layer(ByteSource *source, uint8_t *into, size_t size_bytes);
 
-static void source_fail(Source *source, const char *message) {
+static void source_fail(ByteSource *source, const char *message) {
     error_format(&source->error, "%s", message);
     source->failed = true;
 }
 
-static size_t stream_read(Source *source, uint8_t *into, size_t size_bytes) {
+static size_t stream_read(ByteSource *source, uint8_t *into, size_t size_bytes) {
     if (source->failed || feof(source->stream))
         return 0;
     size_t got = fread(into, 1, size_bytes, source->stream);
@@ -29,7 +29,7 @@ static size_t stream_read(Source *source, uint8_t *into, size_t size_bytes) {
 }
 
 /* Moves what is left to the buffer's start, and reads more behind it. */
-static void window_refill(Window *window, uint8_t *buffer, Source *source, Layer *layer) {
+static void window_refill(Window *window, uint8_t *buffer, ByteSource *source, Layer *layer) {
     if (window->left)
         memmove(buffer, window->at, window->left);
     window->at = buffer;
@@ -40,13 +40,13 @@ static bool is_gzip(const uint8_t *bytes, size_t count) {
     return count && bytes[0] == 0x1F && (count == 1 || bytes[1] == 0x8B);
 }
 
-static void gzip_fail(Source *source, const char *cause) {
+static void gzip_fail(ByteSource *source, const char *cause) {
     error_format(&source->error, "%s, at byte %llu of the compressed file", cause,
                  (unsigned long long)(source->stream_bytes - source->packed.left));
     source->failed = true;
 }
 
-static bool member_starts(Source *source) {
+static bool member_starts(ByteSource *source) {
     Window *packed = &source->packed;
     for (;;) {
         if (packed->left < GZIP_HEADER_MAX && !feof(source->stream))
@@ -63,7 +63,7 @@ static bool member_starts(Source *source) {
     return source->in_member;
 }
 
-static size_t inflated_read(Source *source, uint8_t *into, size_t size_bytes) {
+static size_t inflated_read(ByteSource *source, uint8_t *into, size_t size_bytes) {
     Window room = {into, min_u64(size_bytes, INT32_MAX)};
     while (room.left && !source->failed && !source->cut &&
            (source->in_member || member_starts(source))) {
@@ -83,19 +83,19 @@ static size_t inflated_read(Source *source, uint8_t *into, size_t size_bytes) {
     return (size_t)(room.at - into);
 }
 
-static size_t plain_read(Source *source, uint8_t *into, size_t size_bytes) {
+static size_t plain_read(ByteSource *source, uint8_t *into, size_t size_bytes) {
     size_t got = min_u64(source->head_bytes - source->head_used, size_bytes);
     memcpy(into, source->head + source->head_used, got);
     source->head_used += got;
     return got + (source->gzip ? inflated_read : stream_read)(source, into + got, size_bytes - got);
 }
 
-static uint32_t wide_unit(const Source *source, size_t at) {
+static uint32_t wide_unit(const ByteSource *source, size_t at) {
     bool big = source->encoding == ENCODING_UTF16_BIG;
     return source->wide.at[at + big] | (uint32_t)source->wide.at[at + !big] << 8;
 }
 
-static size_t wide_read(Source *source, char *into, size_t size_bytes) {
+static size_t wide_read(ByteSource *source, char *into, size_t size_bytes) {
     Window *wide = &source->wide;
     size_t got = 0;
     while (got + SOURCE_READ_MIN <= size_bytes) {
@@ -116,12 +116,16 @@ static size_t wide_read(Source *source, char *into, size_t size_bytes) {
     return got;
 }
 
-size_t source_read(Source *source, char *into, size_t size_bytes) {
+size_t source_read(ByteSource *source, char *into, size_t size_bytes) {
     return source->encoding == ENCODING_BYTES ? plain_read(source, (uint8_t *)into, size_bytes)
                                               : wide_read(source, into, size_bytes);
 }
 
-static void gzip_start(Source *source) {
+size_t source_read_binary(ByteSource *source, uint8_t *into, size_t size_bytes) {
+    return plain_read(source, into, size_bytes);
+}
+
+static void gzip_start(ByteSource *source) {
     source->gzip = gzip_new(&source->error);
     source->failed = !source->gzip;
     source->packed_buffer = malloc(BUFFER_BYTES);
@@ -135,7 +139,7 @@ static void gzip_start(Source *source) {
 }
 
 /* JSON starts with an ASCII character, so a zero beside it shows UTF-16 that has no mark. */
-static void encoding_find(Source *source) {
+static void encoding_find(ByteSource *source) {
     const uint8_t *head = source->head;
     if (source->head_bytes >= 3 && memcmp(head, "\xEF\xBB\xBF", 3) == 0)
         source->head_used = 3;
@@ -152,8 +156,8 @@ static void encoding_find(Source *source) {
         source_fail(source, "out of memory");
 }
 
-bool source_open(Source *source, FILE *stream, Progress *progress) {
-    *source = (Source){.stream = stream, .progress = progress};
+bool source_open(ByteSource *source, FILE *stream, Progress *progress) {
+    *source = (ByteSource){.stream = stream, .progress = progress};
     source->head_bytes = stream_read(source, source->head, sizeof source->head);
     if (!source->failed && is_gzip(source->head, source->head_bytes))
         gzip_start(source);
@@ -161,7 +165,7 @@ bool source_open(Source *source, FILE *stream, Progress *progress) {
     return !source->failed;
 }
 
-void source_close(Source *source) {
+void source_close(ByteSource *source) {
     gzip_free(source->gzip);
     free(source->packed_buffer);
     free(source->wide_buffer);

@@ -13,7 +13,7 @@
 
 typedef enum Encoding { ENCODING_BYTES, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
 
-typedef struct Source {
+typedef struct ByteSource {
     FILE *stream;
     Progress *progress;
     uint64_t stream_bytes; /* read so far */
@@ -33,14 +33,17 @@ typedef struct Source {
     Encoding encoding;
     uint8_t *wide_buffer;
     Window wide;
-} Source;
+} ByteSource;
 
 /* Reads the head. The stream stays the caller's. Call source_close whatever the result. */
-bool source_open(Source *source, FILE *stream, Progress *progress);
-void source_close(Source *source);
+bool source_open(ByteSource *source, FILE *stream, Progress *progress);
+void source_close(ByteSource *source);
 
 /* Gives the count of bytes read, which is 0 only at the end or after a failure. A byte order mark
  * is left out. A UTF-16 surrogate with no partner becomes the byte 0xFF. */
-size_t source_read(Source *source, char *into, size_t size_bytes);
+size_t source_read(ByteSource *source, char *into, size_t size_bytes);
+
+/* The same for a binary format, which is never taken for UTF-16. Use one of the two on a file. */
+size_t source_read_binary(ByteSource *source, uint8_t *into, size_t size_bytes);
 
 #endif

@@ -17,21 +17,6 @@ void json_repair(Scanner *scanner, Repair repair, const char *at) {
         scanner->repairs.first[repair] = at;
 }
 
-static char lower_case(char byte) {
-    return (char)(byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte);
-}
-
-bool text_is_like(Text text, const char *word) {
-    for (size_t i = 0; i < text.length; i++)
-        if (!word[i] || lower_case(text.bytes[i]) != word[i])
-            return false;
-    return !word[text.length];
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
 static const char *digits_read(Scanner *scanner, const char *at) {
     if (!is_digit(*at))
         return json_fail(scanner, at, "a number lacks a digit");

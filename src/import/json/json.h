@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/os/cpu_bytes.h"
+#include "import/io/text.h"
 
 #define JSON_PADDING 64
 #define JSON_DEPTH_MAX 1000
@@ -32,7 +33,7 @@ typedef struct RepairLog {
     const char *first[REPAIRS];
 } RepairLog;
 
-/* What is known to come after the text. */
+/* What is known to come after the text: nothing yet, the `{` of an event, or the file's end. */
 typedef enum Sequel { SEQUEL_UNKNOWN, SEQUEL_EVENT, SEQUEL_NONE } Sequel;
 
 typedef struct Scanner {
@@ -46,11 +47,6 @@ typedef struct Scanner {
     RepairLog repairs;
     Arena arena; /* decoded strings */
 } Scanner;
-
-typedef struct Text {
-    const char *bytes;
-    size_t length;
-} Text;
 
 typedef enum ValueType {
     VALUE_ABSENT,
@@ -79,7 +75,7 @@ typedef struct Skipper {
 const char *json_fail(Scanner *scanner, const char *at, const char *fault);
 void json_repair(Scanner *scanner, Repair repair, const char *at);
 
-/* The fault is only that the text stopped. */
+/* Whether the fault is only that the text stopped, so that more of it may mend the fault. */
 static inline bool json_starved(const Scanner *scanner) {
     return scanner->fault_at >= scanner->end;
 }
@@ -105,13 +101,6 @@ ALWAYS_INLINE Text json_text(Scanner *scanner, const Value *value) {
     return UNLIKELY(value->escaped) ? json_decode(scanner, value)
                                     : (Text){value->bytes, value->length};
 }
-
-static inline bool text_is(Text text, const char *word) {
-    return text.length == strlen(word) && memcmp(text.bytes, word, text.length) == 0;
-}
-
-/* Ignores the case of ASCII letters. `word` is in lower case. */
-bool text_is_like(Text text, const char *word);
 
 ALWAYS_INLINE bool json_is_blank(char byte) {
     return (uint8_t)byte <= ' ' && (UINT64_C(0x100002600) >> byte & 1);

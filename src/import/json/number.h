@@ -1,15 +1,9 @@
-/* Numbers read as decimal text, so that no digit is lost to a double. */
+/* JSON values as integers and times, with a fast path for plain digits. */
 #ifndef IMPORT_JSON_NUMBER_H
 #define IMPORT_JSON_NUMBER_H
 
+#include "import/io/number.h"
 #include "import/json/json.h"
-
-typedef enum Scaled { NUMBER_INVALID, NUMBER_EXACT, NUMBER_ROUNDED } Scaled;
-
-/* The number times 10^scale, rounded half up. Invalid if it is no number or passes 64 bits. */
-Scaled number_scale(Text text, int scale, int64_t *result);
-/* The same, up to 2^124. */
-Scaled number_scale_wide(Text text, int scale, Int128 *result);
 
 /* The value of 1 to 8 digits. Reads eight bytes. */
 ALWAYS_INLINE uint64_t number_eight(const char *at, size_t count) {
