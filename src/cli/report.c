@@ -60,6 +60,9 @@ int command_report(int argc, char **argv) {
     if (saving && (options.format || options.pytorch))
         return cli_usage("report", "a .sctab file holds the profile under the default rules, and "
                                    "takes no --format or --compat");
+    if (saving && options.samples != SAMPLES_UNASKED)
+        return cli_usage("report",
+                         "a .sctab file holds all of a profile's samples, and takes no --samples");
     format_follow_path(&options, path);
     if (!report_resolve(&options, &error))
         return cli_usage("report", "%s", error.message);

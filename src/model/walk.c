@@ -25,13 +25,14 @@ void links_free(TreeLinks *links) {
 }
 
 static void mark_tree(const Node *nodes, const TreeLinks *links, NodeId root,
-                      uint32_t *open_by_name, bool *recursive) {
+                      const uint32_t *row_of, uint32_t *open_by_row, bool *recursive) {
     for (NodeId id = links->first_child[root]; id != NODE_NONE;) {
         if (kind_is_cpu_span(nodes[id].key.kind))
-            recursive[id] = open_by_name[nodes[id].key.name]++ > 0;
+            recursive[id] = open_by_row[row_of ? row_of[id] : nodes[id].key.name]++ > 0;
         NodeId next = links->first_child[id];
         for (; next == NODE_NONE && id != root; id = nodes[id].key.parent) {
-            open_by_name[nodes[id].key.name] -= kind_is_cpu_span(nodes[id].key.kind);
+            open_by_row[row_of ? row_of[id] : nodes[id].key.name] -=
+                kind_is_cpu_span(nodes[id].key.kind);
             next = links->next_sibling[id];
         }
         id = next;
@@ -39,18 +40,22 @@ static void mark_tree(const Node *nodes, const TreeLinks *links, NodeId root,
 }
 
 bool *profile_recursive_nodes(const Profile *profile) {
+    return profile_recursive_rows(profile, NULL, names_count(&profile->names));
+}
+
+bool *profile_recursive_rows(const Profile *profile, const uint32_t *row_of, size_t row_count) {
     TreeLinks links = {0};
     bool *recursive = calloc(profile->nodes.count + 1, sizeof *recursive);
-    uint32_t *open_by_name = calloc(names_count(&profile->names), sizeof *open_by_name);
-    if (recursive && open_by_name && links_build(&links, profile)) {
+    uint32_t *open_by_row = calloc(row_count, sizeof *open_by_row);
+    if (recursive && open_by_row && links_build(&links, profile)) {
         for (NodeId id = 0; id < profile->nodes.count; id++)
             if (profile->nodes.items[id].key.parent == NODE_NONE)
-                mark_tree(profile->nodes.items, &links, id, open_by_name, recursive);
+                mark_tree(profile->nodes.items, &links, id, row_of, open_by_row, recursive);
     } else {
         free(recursive);
         recursive = NULL;
     }
     links_free(&links);
-    free(open_by_name);
+    free(open_by_row);
     return recursive;
 }

@@ -16,5 +16,8 @@ void links_free(TreeLinks *links);
 /* An array by node id, which the caller frees: true where a CPU span above the node has its name.
  * Totals by name leave such nodes out. NULL when memory runs out. */
 bool *profile_recursive_nodes(const Profile *profile);
+/* The same where rows are told apart by more than names. `row_of` is by node id, and each of its
+ * values is below `row_count`; NULL stands for the names. */
+bool *profile_recursive_rows(const Profile *profile, const uint32_t *row_of, size_t row_count);
 
 #endif

@@ -33,7 +33,9 @@ static NameId find_subject(const Profile *profile, const char *text, Error *erro
         error_format(error, "--name '%.200s' fits %zu names, such as '%.200s' and '%.200s'", text,
                      count, profile_text(profile, found[0]), profile_text(profile, found[1]));
     else
-        error_format(error, "--name '%.200s': nothing in the profile has that name", text);
+        error_format(error, "--name '%.200s': nothing in the profile has that name%s", text,
+                     profile->stacks[STACKS_CPU] ? "; for a sampled function, add --samples cpu"
+                                                 : "");
     return NAME_NONE;
 }
 
@@ -44,6 +46,8 @@ static bool view_calls(const Profile *profile, const ReportOptions *options, Tab
         return false;
     Tally tally;
     tally_open(&tally, profile, options, true);
+    tally.of_one_name = true;
+    tally.by_caller = callers;
     const Node *nodes = profile->nodes.items;
     bool any_span = false;
     for (NodeId id = 0; id < profile->nodes.count; id++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/decimal.h"
+#include "view/tally/measures.h"
 #include "view/window.h"
 
 #define FIELD(field, setter) OPTION_FIELD(ReportOptions, field, setter)
@@ -55,9 +56,14 @@ bool options_add_columns(ReportOptions *options, const char *word, Error *error)
         options->columns |= COLUMNS_STATISTICS;
         return add_percentile(options, 500000, error) && add_percentile(options, 990000, error);
     }
+    options->measure_columns |= measures_of_word(word);
+    if (measures_of_word(word))
+        return true;
     int bit = option_choice(word, "cuda|memory|min|max|mean|stddev", error);
-    if (bit < 0)
+    if (bit < 0) {
+        measures_list_words(error);
         return error_set(error, "%s|stats, or a percentile from p0 to p100", error->message);
+    }
     options->columns |= 1U << bit;
     return true;
 }
@@ -127,6 +133,12 @@ static bool set_device_time(void *target, const char *value, Error *error) {
     return read_switch(value, "sum|span", &options->device_span, error);
 }
 
+static bool set_samples(void *field, const char *value, Error *error) {
+    int choice = option_choice(value, "cpu|wait", error);
+    *(SamplesChoice *)field = choice == 1 ? SAMPLES_WAIT : SAMPLES_CPU;
+    return choice >= 0;
+}
+
 static bool set_compat(void *target, const char *value, Error *error) {
     ReportOptions *options = target;
     options->pytorch = option_choice(value, "pytorch", error) == 0;
@@ -135,6 +147,10 @@ static bool set_compat(void *target, const char *value, Error *error) {
 
 const Option report_options[] = {
     {"view", "VIEW", "What the rows are (default: ops)", FIELD(view, option_text), .common = true},
+    {"samples", "cpu|wait",
+     "Rows are sampled functions, by time on a CPU or by time blocked\n"
+     "(default: cpu for a profile that has no scopes)",
+     FIELD(samples, set_samples), .common = true},
     {"format", "FORMAT", "How they are written (default: table)", FIELD(format, option_text),
      .common = true},
     {"sort", "KEY",
@@ -158,8 +174,8 @@ const Option report_options[] = {
      .set = window_set_from},
     {"to", "TIME", "Count only until this long after the start", .set = window_set_to},
     {"columns", "LIST",
-     "Add columns: cuda, memory, min, max, mean, stddev, any percentile such\n"
-     "as p99.9, or stats for min,max,mean,stddev,p50,p99",
+     "Add columns: cuda, memory, on-cpu, min, max, mean, stddev, a percentile\n"
+     "such as p99.9, or stats for min,max,mean,stddev,p50,p99",
      .set = set_columns, .common = true},
     {"group-by", "LIST",
      "Split rows by input shapes (shape), or by the nearest N Python frames\n(python:N)",

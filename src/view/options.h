@@ -21,6 +21,8 @@ enum {
     COLUMNS_STATISTICS = COLUMNS_MIN | COLUMNS_MAX | COLUMNS_MEAN | COLUMNS_STDDEV,
 };
 
+typedef enum SamplesChoice { SAMPLES_UNASKED, SAMPLES_CPU, SAMPLES_WAIT } SamplesChoice;
+
 #define PERCENTILES_MAX 16
 
 /* Zeroed, these are the defaults. Texts belong to whoever set them. */
@@ -34,7 +36,9 @@ typedef struct ReportOptions {
     bool limit_given;          /* otherwise report_resolve takes the format's default */
     uint64_t depth;            /* levels of a tree; 0 for all */
     uint32_t min_share;        /* in millionths */
+    SamplesChoice samples;
     unsigned columns;
+    uint32_t measure_columns;              /* a bit for each column of view/tally/measures.c */
     uint32_t percentiles[PERCENTILES_MAX]; /* in millionths */
     size_t percentile_count;
     bool by_shape;
@@ -52,6 +56,8 @@ typedef struct ReportOptions {
     bool width_given; /* otherwise a terminal's own counts */
     /* No option sets these. */
     bool warnings_in_footer; /* for a caller that does not print them itself */
+    bool by_line;            /* each source line of a sampled function has a row */
+    bool samples_follow;     /* the caller prints them too, so the footer need not point to them */
     bool keep_timings;       /* fill Row.timing */
     bool work_in_tree;       /* the tree has device work as leaves, under its owners */
 } ReportOptions;

@@ -124,24 +124,42 @@ static bool copy_events(Timeline *into, const Timeline *from, const NodeId *move
     return true;
 }
 
+/* NULL when memory runs out. *count grows by the number of threads that fit. */
+static Profile *profile_copy(const Profile *profile, const char *pattern, size_t *count) {
+    Arena arena = {0};
+    bool *chosen = arena_alloc(&arena, profile->threads.count * sizeof *chosen);
+    NodeId *moved = arena_alloc(&arena, profile->nodes.count * sizeof *moved);
+    size_t fitting = chosen && moved ? choose(profile, pattern, chosen, &arena) : SIZE_MAX;
+    Profile *copy = fitting != SIZE_MAX ? profile_new() : NULL;
+    bool ok = copy && copy_header(copy, profile) && copy_trees(copy, profile, chosen, moved) &&
+              copy_events(&copy->timeline, &profile->timeline, moved);
+    arena_free(&arena);
+    if (!ok) {
+        profile_free(copy);
+        return NULL;
+    }
+    *count += fitting;
+    return copy;
+}
+
 Profile *threads_select(const Profile *profile, const char *pattern, Error *error) {
     if (profile->pool != NODE_NONE) {
         error_format(error, "--thread: a merge this large keeps no call paths for single threads; "
                             "report on one of its inputs, or use --view threads");
         return NULL;
     }
-    Arena arena = {0};
-    bool *chosen = arena_alloc(&arena, profile->threads.count * sizeof *chosen);
-    NodeId *moved = arena_alloc(&arena, profile->nodes.count * sizeof *moved);
-    size_t count = chosen && moved ? choose(profile, pattern, chosen, &arena) : SIZE_MAX;
-    Profile *copy = count && count != SIZE_MAX ? profile_new() : NULL;
-    bool ok = copy && copy_header(copy, profile) && copy_trees(copy, profile, chosen, moved) &&
-              copy_events(&copy->timeline, &profile->timeline, moved);
-    arena_free(&arena);
-    if (ok)
+    size_t count = 0;
+    Profile *copy = profile_copy(profile, pattern, &count);
+    bool ok = copy;
+    for (StacksKind kind = 0; ok && kind < STACKS_KINDS; kind++) {
+        const Profile *stacks = profile->stacks[kind];
+        if (stacks && stacks->pool == NODE_NONE)
+            ok = (copy->stacks[kind] = profile_copy(stacks, pattern, &count)) != NULL;
+    }
+    if (ok && count)
         return copy;
     profile_free(copy);
-    if (count)
+    if (!ok)
         error_format(error, "out of memory");
     else
         error_format(error, "--thread '%.200s': there is no such thread; --view threads lists them",

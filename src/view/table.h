@@ -21,6 +21,8 @@ enum {
     COLUMN_DATA_ONLY = 1, /* left out of the formats for people: table and Markdown */
     COLUMN_SIGNED = 2,    /* a change: those formats show its plus sign */
     COLUMN_MINOR = 4,     /* among the first to go when a terminal is too narrow */
+    COLUMN_SI = 8,    /* a count or a real that those formats show with a prefix, as in 461.572G */
+    COLUMN_PATH = 16, /* a file's path, of which they show the last part */
 };
 
 typedef struct Column {

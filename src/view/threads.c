@@ -1,7 +1,9 @@
 /* The threads and processes views: a row of subtotals for each, with its names under it. */
+#include <string.h>
+
 #include "analyse/group_summary.h"
 #include "view/select.h"
-#include "view/tally/tally.h"
+#include "view/tally/measures.h"
 #include "view/view.h"
 
 static EntryId group_entry(Tally *tally, uint32_t group) {
@@ -21,17 +23,25 @@ static void add_to_group(TallyEntry *group, const TallyEntry *part) {
     group->device_total_ns = group->self_device_ns;
 }
 
+static bool has_memory(const Node *node) {
+    static const NodeMemory none[MEMORY_SPACES];
+    return node->extra &&
+           (!node->extra->measures.count || memcmp(node->extra->memory, none, sizeof none) != 0);
+}
+
 static void tally_trees(Tally *tally, const uint32_t *group_of) {
     const Profile *profile = tally->profile;
     EntryId *entry_of = tally_node_map(tally);
     for (NodeId id = 0; entry_of && id < profile->nodes.count; id++) {
         const Node *node = &profile->nodes.items[id];
         EntryKey key = tally_key(tally, id);
-        if (node->key.kind != NODE_ROOT || node->extra)
+        if (node->key.kind != NODE_ROOT || has_memory(node))
             key.parent = group_entry(tally, group_of[node->thread]);
         tally_place(tally, id, key, entry_of);
         if (node->extra && key.parent != ENTRY_NONE)
             tally_add_own_memory(tally, key.parent, node->extra);
+        if (node->key.kind != NODE_ROOT && key.parent != ENTRY_NONE)
+            measures_add_own(tally, &tally->entries.items[key.parent], id);
     }
     for (size_t id = 0; !tally->failed && id < tally->entries.count; id++) {
         const TallyEntry *entry = &tally->entries.items[id];

@@ -43,6 +43,17 @@ static NumberText real_for_people(double real) {
     return real > -0.01 && real < 0.01 ? decimal_real(real, 'g', 3) : decimal_real(real, 'f', 3);
 }
 
+/* Such as 461.572G. The number is at least 1000 in size. */
+static NumberText prefixed_text(double real) {
+    const char *prefix = "kMGTPE";
+    for (real /= 1000; prefix[1] && __builtin_fabs(real) >= 999.9995; prefix++)
+        real /= 1000;
+    NumberText number = decimal_real(real, 'f', 3);
+    size_t length = strlen(number.text);
+    snprintf(number.text + length, sizeof number.text - length, "%c", *prefix);
+    return number;
+}
+
 static NumberText unsigned_text(ColumnType type, Cell cell, TimeUnit unit) {
     switch (type) {
     case COLUMN_FLAG:
@@ -63,12 +74,22 @@ static NumberText unsigned_text(ColumnType type, Cell cell, TimeUnit unit) {
 NumberText cell_for_people(const Column *column, Cell cell, TimeUnit unit) {
     if (!cell.present)
         return (NumberText){"-"};
-    NumberText number = unsigned_text(column->type, cell, unit);
-    if ((column->flags & COLUMN_SIGNED) && cell_as_real(column->type, cell) > 0) {
+    double real = cell_as_real(column->type, cell);
+    bool prefixed =
+        (column->flags & COLUMN_SI) && __builtin_fabs(real) >= 1000 && __builtin_isfinite(real);
+    NumberText number = prefixed ? prefixed_text(real) : unsigned_text(column->type, cell, unit);
+    if ((column->flags & COLUMN_SIGNED) && real > 0) {
         memmove(number.text + 1, number.text, sizeof number.text - 1);
         number.text[0] = '+';
     }
     return number;
+}
+
+const char *cell_text_for_people(const Column *column, Cell cell) {
+    if (!cell.present)
+        return "";
+    const char *slash = column->flags & COLUMN_PATH ? strrchr(cell.text, '/') : NULL;
+    return slash && slash[1] ? slash + 1 : cell.text;
 }
 
 NumberText cell_for_programs(ColumnType type, Cell cell) {

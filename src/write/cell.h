@@ -13,6 +13,8 @@ TimeUnit table_time_unit(const Table *table, TimeUnit asked);
 
 /* For people, with units. An absent cell is "-". Not for text columns. */
 NumberText cell_for_people(const Column *column, Cell cell, TimeUnit unit);
+/* For people: a text cell, which is empty if absent. */
+const char *cell_text_for_people(const Column *column, Cell cell);
 /* For programs: a JSON number, true or false. An absent or infinite cell is empty. */
 NumberText cell_for_programs(ColumnType type, Cell cell);
 

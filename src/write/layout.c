@@ -37,7 +37,8 @@ static bool measure(Layout *layout, Slot *slot, const Table *table) {
         Cell cell = row->cells[slot->position];
         size_t cells;
         if (slot->texts) {
-            slot->texts[at] = text_visible(&layout->arena, cell.present ? cell.text : "");
+            slot->texts[at] =
+                text_visible(&layout->arena, cell_text_for_people(slot->column, cell));
             if (!slot->texts[at])
                 return false;
             cells = text_cells(slot->texts[at]) +
@@ -103,7 +104,9 @@ static void drop_column(Layout *layout) {
 static bool fit(Layout *layout, size_t width) {
     size_t comfort = COMFORT_CELLS;
     for (size_t at = 1; at < layout->count; at++) /* shapes and stacks say little when cut */
-        comfort = is_text(&layout->slots[at]) ? width : comfort;
+        comfort = is_text(&layout->slots[at]) && !(layout->slots[at].column->flags & COLUMN_PATH)
+                      ? width
+                      : comfort;
     size_t floor = set_widths(layout, comfort, NUMBER_CELLS) > width ? 0 : NUMBER_CELLS;
     if (set_widths(layout, comfort, floor) > width && !stack_headings(layout))
         return false;

@@ -14,8 +14,8 @@ static void put_cell(FILE *out, const Table *table, const Row *row, size_t at, T
     }
     if (column->type != COLUMN_TEXT)
         fputs(cell_for_people(column, row->cells[at], unit).text, out);
-    else if (row->cells[at].present)
-        put_markdown_text(out, row->cells[at].text);
+    else
+        put_markdown_text(out, cell_text_for_people(column, row->cells[at]));
     if (at == 0 && row->tag)
         fputs(row->tag, out);
 }

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "view/samples.h"
 #include "view/select.h"
+#include "view/tally/footer.h"
 #include "view/window.h"
 
 const Format formats[] = {
@@ -26,7 +28,7 @@ const Format *format_find(const char *name, Error *error) {
 bool report_resolve(ReportOptions *options, Error *error) {
     const View *view = view_find(options->view, error);
     const Format *format = view ? format_find(options->format, error) : NULL;
-    if (!format)
+    if (!format || !samples_check(options, view, error))
         return false;
     if ((view->flags & VIEW_NEEDS_NAME) && !options->name)
         return error_set(error, "the %s view needs --name NAME", view->name);
@@ -65,15 +67,42 @@ bool report_narrow(Report *report, Error *error) {
            (!window_given(options) || window_apply(report->narrowed, options, error));
 }
 
+bool report_focus(Report *report, Error *error) {
+    const Profile *chosen = samples_choose(report->profile, report->options, error);
+    if (!chosen)
+        return false;
+    if (chosen != report->profile)
+        report->sampled = report->profile;
+    report->profile = chosen;
+    return report_narrow(report, error);
+}
+
+/* Warnings and memory are those of the whole recording, whichever part of it the rows show. */
+static void whole_describe(Report *report, const Profile *whole, const Format *format) {
+    const ReportOptions *options = report->options;
+    if (report->sampled)
+        table_add_warnings(&report->table, whole);
+    if (format->flags & FORMAT_NO_ROWS)
+        return;
+    if (options->samples_follow)
+        return;
+    if (report->sampled)
+        footer_add_memory(&report->table, whole);
+    else if (samples_on_offer(whole, options))
+        table_add_note(&report->table, "--samples cpu shows the functions that were sampled.");
+}
+
 bool report_build(Report *report, const Profile *profile, const ReportOptions *options,
                   Error *error) {
     *report = (Report){.options = options, .profile = profile};
     const Format *format = format_find(options->format, error);
-    if (!format || !report_narrow(report, error))
+    if (!format || !report_focus(report, error))
         return false;
-    if (!(format->flags & FORMAT_NO_ROWS))
-        return view_build(report->profile, options, &report->table, error);
-    table_add_warnings(&report->table, report->profile);
+    if (format->flags & FORMAT_NO_ROWS)
+        table_add_warnings(&report->table, report->profile);
+    else if (!view_build(report->profile, options, &report->table, error))
+        return false;
+    whole_describe(report, profile, format);
     return !report->table.failed || error_memory(error);
 }
 

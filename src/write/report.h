@@ -10,6 +10,7 @@ typedef struct Report {
     const Profile *profile;       /* as the options narrowed it; or NULL */
     Table table;                  /* with FORMAT_NO_ROWS, only its warnings */
     Profile *narrowed;            /* owned */
+    const Profile *sampled;       /* if `profile` is made of its samples; otherwise NULL */
 } Report;
 
 /* The caller checks the stream for write errors. A writer stops early once there is one. */
@@ -42,8 +43,11 @@ bool report_resolve(ReportOptions *options, Error *error);
 /* Whether reading a file for these resolved options should keep its events. */
 bool report_uses_events(const ReportOptions *options);
 
+/* Turns report->profile to its samples if the options call for them, then narrows it. */
+bool report_focus(Report *report, Error *error);
+
 /* Applies the options that change report->profile, so that they hold for every view and format.
- * report_build does this first. */
+ * It keeps all kinds of samples, for saving. */
 bool report_narrow(Report *report, Error *error);
 
 /* The profile and the options must outlive the report. Free it also after a failure. */

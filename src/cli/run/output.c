@@ -1,17 +1,15 @@
 /* What `scopetab run` saves and prints once its program has ended. */
+#include <string.h>
+
 #include "base/os/quiet.h"
 #include "cli/cli.h"
 #include "cli/run/program.h"
 #include "cli/run/run.h"
 #include "cli/save.h"
 #include "cli/show.h"
+#include "view/samples.h"
 
-static bool profile_has_rows(const Profile *profile) {
-    VEC_EACH (node, &profile->nodes)
-        if (node->key.kind != NODE_ROOT)
-            return true;
-    return false;
-}
+enum { ROWS_OF_SAMPLES_AFTER_SCOPES = 15 };
 
 static bool profile_has_unowned_work(const Profile *profile) {
     VEC_EACH (node, &profile->nodes)
@@ -21,18 +19,38 @@ static bool profile_has_unowned_work(const Profile *profile) {
     return false;
 }
 
-/* Prints a table that comes before the main one, and a blank line. Warnings follow the main one. */
+/* Prints a table that another follows: without its warnings, and with a blank line after it. */
+static bool earlier_table_show(Report *report) {
+    size_t warnings = report->table.warnings.count;
+    report->table.warnings.count = 0;
+    bool shown = show_report(report, (Destination){.stream = stderr}) == EXIT_DONE;
+    report->table.warnings.count = warnings;
+    QuietWrites quiet = quiet_writes_begin();
+    fputc('\n', stderr);
+    quiet_writes_end(&quiet);
+    return shown;
+}
+
 static void preface_show(const Profile *profile, const ReportOptions *options) {
     Report report;
     Error error;
-    if (report_build(&report, profile, options, &error)) {
-        report.table.warnings.count = 0;
-        show_report(&report, (Destination){.stream = stderr});
-        QuietWrites quiet = quiet_writes_begin();
-        fputc('\n', stderr);
-        quiet_writes_end(&quiet);
-    }
+    if (report_build(&report, profile, options, &error))
+        earlier_table_show(&report);
     report_free(&report);
+}
+
+/* The table of scopes and then that of samples, if the options suit both. Warnings come last. */
+static bool with_samples_show(Report *scopes, const Profile *profile) {
+    ReportOptions options = *scopes->options;
+    options.samples = SAMPLES_CPU;
+    options.limit = options.limit_given ? options.limit : ROWS_OF_SAMPLES_AFTER_SCOPES;
+    Report samples;
+    Error error;
+    bool built = report_build(&samples, profile, &options, &error);
+    bool shown = !built || earlier_table_show(scopes);
+    shown &= show_report(built ? &samples : scopes, (Destination){.stream = stderr}) == EXIT_DONE;
+    report_free(&samples);
+    return shown;
 }
 
 /* A CUDA program with no scopes would otherwise show one row, [unattributed], and no kernel. */
@@ -46,10 +64,16 @@ static void kernels_show(const Run *run, const Profile *profile) {
 static bool main_table_show(const Run *run, const Profile *profile, bool *warned) {
     Report report;
     Error error;
-    bool built = report_build(&report, profile, &run->report, &error);
+    ReportOptions options = run->report;
+    options.samples_follow = strcmp(options.format, "table") == 0 && profile_has_rows(profile) &&
+                             samples_on_offer(profile, &options);
+    bool built = report_build(&report, profile, &options, &error);
     if (!built)
         cli_say("%s", error.message);
-    bool shown = built && show_report(&report, (Destination){.stream = stderr}) == EXIT_DONE;
+    bool shown =
+        built && (options.samples_follow
+                      ? with_samples_show(&report, profile)
+                      : show_report(&report, (Destination){.stream = stderr}) == EXIT_DONE);
     *warned |= report.table.warnings.count > 0;
     report_free(&report);
     return shown;
@@ -65,7 +89,10 @@ Delivery output_deliver(const Run *run, const Profile *profile) {
     Error error;
     const char *path = run->group.output;
     bool saved = !path || recording_save(profile, path, &run->page, &error);
-    bool rows = profile_has_rows(profile) || profile->has_memory;
+    bool rows =
+        profile_has_rows(profile) || profile->has_memory ||
+        profile_has_rows(
+            profile->stacks[run->report.samples == SAMPLES_WAIT ? STACKS_WAIT : STACKS_CPU]);
     bool silent = run->quiet || (path && run->rank.number > 0);
     bool shown = true, warned = profile->warnings.count > 0;
     if (rows && (!silent || !saved))

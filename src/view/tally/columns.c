@@ -5,6 +5,7 @@
 
 #include "base/decimal.h"
 #include "view/arrange.h"
+#include "view/tally/measures.h"
 
 /* Not every reader needs every parameter. */
 #define READER(name)                                                                               \
@@ -65,8 +66,28 @@ READER(read_figure) {
     return cell_integer(field_at(entry, argument));
 }
 
+/* Samples count no calls. */
+READER(read_calls) {
+    return tally->frames ? (Cell){0} : read_figure(tally, entry, FIGURE(calls));
+}
+
+READER(read_library) {
+    const char *library = tally->frames->by_origin[entry->origin].library;
+    return library && *library ? cell_text(library) : (Cell){0};
+}
+
+READER(read_file) {
+    const char *file = tally->frames->by_origin[entry->origin].file;
+    return file && *file ? cell_text(file) : (Cell){0};
+}
+
+READER(read_line) {
+    uint32_t line = tally->frames->by_origin[entry->origin].line;
+    return line ? cell_integer(line) : (Cell){0};
+}
+
 READER(read_open_calls) {
-    return cell_integer(entry->open_calls);
+    return tally->frames ? (Cell){0} : cell_integer(entry->open_calls);
 }
 
 READER(read_cpu_share) {
@@ -78,8 +99,9 @@ READER(read_device_share) {
 }
 
 READER(read_average) {
-    return entry->key.kind >= ENTRY_THREAD ? (Cell){0}
-                                           : cell_average(field_at(entry, argument), entry->calls);
+    return entry->key.kind >= ENTRY_THREAD || tally->frames
+               ? (Cell){0}
+               : cell_average(field_at(entry, argument), entry->calls);
 }
 
 READER(read_memory) {
@@ -125,6 +147,8 @@ typedef enum Family {
     FAMILY_PROCESS,
     FAMILY_THREAD,
     FAMILY_CPU,
+    FAMILY_CPU_AVERAGE,
+    FAMILY_CALLS,
     FAMILY_DEVICE,
     FAMILY_DEVICE_TOTAL,
     FAMILY_STATISTIC,
@@ -134,6 +158,10 @@ typedef enum Family {
     FAMILY_MOVED,
     FAMILY_SHAPES,
     FAMILY_STACK,
+    FAMILY_MEASURES,
+    FAMILY_LIBRARY,
+    FAMILY_FILE,
+    FAMILY_LINE,
 } Family;
 
 #define COLUMN(family, key, heading, type, flags, read, argument)                                  \
@@ -168,12 +196,12 @@ static const struct {
     COLUMN(CPU, "self_cpu_ns", "Self CPU", TIME, 0, read_figure, FIGURE(self_ns)),
     COLUMN(CPU, "cpu_total_percent", "CPU total %", PERCENT, COLUMN_MINOR, read_cpu_share, FIGURE(total_ns)),
     COLUMN(CPU, "cpu_total_ns", "CPU total", TIME, 0, read_figure, FIGURE(total_ns)),
-    COLUMN(CPU, "cpu_avg_ns", "CPU time avg", TIME, COLUMN_MINOR, read_average, FIGURE(total_ns)),
+    COLUMN(CPU_AVERAGE, "cpu_avg_ns", "CPU time avg", TIME, COLUMN_MINOR, read_average, FIGURE(total_ns)),
     COLUMN(DEVICE, "self_device_ns", "Self CUDA", TIME, 0, read_figure, FIGURE(self_device_ns)),
     COLUMN(DEVICE, "self_device_percent", "Self CUDA %", PERCENT, COLUMN_MINOR, read_device_share, 0),
     COLUMN(DEVICE_TOTAL, "device_total_ns", "CUDA total", TIME, 0, read_figure, FIGURE(device_total_ns)),
     COLUMN(DEVICE, "device_avg_ns", "CUDA time avg", TIME, COLUMN_MINOR, read_average, FIGURE(device_total_ns)),
-    COLUMN(ALWAYS, "calls", "# of Calls", COUNT, 0, read_figure, FIGURE(calls)),
+    COLUMN(CALLS, "calls", "# of Calls", COUNT, 0, read_calls, 0),
     COLUMN(DATA, "open_calls", "Open", COUNT, 0, read_open_calls, 0),
     COLUMN(STATISTIC, "min_ns", "Min", TIME, 0, read_statistic, COLUMNS_MIN),
     COLUMN(STATISTIC, "max_ns", "Max", TIME, 0, read_statistic, COLUMNS_MAX),
@@ -186,6 +214,10 @@ static const struct {
     COLUMN(MOVED, "gb_per_s", "GB/s", REAL, 0, read_bandwidth, 0),
     COLUMN(SHAPES, "shapes", "Input Shapes", TEXT, 0, read_shapes, 0),
     COLUMN(STACK, "python_stack", "Python Frames", TEXT, 0, read_stack, 0),
+    COLUMN(MEASURES, "", "", COUNT, 0, NULL, 0),
+    COLUMN(LIBRARY, "library", "Library", TEXT, COLUMN_PATH | COLUMN_MINOR, read_library, 0),
+    COLUMN(FILE, "file", "File", TEXT, COLUMN_PATH, read_file, 0),
+    COLUMN(LINE, "line", "Line", COUNT, 0, read_line, 0),
 };
 /* clang-format on */
 
@@ -207,6 +239,17 @@ static Presence family_presence(const Tally *tally, Family family, size_t argume
         return tally->labels && tally->by_thread ? AS_DATA : ABSENT;
     case FAMILY_CPU:
         return tally->only_work ? AS_DATA : SHOWN;
+    case FAMILY_CPU_AVERAGE:
+        return tally->only_work || tally->frames ? AS_DATA : SHOWN;
+    case FAMILY_CALLS:
+        return tally->frames ? AS_DATA : SHOWN;
+    case FAMILY_LIBRARY:
+        return tally->frames ? SHOWN : ABSENT;
+    case FAMILY_FILE:
+    case FAMILY_LINE:
+        if (!tally->frames)
+            return ABSENT;
+        return options->by_line || tally->frames->has_python ? SHOWN : AS_DATA;
     case FAMILY_DEVICE:
         return device ? SHOWN : AS_DATA;
     case FAMILY_DEVICE_TOTAL:
@@ -214,7 +257,10 @@ static Presence family_presence(const Tally *tally, Family family, size_t argume
     case FAMILY_STATISTIC:
         return options->columns & argument ? SHOWN : ABSENT;
     case FAMILY_HOST_MEMORY:
-        return tally->only_work || tally->summarised ? ABSENT : memory ? SHOWN : memory_data;
+        if (tally->only_work || tally->summarised)
+            return ABSENT;
+        return memory && (tally->has_host_memory || !tally->has_device_memory) ? SHOWN
+                                                                               : memory_data;
     case FAMILY_DEVICE_MEMORY:
         if (tally->only_work || tally->summarised)
             return ABSENT;
@@ -246,13 +292,31 @@ static void add_percentile(Table *table, EntryColumns *columns, uint32_t million
     columns_add(table, columns, (EntryColumn){column, read_percentile, millionths});
 }
 
+bool columns_have_value(const Tally *tally, const EntryColumn *column) {
+    VEC_EACH (entry, &tally->entries)
+        if (column->read(tally, entry, column->argument).present)
+            return true;
+    return false;
+}
+
+/* Samples of blocked threads use the CPU fields, but people get "Self wait" for "Self CPU". */
+static const char *wait_heading(Table *table, const char *heading) {
+    const char *cpu = strstr(heading, "CPU");
+    return table_text(table, "%.*s%s%s", (int)(cpu - heading), heading,
+                      cpu == heading ? "Wait" : "wait", cpu + strlen("CPU"));
+}
+
 void columns_choose(const Tally *tally, Table *table, EntryColumns *columns) {
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         EntryColumn column = known[i].is;
         Presence presence = family_presence(tally, known[i].family, column.argument);
         if (presence == AS_DATA)
             column.column.flags |= COLUMN_DATA_ONLY;
-        if (known[i].family == FAMILY_PERCENTILES) {
+        if (known[i].family == FAMILY_CPU && tally_is_of_waits(tally))
+            column.column.heading = wait_heading(table, column.column.heading);
+        if (known[i].family == FAMILY_MEASURES) {
+            measure_columns_add(tally, table, columns);
+        } else if (known[i].family == FAMILY_PERCENTILES) {
             for (size_t at = 0; at < tally->options.percentile_count; at++)
                 add_percentile(table, columns, tally->options.percentiles[at]);
         } else if (presence != ABSENT) {

@@ -19,6 +19,9 @@ void columns_choose(const Tally *tally, Table *table, EntryColumns *columns);
 
 void columns_add(Table *table, EntryColumns *columns, EntryColumn column);
 
+/* Whether any entry has a value in the column. */
+bool columns_have_value(const Tally *tally, const EntryColumn *column);
+
 /* Sorting by an optional column shows it. */
 void columns_follow_sort(ReportOptions *options);
 

@@ -101,9 +101,9 @@ static Cell read_derived(const Tally *tally, const TallyEntry *entry, size_t der
 
 static const EntryColumn derived_columns[] = {
     {{"counted_launches", "Counted", COLUMN_COUNT, 0}, read_launches, 0},
-    {{"flops", "FLOPs", COLUMN_REAL, 0}, read_derived, FLOPS},
-    {{"flops_per_second", "FLOP/s", COLUMN_REAL, 0}, read_derived, FLOP_RATE},
-    {{"bytes_per_second", "DRAM bytes/s", COLUMN_REAL, 0}, read_derived, BYTE_RATE},
+    {{"flops", "FLOPs", COLUMN_REAL, COLUMN_SI}, read_derived, FLOPS},
+    {{"flops_per_second", "FLOP/s", COLUMN_REAL, COLUMN_SI}, read_derived, FLOP_RATE},
+    {{"bytes_per_second", "DRAM bytes/s", COLUMN_REAL, COLUMN_SI}, read_derived, BYTE_RATE},
     {{"flops_per_byte", "FLOPs per byte", COLUMN_REAL, 0}, read_derived, INTENSITY},
 };
 
@@ -147,21 +147,14 @@ static EntryColumn metric_column(const Profile *profile, Table *table, NameId me
     return (EntryColumn){column, read_metric, metric};
 }
 
-static bool any_entry_has(const Tally *tally, const EntryColumn *column) {
-    VEC_EACH (entry, &tally->entries)
-        if (column->read(tally, entry, column->argument).present)
-            return true;
-    return false;
-}
-
 void counter_columns_add(CounterColumns *counters, const Tally *tally, Table *table,
                          EntryColumns *columns) {
-    if (!any_entry_has(tally, &derived_columns[0]))
+    if (!columns_have_value(tally, &derived_columns[0]))
         return;
     table->failed |= !totals_gather(counters, tally->profile);
     counters->first = columns->count;
     for (size_t i = 0; i < COUNT_OF(derived_columns); i++)
-        if (any_entry_has(tally, &derived_columns[i]))
+        if (columns_have_value(tally, &derived_columns[i]))
             columns_add(table, columns, derived_columns[i]);
     size_t shown = min_u64(counters->all.counters.count, METRICS_MAX);
     for (size_t at = 0; at < shown; at++)

@@ -2,6 +2,7 @@
 #include "view/tally/footer.h"
 
 #include "base/decimal.h"
+#include "view/tally/measures.h"
 
 /* The recorder is a tenth of the row's self time, and that is enough time to mislead. */
 static bool is_distorted(const Tally *tally, const TallyEntry *entry) {
@@ -36,21 +37,51 @@ static MemoryLevel memory_level(const Profile *profile, MemorySpace space) {
     return sum;
 }
 
+/* A row's share p of n samples is binomial, with a standard error of sqrt(p (1 - p) / n). That is
+ * largest for p = 1/2, and 1.96 standard errors are the 95% confidence interval. */
+static void add_sampling_error(Table *table, const Profile *stacks) {
+    int64_t samples;
+    if (!profile_measure_total(stacks, &measure_samples, &samples) || samples <= 0)
+        return;
+    double points = 100 * 1.96 * 0.5 / __builtin_sqrt((double)samples);
+    add_total(table, "samples", "Samples", COLUMN_COUNT, samples, false);
+    table_add_total(
+        table,
+        (Column){"margin_of_error_percent", "Margin of error", COLUMN_PERCENT, COLUMN_DATA_ONLY},
+        cell_percent((int64_t)(points * 1e4), 1000000));
+    table_add_note(table,
+                   "Estimated from %s sample%s of %s. The margin of error of a share is at most %s "
+                   "points (95%% confidence).",
+                   decimal_fixed(samples, 0, "").text, samples > 1 ? "s" : "",
+                   stacks->stacks_kind == STACKS_WAIT ? "blocked threads" : "running threads",
+                   decimal_real(points, 'f', 1).text);
+}
+
 void footer_add_totals(Table *table, const Tally *tally) {
     bool device = tally->device_ns || tally->only_work || (tally->options.columns & COLUMNS_CUDA);
-    add_total(table, "self_cpu_ns", "Self CPU time total", COLUMN_TIME, tally->cpu_ns, true);
+    add_total(table, "self_cpu_ns",
+              tally_is_of_waits(tally) ? "Wait time total" : "Self CPU time total", COLUMN_TIME,
+              tally->cpu_ns, true);
     add_total(table, "self_device_ns", "Self CUDA time total", COLUMN_TIME, tally->device_ns,
               device);
     add_total(table, "unattributed_device_ns", "Unattributed CUDA time", COLUMN_TIME,
               tally->unattributed_ns, tally->unattributed_ns != 0);
     add_total(table, "wall_ns", "Wall time", COLUMN_TIME, tally->wall_ns, true);
-    if (!tally->profile->has_memory)
+    if (tally->profile->is_stacks)
+        add_sampling_error(table, tally->profile);
+    footer_add_memory(table, tally->profile);
+}
+
+void footer_add_memory(Table *table, const Profile *profile) {
+    if (!profile->has_memory)
         return;
-    MemoryLevel host = memory_level(tally->profile, MEMORY_HOST);
-    MemoryLevel gpu = memory_level(tally->profile, MEMORY_DEVICE);
+    MemoryLevel host = memory_level(profile, MEMORY_HOST);
+    MemoryLevel gpu = memory_level(profile, MEMORY_DEVICE);
+    bool has_cpu = host.current_bytes || host.peak_bytes;
     bool has_gpu = gpu.current_bytes || gpu.peak_bytes;
-    add_total(table, "cpu_mem_bytes", "CPU memory in use", COLUMN_BYTES, host.current_bytes, true);
-    add_total(table, "cpu_peak_bytes", "CPU memory peak", COLUMN_BYTES, host.peak_bytes, true);
+    add_total(table, "cpu_mem_bytes", "CPU memory in use", COLUMN_BYTES, host.current_bytes,
+              has_cpu);
+    add_total(table, "cpu_peak_bytes", "CPU memory peak", COLUMN_BYTES, host.peak_bytes, has_cpu);
     add_total(table, "device_mem_bytes", "CUDA memory in use", COLUMN_BYTES, gpu.current_bytes,
               has_gpu);
     add_total(table, "device_peak_bytes", "CUDA memory peak", COLUMN_BYTES, gpu.peak_bytes,
@@ -102,6 +133,7 @@ void footer_add(Table *table, const Tally *tally, const Remarks *remarks) {
     if (tally->options.percent_of_wall)
         table_add_note(table, "CPU percentages are of wall time.");
     note_missing_figures(table, tally, remarks);
+    measure_notes_add(tally, table);
     if (remarks->open_rows)
         table_add_note(table, "Rows marked (open) have calls that had not ended; these count up "
                               "to the last moment known.");

@@ -15,6 +15,8 @@ void remarks_notice(Remarks *remarks, const Tally *tally, const TallyEntry *show
 
 /* The totals alone: CPU, device and wall time, and memory. */
 void footer_add_totals(Table *table, const Tally *tally);
+/* The memory in use and its peak, if any was tracked. */
+void footer_add_memory(Table *table, const Profile *profile);
 void footer_add(Table *table, const Tally *tally, const Remarks *remarks);
 
 #endif

@@ -49,7 +49,14 @@ static int tie_compare(const Tally *tally, const TallyEntry *a, const TallyEntry
     if (!order)
         order = strcmp(names_text(&tally->stacks, a->key.stack),
                        names_text(&tally->stacks, b->key.stack));
+    if (!order)
+        order = strcmp(profile_text(profile, a->origin), profile_text(profile, b->origin));
     return order ? order : COMPARE(b->total_ns, a->total_ns);
+}
+
+/* An absent text comes last. */
+static int text_compare(Cell a, Cell b) {
+    return a.present && b.present ? strcmp(a.text, b.text) : COMPARE(b.present, a.present);
 }
 
 static int ranked_compare(const void *left, const void *right, void *context) {
@@ -62,7 +69,7 @@ static int ranked_compare(const void *left, const void *right, void *context) {
     const TallyEntry *first = &tally->entries.items[a->id], *second = &tally->entries.items[b->id];
     int order = 0;
     if (sort && sort->column.type == COLUMN_TEXT)
-        order = strcmp(sort->read(tally, first, 0).text, sort->read(tally, second, 0).text);
+        order = text_compare(sort->read(tally, first, 0), sort->read(tally, second, 0));
     if (!order && !tally->first_seen)
         order = tie_compare(tally, first, second);
     return order ? order : COMPARE(a->id, b->id);
@@ -192,8 +199,9 @@ static void add_row(Listing *listing, const TallyEntry *entry, size_t depth, Rem
     for (size_t at = 0; at < listing->columns.count; at++) {
         const EntryColumn *column = &listing->columns.items[at];
         row->cells[at] = column->read(listing->tally, entry, column->argument);
-        if (column->column.type == COLUMN_TEXT &&
-            (entry->key.stack || entry->key.kind >= ENTRY_THREAD))
+        if (column->column.type == COLUMN_TEXT && row->cells[at].present &&
+            (column->column.flags & COLUMN_PATH || entry->key.stack ||
+             entry->key.kind >= ENTRY_THREAD))
             row->cells[at].text =
                 table_text(table, "%s", row->cells[at].text); /* the tally's own */
         if (at == listing->depth_column)
@@ -244,12 +252,28 @@ static void add_rows(Listing *listing, Remarks *remarks) {
     table->hidden_rows += listing->count - table->rows.count;
 }
 
+/* By total, the first rows of samples would always be _start, main and their like. */
+static const char *default_sort(const Tally *tally) {
+    if (tally->only_work)
+        return "self_device_ns";
+    bool by_name = tally->frames && (!tally->nested || tally->labels) && !tally->of_one_name;
+    return by_name ? "self_cpu_ns" : "cpu_total_ns";
+}
+
+static void origins_choose(Tally *tally) {
+    frames_keep_costliest(tally->frames, tally->profile);
+    VEC_EACH (line, &tally->frames->times)
+        tally->entries.items[line->entry].origin = line->origin;
+}
+
 bool tally_to_table(Tally *tally, Table *table, Error *error) {
     Listing listing = {.tally = tally, .table = table};
     const char *word = tally->options.sort;
     if (!word && !tally->first_seen)
-        word = tally->only_work ? "self_device_ns" : "cpu_total_ns";
+        word = default_sort(tally);
     table->failed |= tally->failed;
+    if (tally->frames)
+        origins_choose(tally);
     columns_choose(tally, table, &listing.columns);
     CounterColumns counters = {0};
     counter_columns_add(&counters, tally, table, &listing.columns);

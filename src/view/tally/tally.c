@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "model/walk.h"
-#include "view/tally/columns.h"
+#include "view/tally/measures.h"
 
 static void sum_profile(Tally *tally) {
     const Profile *profile = tally->profile;
@@ -20,6 +20,8 @@ static void sum_profile(Tally *tally) {
         if (node->extra) {
             const NodeMemory *memory = &node->extra->memory[MEMORY_DEVICE];
             tally->has_device_memory |= memory->self_net_bytes || memory->self_allocated_bytes;
+            memory = &node->extra->memory[MEMORY_HOST];
+            tally->has_host_memory |= memory->self_net_bytes || memory->self_allocated_bytes;
             tally->has_moved_bytes |= node->extra->moved_bytes != 0;
         }
     }
@@ -44,12 +46,31 @@ static SubtreeMemory *sum_memory(const Profile *profile) {
     return below;
 }
 
+static void frames_attach(Tally *tally) {
+    Frames *frames = arena_alloc(&tally->arena, sizeof *frames);
+    if (frames && frames_open(frames, tally->profile, tally->options.by_line, &tally->arena))
+        tally->frames = frames;
+    tally->failed |= !tally->frames;
+    /* Columns that were asked for with the scopes in mind would be all zeros here. */
+    tally->options.columns = 0;
+    tally->options.percentile_count = 0;
+    tally->options.measure_columns = 0;
+    tally->options.by_shape = false;
+}
+
 void tally_open(Tally *tally, const Profile *profile, const ReportOptions *options, bool by_name) {
     *tally = (Tally){.profile = profile, .options = *options};
     columns_follow_sort(&tally->options);
     tally->failed = !device_times_build(&tally->device, profile, options);
+    measures_follow_sort(&tally->options);
+    if (profile->is_stacks)
+        frames_attach(tally);
+    measures_open(tally);
     if (by_name && !options->recursion_sum && !profile_rules(profile)->totals_count_recursion) {
-        tally->recursive = profile_recursive_nodes(profile);
+        tally->recursive = tally->frames
+                               ? profile_recursive_rows(profile, tally->frames->function_of,
+                                                        tally->frames->function_count)
+                               : profile_recursive_nodes(profile);
         tally->failed |= !tally->recursive;
     }
     if (profile->has_memory) {
@@ -67,6 +88,8 @@ void tally_free(Tally *tally) {
         }
     }
     vec_free(&tally->entries);
+    if (tally->frames)
+        vec_free(&tally->frames->times);
     names_free(&tally->stacks);
     free(tally->recursive);
     free(tally->memory_below);
@@ -92,13 +115,15 @@ EntryKey tally_key(const Tally *tally, NodeId node) {
         kind = ENTRY_ANNOTATION;
     bool shaped = tally->options.by_shape && key.shapes &&
                   strcmp(profile_text(tally->profile, key.shapes), "[]") != 0;
-    return (EntryKey){ENTRY_NONE, key.name, shaped ? key.shapes : NAME_EMPTY, NAME_EMPTY, kind};
+    return (EntryKey){ENTRY_NONE, key.name, shaped ? key.shapes : NAME_EMPTY,
+                      NAME_EMPTY, kind,     tally->frames ? tally->frames->function_of[node] : 0};
 }
 
 /* Names mostly come in the order of their ids, so eight neighbours share a cache line. */
 static uint64_t key_hash(EntryKey key) {
-    return key.name % 8 + hash_numbers((uint64_t)key.parent << 32 | key.name / 8,
-                                       ((uint64_t)key.shapes << 32 | key.stack) * 16 + key.kind);
+    return key.name % 8 +
+           hash_numbers((uint64_t)key.parent << 32 | key.name / 8,
+                        ((uint64_t)key.shapes << 32 | (key.stack ^ key.function)) * 16 + key.kind);
 }
 
 EntryId tally_find(const Tally *tally, EntryKey key) {
@@ -159,6 +184,15 @@ void tally_add_own_memory(Tally *tally, EntryId entry, const NodeExtra *extra) {
     add_memory(tally, &tally->entries.items[entry], extra, &own);
 }
 
+/* In the callers view, a row's line is the caller's: where it made the call. */
+static void add_line(Tally *tally, EntryId entry, const Node *node, bool outermost) {
+    const Node *frame = tally->by_caller ? &tally->profile->nodes.items[node->key.parent] : node;
+    int64_t total_ns = outermost ? node->total_ns : 0;
+    LineTime time = {entry, frame->key.origin, tally->by_caller ? total_ns : node->self_ns,
+                     total_ns};
+    tally->failed |= !vec_push(&tally->frames->times, time);
+}
+
 EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
     EntryId found = tally_entry(tally, key);
     if (tally->failed)
@@ -182,6 +216,9 @@ EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
         add_work(tally, entry, node);
     if (tally->memory_below)
         add_memory(tally, entry, node->extra, outermost ? &tally->memory_below[id] : NULL);
+    measures_add(tally, entry, id, outermost);
+    if (tally->frames)
+        add_line(tally, found, node, outermost);
     bool timed = (options->columns & COLUMNS_STATISTICS) || options->percentile_count ||
                  options->keep_timings;
     if (timed && node->timing.count && entry_detail(tally, entry))

@@ -5,6 +5,7 @@
 
 #include "view/table.h"
 #include "view/tally/device_times.h"
+#include "view/tally/frames.h"
 
 typedef uint32_t EntryId;
 #define ENTRY_NONE UINT32_MAX
@@ -27,11 +28,12 @@ typedef enum EntryKind {
 } EntryKind;
 
 typedef struct EntryKey {
-    EntryId parent; /* the row that this one is indented under; always a lower id */
-    NameId name;    /* the profile's; for a thread or process, its position */
-    NameId shapes;  /* NAME_EMPTY unless rows are grouped by shape */
-    NameId stack;   /* in Tally.stacks */
-    uint32_t kind;  /* an EntryKind */
+    EntryId parent;    /* the row that this one is indented under; always a lower id */
+    NameId name;       /* the profile's; for a thread or process, its position */
+    NameId shapes;     /* NAME_EMPTY unless rows are grouped by shape */
+    NameId stack;      /* in Tally.stacks */
+    uint32_t kind;     /* an EntryKind */
+    uint32_t function; /* in a profile of stacks: see Frames.function_of */
 } EntryKey;
 
 typedef struct EntryMemory {
@@ -48,14 +50,25 @@ typedef struct EntryDetail {
 typedef struct TallyEntry {
     EntryKey key;
     uint32_t open_calls;
+    NameId origin; /* of a sampled row: its costliest line, once the rows are made */
     uint64_t calls;
     int64_t self_ns, total_ns, self_device_ns, device_total_ns, overhead_ns;
     EntryDetail *detail; /* in the tally's arena, or NULL */
+    int64_t *measures;   /* likewise; by position in the table of measures.c */
 } TallyEntry;
 
 typedef struct SubtreeMemory {
     int64_t net_bytes[MEMORY_SPACES], allocated_bytes[MEMORY_SPACES];
 } SubtreeMemory;
+
+#define MEASURE_COLUMNS_MAX 32
+#define MEASURE_ABSENT INT64_MIN
+
+/* One measure column's values by node id: the node's own, and with its children's if the column
+ * includes those. */
+typedef struct NodeValues {
+    const int64_t *own, *shown;
+} NodeValues;
 
 /* Like a table, a tally needs no checks while it is filled: `failed` says that memory ran out. */
 typedef struct Tally {
@@ -63,7 +76,7 @@ typedef struct Tally {
     ReportOptions options; /* the caller's, with the columns that --sort implies */
     VEC(TallyEntry) entries;
     int64_t cpu_ns, device_ns, unattributed_ns, wall_ns; /* of the whole profile */
-    bool has_device_memory, has_moved_bytes;
+    bool has_host_memory, has_device_memory, has_moved_bytes;
     Names stacks;
     const char **labels; /* of threads or processes, by position; the view's */
     /* What the view says of its entries. */
@@ -72,11 +85,15 @@ typedef struct Tally {
     bool only_work;   /* all are device work, so people need no CPU columns */
     bool first_seen;  /* without --sort they stay in their order */
     bool by_thread, by_stack;
-    bool summarised; /* they come from summaries, which hold only calls and times */
+    bool of_one_name; /* they are one name's callers or callees */
+    bool by_caller;   /* nodes are added under the keys of their parents */
+    bool summarised;  /* they come from summaries, which hold only calls and times */
     /* Arrays by node id; each is NULL where nothing needs it. */
     bool *recursive;
     DeviceTimes device;
     SubtreeMemory *memory_below;
+    NodeValues measures[MEASURE_COLUMNS_MAX];
+    Frames *frames; /* only for a profile of stacks */
     Index index;
     Arena arena;
     bool failed;
@@ -100,6 +117,10 @@ EntryId *tally_node_map(Tally *tally);
 /* Adds a node to the entry with this key. But device work goes to its owner's entry, or else to
  * [unattributed] under key.parent. `entry_of` is by node id; nodes are placed in that order. */
 void tally_place(Tally *tally, NodeId id, EntryKey key, EntryId *entry_of);
+
+static inline bool tally_is_of_waits(const Tally *tally) {
+    return tally->profile->is_stacks && tally->profile->stacks_kind == STACKS_WAIT;
+}
 
 const char *tally_name(const Tally *tally, const TallyEntry *entry);
 

@@ -1,0 +1,80 @@
+/* Choosing between scopes and samples, and the view that only samples have. */
+#include "view/samples.h"
+
+#include "view/tally/tally.h"
+#include "view/window.h"
+
+bool profile_has_rows(const Profile *profile) {
+    for (size_t id = 0; profile && id < profile->nodes.count; id++)
+        if (profile->nodes.items[id].key.kind != NODE_ROOT)
+            return true;
+    return false;
+}
+
+static bool options_suit_samples(const ReportOptions *options, const View *view, Error *error) {
+    if (!(view->flags & VIEW_SHOWS_SAMPLES))
+        return error_set(error, "the %s view cannot show samples", view->name);
+    if (window_given(options))
+        return error_set(
+            error,
+            "samples are added up as they are taken, so they cannot be cut to steps or times");
+    if (options->pytorch || options->device_span || options->weigh_device)
+        return error_set(
+            error, "--compat, --device-time span and --weight device do not apply to samples");
+    return true;
+}
+
+static bool samples_required(const ReportOptions *options, const View *view) {
+    return options->samples != SAMPLES_UNASKED || (view->flags & VIEW_NEEDS_SAMPLES);
+}
+
+bool samples_check(const ReportOptions *options, const View *view, Error *error) {
+    return !samples_required(options, view) || options_suit_samples(options, view, error);
+}
+
+bool samples_on_offer(const Profile *profile, const ReportOptions *options) {
+    Error unused;
+    const View *view = view_find(options->view, &unused);
+    return view && !samples_required(options, view) &&
+           profile_has_rows(profile->stacks[STACKS_CPU]) &&
+           options_suit_samples(options, view, &unused);
+}
+
+const Profile *samples_choose(const Profile *profile, const ReportOptions *options, Error *error) {
+    const View *view = view_find(options->view, error);
+    if (!view)
+        return NULL;
+    if (profile->is_stacks)
+        return profile;
+    if (!samples_required(options, view))
+        return samples_on_offer(profile, options) && !profile_has_rows(profile)
+                   ? profile->stacks[STACKS_CPU]
+                   : profile;
+    bool waits = options->samples == SAMPLES_WAIT;
+    const Profile *stacks = profile->stacks[waits ? STACKS_WAIT : STACKS_CPU];
+    if (!stacks)
+        error_format(error,
+                     "this profile has no samples of %s: `scopetab run` takes them, unless it is "
+                     "given --no-sample",
+                     waits ? "waiting threads" : "CPU time");
+    return stacks;
+}
+
+bool view_lines(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
+    ReportOptions by_line = *options;
+    by_line.by_line = true;
+    Tally tally;
+    tally_open(&tally, profile, &by_line, true);
+    bool any_unknown = false;
+    for (NodeId id = 0; !tally.failed && tally.frames && id < profile->nodes.count; id++) {
+        const Node *node = &profile->nodes.items[id];
+        bool known = tally.frames->by_origin[node->key.origin].line != 0;
+        any_unknown |= !known && node->self_ns;
+        if (known || node->self_ns)
+            tally_add(&tally, tally_key(&tally, id), id);
+    }
+    if (any_unknown)
+        table_add_note(table, "Code without debug information has no lines, and one row a "
+                              "function. Build it with -g.");
+    return tally_to_table(&tally, table, error);
+}
