@@ -65,7 +65,7 @@ add_library(scopetab::static ALIAS scopetab_static)
 
 set(folders ${library_folders})
 if(SCOPETAB_COMMAND)
-  list(APPEND folders ${tool_folders} source/preload)
+  list(APPEND folders ${tool_folders} source/preload python)
   scopetab_sources(tool_sources ${tool_folders})
   list(FILTER tool_sources EXCLUDE REGEX "/cli/main\\.c$")
 

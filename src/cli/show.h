@@ -24,9 +24,4 @@ int show_saved(const Profile *profile, Destination destination);
 /* The profile's warnings alone, on standard error. */
 int show_warnings(const Profile *profile, Destination destination);
 
-/* Without --format, an output's extension names the format. Call it before report_resolve. */
-void format_follow_path(ReportOptions *options, const char *path);
-
-bool path_has_extension(const char *path, const char *extension);
-
 #endif

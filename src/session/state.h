@@ -1,5 +1,5 @@
 /* The process's one session. Each file calls only those before it in this list: state.c, fork.c,
- * start.c, session.c, profiles.c and report.c, exit.c. */
+ * start.c, session.c, profiles.c, block.c and report.c, exit.c. */
 #ifndef SESSION_STATE_H
 #define SESSION_STATE_H
 

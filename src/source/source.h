@@ -47,4 +47,8 @@ void sources_were_reset(void);
 void sources_stop(void);
 void sources_forked(bool recording);
 
+/* Calls each `start` again, with `flags` added to those of the last sources_start. With 0 the
+ * sources are back to what the session asked of them. */
+void sources_add_flags(uint32_t flags);
+
 #endif

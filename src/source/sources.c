@@ -1,6 +1,6 @@
 /* Walking the table of sources. */
-#include "base/util.h"
-#include "source/source.h"
+#include "base/arena.h"
+#include "source/host.h"
 
 static const Source *const sources[] = {
 #define SOURCE(name) &name##_source,
@@ -15,10 +15,57 @@ bool sources_check(const sctab_options *options, Error *error) {
     return true;
 }
 
-void sources_start(const SourceStart *start) {
+/* A copy of the last sources_start, guarded by the session's lock. */
+static struct {
+    sctab_options options, programs_options;
+    bool by_program;
+    uint32_t added_flags;
+    Arena texts;
+} last;
+
+static sctab_options options_copy(sctab_options options, Arena *arena) {
+    const char **texts[] = {&options.output, &options.counters, &options.counter_kernels};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i])
+            *texts[i] = arena_printf(arena, "%s", *texts[i]);
+    return options;
+}
+
+static void each_start(const SourceStart *start) {
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (sources[i]->start)
             sources[i]->start(start);
+}
+
+void sources_start(const SourceStart *start) {
+    SessionHold hold = session_lock();
+    arena_free(&last.texts);
+    last.options = options_copy(*start->options, &last.texts);
+    last.by_program = start->programs_options != NULL;
+    if (last.by_program)
+        last.programs_options = options_copy(*start->programs_options, &last.texts);
+    last.added_flags = 0;
+    session_unlock(hold);
+    each_start(start);
+}
+
+void sources_add_flags(uint32_t flags) {
+    Arena texts = {0};
+    SessionHold hold = session_lock();
+    sctab_options options = options_copy(last.options, &texts);
+    sctab_options programs_options = options_copy(last.programs_options, &texts);
+    SourceStart start = {&options, last.by_program ? &programs_options : NULL};
+    flags &= ~options.flags;
+    bool changed = flags != last.added_flags;
+    last.added_flags = flags;
+    session_unlock(hold);
+    options.flags |= flags;
+    programs_options.flags |= flags;
+    if (changed)
+        each_start(&start);
+    hold = session_lock();
+    arena_free(&texts);
+    session_unlock(hold);
 }
 
 void sources_flush(void) {

@@ -60,6 +60,8 @@ typedef struct ReportOptions {
     bool samples_follow;     /* the caller prints them too, so the footer need not point to them */
     bool keep_timings;       /* fill Row.timing */
     bool work_in_tree;       /* the tree has device work as leaves, under its owners */
+    /* The widest that PyTorch's layout makes these columns, for scopetab.torch; 0 for its own. */
+    uint64_t pytorch_name_width, pytorch_shapes_width, pytorch_stack_width;
 } ReportOptions;
 
 /* The rules for choosing and printing rows. Those for the figures are the profile's own. */

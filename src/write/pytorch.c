@@ -9,7 +9,7 @@
 #include "write/escape.h"
 #include "write/prose.h"
 
-enum { NAME_WIDTH_MAX = 55, NAME_CUT = 52, SHAPES_WIDTH_MAX = 80, NUMBER_WIDTH = 12, SLACK = 4 };
+enum { NAME_WIDTH_MAX = 55, SHAPES_WIDTH_MAX = 80, DOTS = 3, NUMBER_WIDTH = 12, SLACK = 4 };
 
 typedef struct Field {
     const Column *column;
@@ -20,6 +20,7 @@ typedef struct Sheet {
     const Table *table;
     VEC(Field) fields;
     TimeUnit unit;
+    size_t name_width, shapes_width, stack_width; /* the most that each may take */
     Arena arena;
     bool failed;
 } Sheet;
@@ -87,13 +88,13 @@ static void choose_fields(Sheet *sheet) {
                 add_field(sheet, "self_device_mem_bytes", width);
             }
         } else if (strcmp(column->key, "name") == 0) {
-            width = min_u64(table->pytorch.longest_name + SLACK, NAME_WIDTH_MAX);
+            width = min_u64(table->pytorch.longest_name + SLACK, sheet->name_width);
         } else if (strcmp(column->key, "shapes") == 0) {
             if (!table->pytorch.longest_shapes)
                 continue;
-            width = min_u64(table->pytorch.longest_shapes + SLACK, SHAPES_WIDTH_MAX);
+            width = min_u64(table->pytorch.longest_shapes + SLACK, sheet->shapes_width);
         } else if (column->type == COLUMN_TEXT) {
-            width = SHAPES_WIDTH_MAX;
+            width = sheet->stack_width;
         }
         add_field(sheet, column->key, width);
     }
@@ -114,8 +115,9 @@ static void put_text(FILE *out, Sheet *sheet, const Field *field, const char *te
     sheet->failed |= !text;
     if (!text)
         return;
-    if (!whole && field->position == 0 && utf8_count(text) >= NAME_CUT)
-        put_field(out, field->width, text, NAME_CUT, "...");
+    size_t cut = max_u64(sheet->name_width, DOTS) - DOTS;
+    if (!whole && field->position == 0 && utf8_count(text) >= cut)
+        put_field(out, field->width, text, cut, "...");
     else
         put_field(out, field->width, text, whole || !field->position ? SIZE_MAX : field->width, "");
 }
@@ -148,6 +150,12 @@ bool write_pytorch_table(const Report *report, FILE *out, Error *error) {
     if (!table->rows.count)
         return true;
     Sheet sheet = {.table = table, .unit = table_time_unit(table, report->options->time_unit)};
+    const ReportOptions *options = report->options;
+    sheet.name_width = options->pytorch_name_width ? options->pytorch_name_width : NAME_WIDTH_MAX;
+    sheet.shapes_width =
+        options->pytorch_shapes_width ? options->pytorch_shapes_width : SHAPES_WIDTH_MAX;
+    sheet.stack_width =
+        options->pytorch_stack_width ? options->pytorch_stack_width : SHAPES_WIDTH_MAX;
     choose_fields(&sheet);
     put_rule(out, &sheet);
     VEC_EACH (field, &sheet.fields)

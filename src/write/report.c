@@ -126,3 +126,14 @@ void report_free(Report *report) {
     profile_free(report->narrowed);
     *report = (Report){0};
 }
+
+bool path_has_extension(const char *path, const char *extension) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcmp(dot, extension) == 0;
+}
+
+void format_follow_path(ReportOptions *options, const char *path) {
+    for (const Format *format = formats; format->name && !options->format; format++)
+        if (format->extension && path_has_extension(path, format->extension))
+            options->format = format->name;
+}

@@ -38,6 +38,11 @@ extern const Format formats[];
 /* NULL is the default format. For an unknown name the error lists the formats. */
 const Format *format_find(const char *name, Error *error);
 
+/* Without --format, an output's extension names the format. Call it before report_resolve. */
+void format_follow_path(ReportOptions *options, const char *path);
+
+bool path_has_extension(const char *path, const char *extension);
+
 /* Checks the view and the format, and fills in the defaults. A failure is wrong usage. */
 bool report_resolve(ReportOptions *options, Error *error);
 /* Whether reading a file for these resolved options should keep its events. */
