@@ -8,6 +8,7 @@
 #include "base/os/file.h"
 #include "base/os/folder.h"
 #include "base/os/process.h"
+#include "base/os/users_stderr.h"
 
 /* Innermost launcher first: torchrun runs under mpirun or srun, and mpirun inside a Slurm job,
  * where Slurm's own variables number only mpirun's daemons. So Slurm comes after all of these. */
@@ -115,10 +116,8 @@ static char *file_in_folder(const char *folder, Rank rank) {
         return NULL;
     char *stale = rank.number == 0 && rank.count > 0 ? rank_file(stem, rank.count) : NULL;
     if (stale && access(stale, F_OK) == 0)
-        fprintf(stderr,
-                "scopetab: %s is from a run with more ranks, and a report on the folder will "
-                "include it\n",
-                stale);
+        users_stderr_say(
+            "%s is from a run with more ranks, and a report on the folder will include it", stale);
     char *path = rank.number >= 0 ? rank_file(stem, rank.number) : process_file(stem);
     free(stale);
     free(stem);

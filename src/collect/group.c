@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "base/os/file.h"
 #include "base/os/quiet.h"
 #include "base/os/region.h"
+#include "base/os/users_stderr.h"
 #include "collect/destination.h"
 #include "model/file/sctab.h"
 
@@ -33,6 +35,8 @@ static bool home_refused(int cause, Error *error) {
 static bool small_file_write(const char *path, const char *text) {
     FILE *file = fopen(path, "we");
     QuietWrites quiet = quiet_writes_begin();
+    if (file)
+        fchmod(fileno(file), 0600); /* others may pass through a folder that has guests */
     bool ok = file && fputs(text, file) != EOF;
     ok = file && fclose(file) == 0 && ok;
     quiet_writes_end(&quiet);
@@ -107,9 +111,8 @@ static bool folder_consider(SpoolGroup *group, const char *folder) {
     if (meant && !members.ancestor && !members.others && !spools_count(folder))
         folder_remove(folder);
     else if (same && !members.ancestor && !group_is_alive(folder))
-        fprintf(stderr,
-                "scopetab: an earlier run did not finish its profile; `scopetab recover %s` does\n",
-                folder);
+        users_stderr_say("an earlier run did not finish its profile; `scopetab recover %s` does",
+                         folder);
     free(meant);
     folder_unlock(lock);
     return joined;
@@ -161,14 +164,13 @@ bool group_check_room(const SpoolGroup *group, Error *error) {
     enum { LEAST_BYTES = 128 << 10 };
     char path[SPOOL_PATH_BYTES];
     snprintf(path, sizeof path, "%s/trial", group->folder);
-    size_t size_bytes = LEAST_BYTES;
-    void *region = region_reserve(path, &size_bytes);
-    int cause = region ? ENOSPC : errno;
-    bool ok = region && size_bytes == LEAST_BYTES && region_commit(region, path, 0, size_bytes);
-    if (region)
-        region_release(region, size_bytes);
+    Region region;
+    if (!region_create(&region, path, LEAST_BYTES))
+        return home_refused(errno, error);
+    bool ok = region.size_bytes == LEAST_BYTES && region_commit(&region, path, 0, LEAST_BYTES);
+    region_destroy(&region);
     unlink(path);
-    return ok || home_refused(cause, error);
+    return ok || home_refused(ENOSPC, error);
 }
 
 bool group_join_forked(const SpoolGroup *group) {

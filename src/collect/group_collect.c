@@ -6,6 +6,7 @@
 #include "base/os/region.h"
 #include "collect/collect.h"
 #include "collect/group.h"
+#include "collect/guests.h"
 #include "collect/spool_1_0.h"
 #include "model/merge.h"
 
@@ -90,7 +91,8 @@ void spool_retire(const char *path, ClockPair time) {
 
 /* A spool's name is its process, a dash, and the time. */
 static bool same_process(const char *a, const char *b) {
-    return b && strncmp(a, b, (size_t)(strrchr(a, '-') - a) + 1) == 0;
+    a = strrchr(a, '/');
+    return b && strncmp(a, strrchr(b, '/'), (size_t)(strrchr(a, '-') - a) + 1) == 0;
 }
 
 /* The earliest moment by which the process is known to have left the spool; zero if none is. */
@@ -153,7 +155,7 @@ static bool spool_add(Gathering *gathering, const char *path, const char *succes
 Profile *group_collect(const char *folder, const Death *death, Error *error) {
     Listing listing;
     Gathering gathering = {.death = death, .sum = profile_new()};
-    bool ok = (folder_list(folder, "*-*.spool", &listing) ||
+    bool ok = (group_list(folder, "*-*.spool", &listing) ||
                error_errno(error, "cannot read %s", folder)) &&
               (gathering.sum || error_memory(error));
     for (size_t i = 0; ok && i < listing.paths.count; i++) {
@@ -166,6 +168,7 @@ Profile *group_collect(const char *folder, const Death *death, Error *error) {
             gathering.process = NULL;
         }
     }
+    ok = ok && (notes_collect(folder, gathering.sum) || error_memory(error));
     function_names_free(&gathering.functions);
     listing_free(&listing);
     if (ok)
@@ -181,7 +184,7 @@ static bool spool_is_recording(const char *path) {
 
 void group_drop_ended(const char *folder) {
     Listing listing;
-    folder_list(folder, "*.spool", &listing);
+    group_list(folder, "*.spool", &listing);
     VEC_EACH (path, &listing.paths)
         if (!spool_is_recording(*path))
             unlink(*path);
@@ -191,7 +194,7 @@ void group_drop_ended(const char *folder) {
 bool group_is_recording(const char *folder) {
     bool recording = false;
     Listing listing;
-    folder_list(folder, "*.spool", &listing);
+    group_list(folder, "*.spool", &listing);
     VEC_EACH (path, &listing.paths)
         recording |= spool_is_recording(*path);
     listing_free(&listing);

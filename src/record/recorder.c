@@ -157,6 +157,8 @@ static void thread_attach(void) {
     } else {
         if (spool)
             FETCH_ADD(spool->incidents[INCIDENT_SPOOL_FULL].count, 1);
+        else if (recording)
+            recording_note_failure(recording);
         recording_release(recording);
     }
     errno = programs_errno;

@@ -5,15 +5,16 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/os/region.h"
+#include "base/os/pages.h"
 
 enum { MAKING_NOT_YET, MAKING_NOW, MAKING_DONE };
 
 /* Tokens count 8-byte units in 32 bits. */
 #define SPOOL_MAX_BYTES (UINT64_C(1) << 35)
-/* Room that is reserved for each path: its node, its histogram, its name and its parent's index. */
+/* Room that is allowed for each path: its node, its histogram, its name and its parent's index. */
 #define PATH_BUDGET_BYTES 2048
 #define BASE_BUDGET_BYTES (64 << 20)
 
@@ -30,14 +31,9 @@ ClockPair recording_pair(const Recording *recording) {
 
 Recording *recording_new(const RecordingSettings *settings) {
     static uint64_t generations;
-    size_t size_bytes = whole_pages(sizeof(Recording));
-    Recording *recording = region_reserve(NULL, &size_bytes);
+    Recording *recording = os_pages_alloc(sizeof *recording);
     if (!recording)
         return NULL;
-    if (!region_commit(recording, NULL, 0, size_bytes)) {
-        region_release(recording, size_bytes);
-        return NULL;
-    }
     recording->settings = *settings;
     /* The top bit is left to keys, so that no token equals one. */
     recording->generation = (FETCH_ADD(generations, 1) % INT32_MAX + 1) << 32;
@@ -51,14 +47,13 @@ void recording_release(Recording *recording) {
     if (!recording || FETCH_ADD(recording->references, -1) != 1)
         return;
     if (recording->spool)
-        region_release(recording->spool, recording->spool->size_bytes);
-    region_release(recording, whole_pages(sizeof *recording));
+        region_destroy(&recording->region);
+    os_pages_free(recording, sizeof *recording);
 }
 
 void recording_disown(Recording *recording) {
-    Spool *spool = recording->spool;
-    if (spool && *recording->path)
-        region_disown(spool, recording->path, LOAD(spool->used_bytes), spool->size_bytes);
+    if (recording->spool && *recording->path)
+        region_disown(&recording->region, recording->path);
 }
 
 static void spool_describe(Spool *spool, const Recording *recording) {
@@ -85,36 +80,62 @@ static void spool_describe(Spool *spool, const Recording *recording) {
     spool->made = recording_pair(recording);
 }
 
-static Spool *spool_make(Recording *recording) {
-    static const char overflow[] = "[overflow]";
-    const RecordingSettings *settings = &recording->settings;
-    ProcessIdentity self = os_identity();
+static bool file_create(Recording *recording, ProcessIdentity self, const char *subfolder,
+                        size_t size_bytes) {
     /* In the order of these names, a process's spools stand together, oldest first. */
-    if (*settings->folder)
-        snprintf(recording->path, sizeof recording->path, "%s/%012llx-%08llx-%016llx.spool",
-                 settings->folder, (unsigned long long)self.born, (unsigned long long)self.pid,
-                 (unsigned long long)clock_raw_ns());
-    const char *path = *recording->path ? recording->path : NULL;
-    uint32_t buckets = 64;
-    while (buckets < settings->limits.names / 16)
-        buckets *= 2;
-    size_t name_offset = sizeof(Spool) + buckets * sizeof(SpoolName *);
-    size_t header_bytes = whole_pages(name_offset + sizeof(SpoolName) + sizeof overflow);
+    snprintf(recording->path, sizeof recording->path, "%s/%s%s%012llx-%08llx-%016llx.spool",
+             recording->settings.folder, subfolder, *subfolder ? "/" : "",
+             (unsigned long long)self.born, (unsigned long long)self.pid,
+             (unsigned long long)clock_raw_ns());
+    return region_create(&recording->region, recording->path, size_bytes);
+}
+
+/* Root's file, as under `sudo -E`, must be readable for the user who collects it. */
+static bool file_hand_over(const Recording *recording) {
+    struct stat folder;
+    return geteuid() == 0 && stat(recording->settings.folder, &folder) == 0 && folder.st_uid != 0 &&
+           lchown(recording->path, folder.st_uid, (gid_t)-1) == 0;
+}
+
+static bool spool_region_create(Recording *recording, ProcessIdentity self) {
+    const RecordingSettings *settings = &recording->settings;
     size_t size_bytes = min_u64(BASE_BUDGET_BYTES + settings->limits.timeline_bytes +
                                     (uint64_t)settings->limits.paths * PATH_BUDGET_BYTES,
                                 SPOOL_MAX_BYTES);
-    Spool *spool = region_reserve(path, &size_bytes);
-    if (!spool)
+    if (!*settings->folder)
+        return region_create(&recording->region, NULL, size_bytes);
+    if (file_create(recording, self, "", size_bytes)) {
+        file_hand_over(recording);
+        return true;
+    }
+    return errno == EACCES && *settings->guests &&
+           file_create(recording, self, settings->guests, size_bytes);
+}
+
+static Spool *spool_make(Recording *recording) {
+    static const char overflow[] = "[overflow]";
+    ProcessIdentity self = os_identity();
+    if (!spool_region_create(recording, self))
         return NULL;
+    const char *path = *recording->path ? recording->path : NULL;
+    size_t size_bytes = recording->region.size_bytes;
+    /* A small spool gets a small hash table, so that a nearly full device still takes one. */
+    uint32_t buckets = 64;
+    while (buckets < min_u64(recording->settings.limits.names / 16, size_bytes / 1024))
+        buckets *= 2;
+    size_t name_offset = sizeof(Spool) + buckets * sizeof(SpoolName *);
+    size_t header_bytes = whole_pages(name_offset + sizeof(SpoolName) + sizeof overflow);
     errno = ENOSPC;
-    if (size_bytes < 2 * header_bytes || !region_commit(spool, path, 0, header_bytes)) {
+    if (size_bytes < 2 * header_bytes ||
+        !region_commit(&recording->region, path, 0, header_bytes)) {
         int cause = errno;
-        region_release(spool, size_bytes);
+        region_destroy(&recording->region);
         if (path)
             unlink(path);
         errno = cause;
         return NULL;
     }
+    Spool *spool = (Spool *)recording->region.start;
     spool->identity = self;
     spool->size_bytes = size_bytes;
     spool->used_bytes = header_bytes;
@@ -158,6 +179,13 @@ Spool *recording_settle(Recording *recording) {
     return spool_await(recording, false);
 }
 
+void recording_note_failure(Recording *recording) {
+    const RecordingSettings *settings = &recording->settings;
+    if (recording->failure && !LOAD(recording->failure_noted) &&
+        !EXCHANGE(recording->failure_noted, true))
+        note_process_lost(settings->folder, settings->guests, strerror(recording->failure));
+}
+
 void *recording_pages(Recording *recording, size_t size_bytes) {
     Spool *spool = recording->spool;
     size_bytes = whole_pages(size_bytes);
@@ -167,7 +195,8 @@ void *recording_pages(Recording *recording, size_t size_bytes) {
             return NULL;
     } while (!SWAP_IF(spool->used_bytes, &offset, offset + size_bytes));
     int programs_errno = errno;
-    bool ok = region_commit(spool, *recording->path ? recording->path : NULL, offset, size_bytes);
+    bool ok = region_commit(&recording->region, *recording->path ? recording->path : NULL, offset,
+                            size_bytes);
     errno = programs_errno;
     if (!ok)
         STORE(spool->full, true);

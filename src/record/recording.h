@@ -3,6 +3,8 @@
 #ifndef RECORD_RECORDING_H
 #define RECORD_RECORDING_H
 
+#include "base/os/region.h"
+#include "record/note.h"
 #include "record/spool.h"
 
 #define SPOOL_PATH_BYTES 1024
@@ -13,7 +15,8 @@ typedef struct RecordingSettings {
     bool memory;
     bool forked; /* scopes that the parent left open are no surprise */
     int32_t rank;
-    char folder[SPOOL_PATH_BYTES - 64]; /* for the spool's file; empty for private memory */
+    char folder[SPOOL_PATH_BYTES - 128]; /* for the spool's file; empty for private memory */
+    char guests[GUESTS_BYTES]; /* its subfolder for other users, or empty: see record/note.h */
     /* A clock in nanoseconds, never 0, to use in place of the tick counter; or NULL. */
     uint64_t (*clock_ns)(void);
 } RecordingSettings;
@@ -27,7 +30,9 @@ typedef struct Recording {
     int making;              /* whether somebody has set out to make the spool, and has finished */
     int failure;             /* the errno of a spool that could not be made */
     uint64_t early_refusals; /* of signal handlers that interrupted the making */
+    bool failure_noted;      /* the profile has been told of `failure` */
     Spool *spool;
+    Region region;               /* that holds the spool */
     char path[SPOOL_PATH_BYTES]; /* empty for private memory */
 } Recording;
 
@@ -43,6 +48,10 @@ void recording_disown(Recording *recording);
 Spool *recording_spool(Recording *recording);
 /* The spool if it has been made; from now on it will not be. */
 Spool *recording_settle(Recording *recording);
+
+/* For a thread that has something to record, but no spool: has the profile count this process as
+ * lost, if the spool could not be made. */
+void recording_note_failure(Recording *recording);
 
 /* Fresh pages of the spool, or NULL when it is full. */
 void *recording_pages(Recording *recording, size_t size_bytes);

@@ -209,7 +209,7 @@ typedef struct SpoolTree {
     uint64_t *event_at, *event_end;
     uint64_t last_end; /* of the latest span in the timeline */
     SpoolChunk *first_chunk, *last_chunk;
-    struct SpoolTree *next, *next_shared;
+    struct SpoolTree *next;
     struct Recording *recording;
     SpoolNode *last_node;
     char *free_at, *free_end;
@@ -222,7 +222,8 @@ typedef struct SpoolTree {
     int64_t level_bytes[SPOOL_SPACES];
     struct FlatStack *flat;
     SpoolIncident incidents[INCIDENTS];
-    bool taken;
+    uint32_t next_free; /* in Spool.free_trees */
+    bool shared;        /* it was made past the cap on threads, so it is used again */
 } SpoolTree;
 
 typedef struct SpoolLevel {
@@ -256,7 +257,10 @@ typedef struct Spool {
     _Alignas(64) uint64_t used_bytes;
     uint64_t timeline_bytes, nodes, paths, names, threads;
     bool full;
-    SpoolTree *trees, *shared_trees;
+    SpoolTree *trees;
+    /* A stack of the shared trees that no thread has: the top one's offset / 8 in the lower half,
+     * and in the upper a count of changes, so that a stale compare-and-swap fails. */
+    uint64_t free_trees;
     SpoolWarning *warnings;
     SpoolThreadName *thread_names;
     SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */

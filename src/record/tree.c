@@ -63,10 +63,16 @@ static bool numbers_left(const Spool *spool) {
     return LOAD(spool->nodes) < UINT64_C(1) << SPOOL_NODE_BITS;
 }
 
+/* The next value of Spool.free_trees, with the tree at this offset / 8 on top. */
+static uint64_t free_trees_next(uint64_t before, uint32_t top) {
+    return ((before >> 32) + 1) << 32 | top;
+}
+
 static SpoolTree *tree_reuse(Spool *spool) {
-    for (SpoolTree *tree = ACQUIRE(spool->shared_trees); tree; tree = tree->next_shared) {
-        bool taken = false;
-        if (!LOAD(tree->taken) && SWAP_IF(tree->taken, &taken, true))
+    uint64_t stack = ACQUIRE(spool->free_trees);
+    while ((uint32_t)stack) {
+        SpoolTree *tree = (SpoolTree *)((char *)spool + (size_t)(uint32_t)stack * 8);
+        if (SWAP_IF(spool->free_trees, &stack, free_trees_next(stack, LOAD(tree->next_free))))
             return tree;
     }
     return NULL;
@@ -84,13 +90,10 @@ static SpoolTree *tree_make(Recording *recording, bool shared) {
     tree->block_bytes = region_page_bytes();
     tree->free_at = (char *)(tree + 1);
     tree->free_end = (char *)tree + tree->block_bytes;
-    tree->taken = true;
+    tree->shared = shared;
     tree->tid = os_thread_id();
     tree->next = LOAD(spool->trees);
     while (!SWAP_IF(spool->trees, &tree->next, tree)) {
-    }
-    tree->next_shared = LOAD(spool->shared_trees);
-    while (shared && !SWAP_IF(spool->shared_trees, &tree->next_shared, tree)) {
     }
     return tree;
 }
@@ -108,7 +111,14 @@ SpoolTree *tree_take(Recording *recording) {
 
 void tree_give_back(SpoolTree *tree) {
     tree->root.skipped = 0;
-    PUBLISH(tree->taken, false);
+    if (!tree->shared)
+        return;
+    Spool *spool = tree->recording->spool;
+    uint32_t place = (uint32_t)((size_t)((char *)tree - (char *)spool) / 8);
+    uint64_t stack = LOAD(spool->free_trees);
+    do
+        STORE(tree->next_free, (uint32_t)stack);
+    while (!SWAP_IF(spool->free_trees, &stack, free_trees_next(stack, place)));
 }
 
 void tree_set_name(SpoolTree *tree, const char *name) {

@@ -1,6 +1,7 @@
 /* What the session does when the process exits. */
 #include <unistd.h>
 
+#include "base/os/users_stderr.h"
 #include "session/state.h"
 
 /* Priority 101 is the last that a program may use, so this runs after its destructors. */
@@ -16,15 +17,17 @@ __attribute__((destructor(101))) static void library_unload(void) {
     if (session.running && !ours_to_write && recording->spool)
         session_end_recording(recording);
     if (session.running && ours_to_write && !session_stop(&error))
-        session_complain(&error);
-    if (recording && recording->failure)
-        fprintf(stderr, "scopetab: process %d could not record in %s: %s\n", (int)getpid(),
-                *recording->settings.folder ? recording->settings.folder : "memory",
-                strerror(recording->failure));
+        session_complain(&error, false);
+    /* Under `run`, the recorder has left a note. */
+    if (recording && recording->failure && !session_is_under_run())
+        users_stderr_say("process %d could not record in %s: %s", (int)getpid(),
+                         *recording->settings.folder ? recording->settings.folder : "memory",
+                         strerror(recording->failure));
     if (session.outer.output && !group_leave(&session.outer, &error))
-        session_complain(&error);
+        session_complain(&error, false);
+    /* SCOPETAB_REPORT asks for this on standard error, wherever the program has pointed that. */
     if (session.report && recording && recording->spool && ACQUIRE(recording->spool->trees) &&
         sctab_print(NULL, stderr, session.report) != 0)
-        fprintf(stderr, "scopetab: SCOPETAB_REPORT: %s\n", sctab_error());
+        users_stderr_say("SCOPETAB_REPORT: %s", sctab_error());
     session_unlock(hold);
 }

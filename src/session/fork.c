@@ -14,7 +14,7 @@ static void group_follow(SpoolGroup *group) {
     char *output = destination_variant(group->output, "", getpid());
     group_forget(group);
     if (output && !group_join(group, output, false, &error))
-        session_complain(&error);
+        session_complain(&error, true);
     free(output);
 }
 
@@ -35,9 +35,10 @@ static void session_adopt(void) {
         RecordingSettings settings = session.recording->settings;
         settings.forked = true;
         session_place(&settings);
-        /* If the parent records, the child makes its spool now: later it may have become another
-         * user. */
-        bool now = session.recording->spool != NULL;
+        /* The child makes its spool now if the parent records, or if it is root and its group takes
+         * no guests: later it may have become a user who cannot. */
+        bool now =
+            session.recording->spool || (*settings.folder && !*settings.guests && geteuid() == 0);
         recording_disown(session.recording);
         session.recording = NULL;
         session.running = false;
@@ -45,7 +46,7 @@ static void session_adopt(void) {
             session_begin_recording(&settings, false, &error))
             recorder_set_paused(paused);
         else
-            session_complain(&error);
+            session_complain(&error, true);
     }
     sources_forked(session.running);
     errno = programs_errno;

@@ -1,6 +1,7 @@
 /* Beginning a session, for sctab_start or because the environment asks for one. */
 #include <errno.h>
 
+#include "base/os/users_stderr.h"
 #include "collect/destination.h"
 #include "record/recorder.h"
 #include "session/options.h"
@@ -47,6 +48,8 @@ void session_use_clock(uint64_t (*clock_ns)(void)) {
 static bool outer_join(const char *run_folder, const char *output, Error *error) {
     if (run_folder && *run_folder) {
         snprintf(session.outer.folder, sizeof session.outer.folder, "%s", run_folder);
+        const char *guests = secure_getenv(GUESTS_VARIABLE);
+        snprintf(session.guests, sizeof session.guests, "%s", guests ? guests : "");
         return true;
     }
     char *path = output && *output ? destination_find(output, rank_find(), error) : NULL;
@@ -65,8 +68,7 @@ static void report_prepare(sctab_options *options) {
     Arena words = {0};
     Error error;
     if (!options_parse(&report, text, &words, &error) || !report_resolve(&report, &error)) {
-        fprintf(stderr, "scopetab: SCOPETAB_REPORT: %s; the default table will be printed\n",
-                error.message);
+        users_stderr_say("SCOPETAB_REPORT: %s; the default table will be printed", error.message);
         text = "";
     } else if (report_uses_events(&report)) {
         options->flags |= SCTAB_TIMELINE;
@@ -90,7 +92,7 @@ void session_start_from_environment(void) {
     bool ok = outer_join(secure_getenv(RUN_VARIABLE), secure_getenv("SCOPETAB_OUTPUT"), &error) &&
               session_begin(&options, true, &error);
     if (!ok) {
-        fprintf(stderr, "scopetab: not recording: %s\n", error.message);
+        session_complain(&error, true);
         session.asked = false;
         if (session.outer.output)
             group_abandon(&session.outer);

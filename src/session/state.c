@@ -1,14 +1,23 @@
 /* The session's recordings: beginning one, ending one, and reading or saving it. */
 #include "session/state.h"
 
+#include "base/os/users_stderr.h"
 #include "collect/collect.h"
 #include "model/file/sctab.h"
 #include "record/recorder.h"
 
 Session session = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
-void session_complain(const Error *error) {
-    fprintf(stderr, "scopetab: %s\n", error->message);
+bool session_is_under_run(void) {
+    return *session.outer.folder && !session.outer.output;
+}
+
+void session_complain(const Error *error, bool lost) {
+    const char *folder = session_is_under_run() ? session.outer.folder : NULL;
+    bool noted = lost ? note_process_lost(folder, session.guests, error->message)
+                      : note_leave(folder, session.guests, "library_error", error->message);
+    if (!noted)
+        users_stderr_say("%s%s", lost ? "not recording: " : "", error->message);
 }
 
 void session_end_recording(Recording *recording) {
@@ -76,4 +85,5 @@ bool session_stop(Error *error) {
 void session_place(RecordingSettings *settings) {
     const SpoolGroup *group = *session.outer.folder ? &session.outer : &session.own;
     memcpy(settings->folder, group->folder, sizeof settings->folder);
+    memcpy(settings->guests, session.guests, sizeof settings->guests);
 }

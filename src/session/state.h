@@ -19,8 +19,9 @@ typedef struct Session {
     bool asked;    /* the environment asked for recording, and its options apply to all sessions */
     SpoolGroup outer; /* the environment's, for the life of the process; `run`'s has no output */
     SpoolGroup own;   /* for sctab_options.output, when there is no outer one */
-    char *output;     /* for sctab_options.output, when there is */
-    char *report;     /* options for a table at exit */
+    char guests[GUESTS_BYTES]; /* the subfolder of `run`'s group for other users, or empty */
+    char *output;              /* for sctab_options.output, when there is */
+    char *report;              /* options for a table at exit */
     uint64_t (*clock_ns)(void);
 } Session;
 
@@ -43,6 +44,9 @@ bool session_begin_recording(const RecordingSettings *settings, bool now, Error 
 void session_end_recording(Recording *recording);
 
 void session_watch_forks(void);
-void session_complain(const Error *error);
+/* For an error that no caller can be given. Under `run` it becomes a warning of the run's profile;
+ * with `lost`, one that counts this process as not recorded. */
+void session_complain(const Error *error, bool lost);
+bool session_is_under_run(void);
 
 #endif

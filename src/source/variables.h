@@ -10,6 +10,9 @@
 /* The folder in which the run's processes make their spools. */
 #define RUN_VARIABLE "SCOPETAB_RUN"
 
+/* Its subfolder for processes that have become another user: see record/note.h. */
+#define GUESTS_VARIABLE "SCOPETAB_RUN_GUESTS"
+
 /* Patterns that choose among instrumented functions. */
 #define INCLUDE_VARIABLE "SCOPETAB_INCLUDE"
 #define EXCLUDE_VARIABLE "SCOPETAB_EXCLUDE"

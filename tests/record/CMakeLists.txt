@@ -25,11 +25,20 @@ target_compile_definitions(exceptions_disabled PRIVATE SCTAB_DISABLE)
 add_executable(exceptions_static exceptions.cpp)
 target_link_libraries(exceptions_static PRIVATE scopetab::static)
 
-set_target_properties(plugin_left plugin_right plugin_host exceptions_disabled exceptions_static
+# A program that is easy to disturb, as nobody edited it and with the library inside.
+foreach(name fragile fragile_static)
+  add_executable(${name} fragile.c)
+  target_compile_options(${name} PRIVATE -finstrument-functions)
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+target_link_libraries(fragile_static PRIVATE -Wl,-u,sctab_version scopetab::static)
+
+set_target_properties(fragile fragile_static plugin_left plugin_right plugin_host
+  exceptions_disabled exceptions_static
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs
              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 
-foreach(name endings life load storage)
+foreach(name endings life load storage intrusion losses)
   scopetab_cli_test(run_${name})
 endforeach()
 

@@ -14,8 +14,7 @@ static int path_compare(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-bool folder_list(const char *folder, const char *pattern, Listing *listing) {
-    *listing = (Listing){0};
+bool folder_list_more(const char *folder, const char *pattern, Listing *listing) {
     DIR *entries = opendir(folder);
     bool ok = entries != NULL;
     for (const struct dirent *entry; ok && (entry = readdir(entries));) {
@@ -26,6 +25,12 @@ bool folder_list(const char *folder, const char *pattern, Listing *listing) {
     }
     if (entries)
         closedir(entries);
+    return ok;
+}
+
+bool folder_list(const char *folder, const char *pattern, Listing *listing) {
+    *listing = (Listing){0};
+    bool ok = folder_list_more(folder, pattern, listing);
     vec_sort(&listing->paths, path_compare);
     return ok;
 }
@@ -55,7 +60,7 @@ int folder_lock(const char *path, bool create) {
             continue;
         if (fd < 0)
             return -1;
-        if (fstat(fd, &held) != 0 || held.st_uid != geteuid() || held.st_mode & 077) {
+        if (fstat(fd, &held) != 0 || held.st_uid != geteuid() || held.st_mode & 066) {
             close(fd);
             errno = EPERM;
             return -1;
@@ -76,13 +81,24 @@ void folder_unlock(int lock) {
     close(lock);
 }
 
+/* It enters no folder inside, which another user might have swapped for a link. */
+static void subfolder_remove(const char *path) {
+    Listing listing;
+    folder_list(path, "*", &listing);
+    VEC_EACH (file, &listing.paths)
+        unlink(*file);
+    listing_free(&listing);
+    rmdir(path);
+}
+
 void folder_remove(const char *path) {
     /* A process that is still running may add a file meanwhile. */
     for (int attempt = 0; attempt < 10; attempt++) {
         Listing listing;
         folder_list(path, "*", &listing);
         VEC_EACH (file, &listing.paths)
-            unlink(*file);
+            if (unlink(*file) != 0 && errno == EISDIR)
+                subfolder_remove(*file);
         listing_free(&listing);
         if (rmdir(path) == 0 || errno != ENOTEMPTY)
             return;

@@ -7,10 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/os/loader_error.h"
+
 void *os_library_open(const char *name, Error *error) {
+    LoaderError aside = loader_error_set_aside();
     void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         error_format(error, "%s", dlerror());
+    loader_error_restore(aside);
     return library;
 }
 
@@ -33,17 +37,23 @@ void *os_library_loaded(const char *prefix) {
     Search search = {.prefix = prefix};
     if (!dl_iterate_phdr(search_visit, &search))
         return NULL;
-    return dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+    LoaderError aside = loader_error_set_aside();
+    void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+    loader_error_restore(aside);
+    return library;
 }
 
 void *os_library_symbol(void *library, const char *name) {
+    LoaderError aside = loader_error_set_aside();
     void *symbol = dlsym(library ? library : RTLD_DEFAULT, name);
-    if (!symbol)
-        dlerror(); /* or the program's next dlerror would report our miss */
+    loader_error_restore(aside);
     return symbol;
 }
 
 const char *os_library_path(void *library) {
     struct link_map *map = NULL;
-    return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+    LoaderError aside = loader_error_set_aside();
+    bool known = dlinfo(library, RTLD_DI_LINKMAP, &map) == 0;
+    loader_error_restore(aside);
+    return known ? map->l_name : "";
 }

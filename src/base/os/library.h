@@ -1,4 +1,5 @@
-/* Platform layer: shared libraries opened at run time. None is ever closed. */
+/* Platform layer: shared libraries opened at run time. None is ever closed, and the program's
+ * dlerror() is left as it was. */
 #ifndef BASE_OS_LIBRARY_H
 #define BASE_OS_LIBRARY_H
 

@@ -1,6 +1,6 @@
-/* Platform layer: address space that is reserved at once and paid for in pieces, optionally backed
- * by a file that outlives the process. No descriptor stays open, since programs close and reuse
- * them. All of these are safe in a signal handler, and set errno when they fail. */
+/* Platform layer: a range of addresses that grows without moving, optionally backed by a file that
+ * outlives the process. No descriptor stays open, since programs close and reuse them. All of these
+ * are safe in a signal handler, and set errno when they fail. */
 #ifndef BASE_OS_REGION_H
 #define BASE_OS_REGION_H
 
@@ -8,23 +8,35 @@
 
 size_t region_page_bytes(void);
 
-/* Reserves up to *size_bytes, which it lowers to stay clear of the process's limits and to leave
- * half of the device's free space. `path` is a file to create, or NULL for private memory. */
-void *region_reserve(const char *path, size_t *size_bytes);
+typedef struct Region {
+    char *start;
+    size_t size_bytes;   /* the most that it may grow to */
+    size_t usable_bytes; /* how far it has grown */
+    bool reserved;       /* all of size_bytes is mapped already, the rest without access */
+    bool growing;        /* a thread is making it longer */
+} Region;
 
-/* Makes whole pages usable, zeroed. A full device fails here, and not later as SIGBUS. */
-bool region_commit(void *region, const char *path, size_t offset, size_t size_bytes);
+/* A region of up to `size_bytes`: less, to stay clear of the process's limits and to leave half of
+ * the device's free space. `path` is a file to create, or NULL for private memory. */
+bool region_create(Region *region, const char *path, size_t size_bytes);
+/* Makes whole pages usable, zeroed. A full device fails here, and not later as SIGBUS. Several
+ * threads may call it at once. */
+bool region_commit(Region *region, const char *path, size_t offset, size_t size_bytes);
+void region_destroy(Region *region);
+
+/* The most that a region may take under the process's present limit on address space. */
+size_t region_share_bytes(void);
 
 /* Asks that these zero-initialised static pages be zero again in any child process. It does nothing
  * where the kernel cannot, or if they are not whole pages. */
 void region_zero_in_children(void *start, size_t size_bytes);
 
-/* Whether any process still has the file as a region from region_reserve. That ends with
- * region_release, exec or death, and does not depend on process ids. */
+/* Whether any process still has the file as a region from region_create. That ends with
+ * region_destroy, exec or death, and does not depend on process ids. */
 bool region_is_held(const char *path);
-/* In the child of a fork: turns the first bytes of its parent's region into a private copy, and
- * drops the rest, so that the child no longer holds the file. */
-void region_disown(void *region, const char *path, size_t used_bytes, size_t size_bytes);
+/* In the child of a fork: turns its parent's region into a private copy, so that the child no
+ * longer holds the file. */
+void region_disown(Region *region, const char *path);
 
 /* Gives the whole pages in this part of a file's region back to its device. */
 void region_discard(void *start, size_t size_bytes);

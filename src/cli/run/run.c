@@ -9,13 +9,17 @@
 #include "cli/os/watch.h"
 #include "cli/run/program.h"
 #include "cli/show.h"
+#include "source/variables.h"
 
 static bool group_prepare(Run *run, Error *error) {
     run->rank = rank_find();
     char *output = run->output ? destination_find(run->output, run->rank, error) : NULL;
     bool ok = (!run->output || output) && group_join(&run->group, output, true, error);
     free(output);
+    if (ok)
+        guests_admit(&run->guests, run->group.folder);
     if (ok && !(group_check_room(&run->group, error) &&
+                (setenv(GUESTS_VARIABLE, run->guests.name, 1) == 0 || error_memory(error)) &&
                 environment_prepare(run->group.folder, &run->injection, error))) {
         group_abandon(&run->group);
         return false;
@@ -42,6 +46,7 @@ static bool program_run(Run *run, ChildEnd *end, Error *error) {
 /* The profile so far, or with `end` the whole one. It may be called while the program runs. */
 static Profile *run_collect(Run *run, const ChildEnd *end, Error *error) {
     Death death = end ? (Death){end->pid, end->time} : (Death){0};
+    guests_hear(&run->guests, run->group.folder);
     Profile *profile = group_collect(run->group.folder, end ? &death : NULL, error);
     if (profile && end && end->signal)
         profile_warn(profile, "killed", 1,

@@ -6,6 +6,7 @@
 #include "cli/run/environment.h"
 #include "collect/destination.h"
 #include "collect/group.h"
+#include "collect/guests.h"
 #include "view/options.h"
 
 typedef struct Run {
@@ -17,7 +18,8 @@ typedef struct Run {
     ReportOptions report; /* of the table on standard error */
     ReportOptions page;   /* of the page that `-o FILE.html` writes */
     Rank rank;
-    Group group;
+    SpoolGroup group;
+    Guests guests;
 } Run;
 
 /* Reads and checks the command line. False if there is nothing to run, with the reason printed and

@@ -13,10 +13,15 @@
 #include "record/hooks.h"
 #include "record/recorder.h"
 
-enum { LONG_SIZE = 127, SIZE_DIGITS = 7, ADDRESS_BITS = 48, LEAF_BITS = 28 };
+enum { LONG_SIZE = 127, SIZE_DIGITS = 7 };
+
+/* An address is split in three: a branch, a leaf in it, and a slot in that. A leaf takes 2 MB of
+ * address space for 16 MB of heap, so the map grows with the heap and RLIMIT_AS leaves it room. */
+enum { ADDRESS_BITS = 48, BRANCH_BITS = 36, LEAF_BITS = 24 };
 
 #define LARGEST_PAGE_BYTES 65536
-#define LEAVES ((size_t)1 << (ADDRESS_BITS - LEAF_BITS))
+#define BRANCHES ((size_t)1 << (ADDRESS_BITS - BRANCH_BITS))
+#define LEAVES ((size_t)1 << (BRANCH_BITS - LEAF_BITS))
 #define LEAF_SLOTS ((size_t)1 << (LEAF_BITS - 3))
 
 typedef struct Leaf {
@@ -25,9 +30,10 @@ typedef struct Leaf {
 } Leaf;
 
 static struct {
-    Leaf **leaves, *all;
+    Leaf *all;
     uintptr_t epoch;     /* of the recorder, when `generation` was last checked */
     uint64_t generation; /* of the recording that the map is about */
+    Leaf **branches[BRANCHES];
 } map;
 
 /* Puts zeroed pages at *place unless another thread is first. True if this call did. */
@@ -45,9 +51,11 @@ static NOINLINE bool pages_install(void **place, size_t size_bytes) {
 
 static uint8_t *slot_find(const void *block, bool make) {
     uintptr_t address = (uintptr_t)block % (UINT64_C(1) << ADDRESS_BITS);
-    if (make && !ACQUIRE(map.leaves))
-        pages_install((void **)&map.leaves, LEAVES * sizeof(Leaf *));
-    Leaf **leaves = ACQUIRE(map.leaves), **place = leaves ? &leaves[address >> LEAF_BITS] : NULL;
+    Leaf ***branch = &map.branches[address >> BRANCH_BITS];
+    if (make && !ACQUIRE(*branch))
+        pages_install((void **)branch, LEAVES * sizeof(Leaf *));
+    Leaf **leaves = ACQUIRE(*branch);
+    Leaf **place = leaves ? &leaves[(address >> LEAF_BITS) % LEAVES] : NULL;
     if (make && place && !ACQUIRE(*place) && pages_install((void **)place, sizeof(Leaf))) {
         Leaf *made = ACQUIRE(*place);
         made->next = LOAD(map.all);

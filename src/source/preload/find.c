@@ -9,6 +9,9 @@
 #include <string.h>
 
 #include "base/os/cpu_basics.h"
+#include "base/os/loader_error.h"
+#include "record/note.h"
+#include "source/variables.h"
 
 typedef struct Search {
     const Hooks *hooks;
@@ -82,19 +85,25 @@ const char *owner_of(const void *address) {
 
 static void library_load(void) {
     static bool failed;
-    /* `run` preloads through a link where the real path has a space or a colon. */
-    char *own = LOAD(failed) ? NULL : realpath(owner_of(&failed), NULL), *path;
-    if (own && asprintf(&path, "%.*s/" LIBRARY_NAME, (int)(strrchr(own, '/') - own), own) >= 0) {
+    if (LOAD(failed))
+        return;
+    /* `run` preloads through a link where the real path has a space or a colon. After setuid or
+     * chroot there may be no real path, and dlopen then says why. */
+    char *real = realpath(owner_of(&failed), NULL), *path;
+    const char *own = real ? real : owner_of(&failed);
+    if (strchr(own, '/') &&
+        asprintf(&path, "%.*s/" LIBRARY_NAME, (int)(strrchr(own, '/') - own), own) >= 0) {
         if (!dlopen(path, RTLD_LAZY | RTLD_LOCAL) && !EXCHANGE(failed, true))
-            fprintf(stderr, "scopetab: %s is not recorded: %s\n", program_invocation_short_name,
-                    dlerror());
+            note_process_lost(secure_getenv(RUN_VARIABLE), secure_getenv(GUESTS_VARIABLE),
+                              dlerror());
         free(path);
     }
-    free(own);
+    free(real);
 }
 
 const Hooks *hooks_find(void) {
     int programs_errno = errno;
+    LoaderError aside = loader_error_set_aside();
     const Hooks *hooks = hooks_loaded();
     if (!hooks) {
         library_load();
@@ -102,6 +111,7 @@ const Hooks *hooks_find(void) {
     }
     if (hooks)
         hooks->start();
+    loader_error_restore(aside);
     errno = programs_errno;
     return hooks;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/os/cpu_basics.h"
+#include "base/os/loader_error.h"
 #include "source/preload/find.h"
 
 static FunctionHook first_enter, ignore;
@@ -26,8 +27,10 @@ static FunctionHook *foreign_hook(const char *name) {
 }
 
 static NOINLINE void functions_attach(void) {
+    LoaderError aside = loader_error_set_aside();
     FunctionHook *next_enter = foreign_hook("__cyg_profile_func_enter");
     FunctionHook *next_leave = foreign_hook("__cyg_profile_func_exit");
+    loader_error_restore(aside);
     const Hooks *hooks = next_enter || next_leave ? NULL : hooks_find();
     if (hooks) {
         next_enter = hooks->function_enter;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/os/cpu_basics.h"
+#include "base/os/loader_error.h"
 #include "source/preload/find.h"
 
 static const Hooks *hooks; /* from the constructor on */
@@ -137,12 +138,12 @@ static bool malloc_comes_here(void) {
 /* An allocator that defines operator new as well does not go through malloc for it. */
 static bool allocator_has_new(void) {
     const char *of_new = owner_of(dlsym(RTLD_DEFAULT, "_Znwm"));
-    dlerror();
     return *of_new && strcmp(of_new, owner_of(dlsym(RTLD_NEXT, "malloc"))) == 0;
 }
 
 __attribute__((constructor)) static void library_load(void) {
     int programs_errno = errno;
+    LoaderError aside = loader_error_set_aside();
     const Hooks *found = hooks_find();
     if (found && !malloc_comes_here())
         found->warn("memory_own_allocator", 1,
@@ -152,6 +153,7 @@ __attribute__((constructor)) static void library_load(void) {
         found->warn("memory_own_new", 1,
                     "process whose allocator has its own operator new, which --memory cannot see; "
                     "malloc is tracked");
+    loader_error_restore(aside);
     PUBLISH(hooks, found);
     errno = programs_errno;
 }

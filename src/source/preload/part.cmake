@@ -2,7 +2,8 @@
 # built with a sanitizer, whose runtime would have to come first. They must be optimised: a hook
 # jumps to the recorder, which reads the program's return address and stack pointer.
 function(scopetab_preload name)
-  add_library(scopetab_${name} MODULE source/preload/${name}.c source/preload/find.c)
+  add_library(scopetab_${name} MODULE source/preload/${name}.c source/preload/find.c
+              base/os/loader_error.c base/os/process.c record/note.c)
   target_include_directories(scopetab_${name} PRIVATE .)
   target_compile_definitions(scopetab_${name} PRIVATE
                              LIBRARY_NAME="libscopetab.so.${SCOPETAB_VERSION_MAJOR}")
