@@ -90,6 +90,15 @@ static bool signal_stops(int number) {
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
+/* SIGCONT discards pending stop signals, and they discard it. When the opposite one has come since,
+ * the witness has lost sight of this signal, and passing it on would undo the later one. */
+static bool signal_is_overtaken(int number) {
+    if (number == SIGCONT)
+        return signal_is_pending(SIGTSTP) || signal_is_pending(SIGTTIN) ||
+               signal_is_pending(SIGTTOU);
+    return signal_stops(number) && signal_is_pending(SIGCONT);
+}
+
 static void signal_pass_on(const Child *child, const siginfo_t *info) {
     int number = info->si_signo;
     bool to_group = witness_saw(child->witness, number);
@@ -98,9 +107,7 @@ static void signal_pass_on(const Child *child, const siginfo_t *info) {
         info->si_code == SI_USER && (info->si_pid == child->pid || info->si_pid == getpid() ||
                                      info->si_pid == child->witness.pid);
     bool reached = to_group && getpgid(child->pid) == getpgrp();
-    /* SIGCONT discards a pending stop signal, so the witness may have lost sight of this one. */
-    bool cancelled = signal_stops(number) && signal_is_pending(SIGCONT);
-    if (from_inside || reached || cancelled)
+    if (from_inside || reached || signal_is_overtaken(number))
         return;
     bool whole_group = to_group && leads_in_our_place(child->pid);
     if (number == SIGCONT && whole_group)
@@ -130,19 +137,23 @@ static void stop_mirror(const Child *child, int number) {
 }
 
 static int program_await(const Child *child, const sigset_t *awaited) {
+    int stopped_by = 0; /* the signal that the program is stopped by, as far as we have heard */
+    bool should_stop = false;
     for (;;) {
         int status = 0;
         siginfo_t info;
-        /* A SIGCONT comes first: the program may still be stopped only because we have not passed
-         * it on yet. */
-        int flags = WNOHANG | (signal_is_pending(SIGCONT) ? 0 : WUNTRACED);
-        if (waitpid(child->pid, &status, flags) == 0) {
-            if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD)
-                signal_pass_on(child, &info);
-        } else if (WIFSTOPPED(status)) {
-            stop_mirror(child, WSTOPSIG(status));
-        } else {
-            return status;
+        if (waitpid(child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) != 0) {
+            if (!WIFSTOPPED(status) && !WIFCONTINUED(status))
+                return status;
+            stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+            should_stop = true;
+        } else if (should_stop && stopped_by && !signal_is_pending(SIGCONT)) {
+            stop_mirror(child, stopped_by);
+            should_stop = false;
+        } else if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD) {
+            signal_pass_on(child, &info);
+            /* A program that is stopped already will not report this one. */
+            should_stop |= signal_stops(info.si_signo);
         }
     }
 }
