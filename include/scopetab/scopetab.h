@@ -155,7 +155,10 @@ enum {
     SCTAB_SHAPES = 32,        /* their input shapes and types; implies SCTAB_TORCH */
     SCTAB_MODULES = 64,       /* each nn.Module call; implies SCTAB_TORCH */
     SCTAB_PYTHON_CALLS = 128, /* each Python function as a scope */
-    SCTAB_TENSORS = 256       /* memory from PyTorch's allocators; implies SCTAB_TORCH */
+    SCTAB_TENSORS = 256,      /* memory from PyTorch's allocators; implies SCTAB_TORCH */
+    /* For a session that times CUDA work; see docs/cuda.md. At most one of the two. */
+    SCTAB_WHOLE_GRAPHS = 512,        /* time a graph's launch as one row, and not its nodes */
+    SCTAB_GRAPH_OWNER_CAPTURE = 1024 /* give a graph's work to the scopes that were captured */
 };
 
 /* Start from SCTAB_OPTIONS_INIT. Zero and NULL mean the default. Strings are copied. */
@@ -171,10 +174,11 @@ typedef struct sctab_options {
     const char *counters;        /* GPU counters and presets, with commas; implies SCTAB_CUDA */
     const char *counter_kernels; /* measure only kernels whose names match */
     uint64_t counter_launches;   /* measure at most this many launches */
+    uint64_t device_every;       /* trace CUDA work in only one step of this many */
 } sctab_options;
 
 #define SCTAB_OPTIONS_INIT                                                                         \
-    { sizeof(sctab_options), 0, NULL, 0, 0, 0, 0, 0, NULL, NULL, 0 }
+    { sizeof(sctab_options), 0, NULL, 0, 0, 0, 0, 0, NULL, NULL, 0, 0 }
 
 /* A process has one session at a time. Each of these gives 0, or -1. `options` may be NULL. */
 SCTAB_API_ int sctab_start(const sctab_options *options) SCTAB_OFF_((void)options; return 0)

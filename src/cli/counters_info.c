@@ -160,11 +160,10 @@ bool counters_plan(const CountersCall *call, Table *table, Error *error) {
         ok = counter_set_add(&set, call->catalogue, call->operands[i], error);
     ok = ok && counter_set_passes(&set, call->catalogue, &passes, error) &&
          plan_add_rows(&set, call->catalogue, passes, table, error) &&
-         counter_set_add_weight(&set, call->catalogue, error) &&
+         counter_set_add_duration(&set, call->catalogue, error) &&
          counter_set_passes(&set, call->catalogue, &collected, error);
     if (collected > passes)
-        table_add_note(table, "Collecting it takes %zu, with the duration that weights its rates.",
-                       collected);
+        table_add_note(table, "Collecting it takes %zu, with the kernel's duration.", collected);
     add_number(table, "passes", "Passes for the set", passes);
     table->flat = true;
     vec_free(&set);

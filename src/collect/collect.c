@@ -299,7 +299,8 @@ static bool collector_run(Collector *collector) {
         NodeReading *reading = &collector->readings[i];
         ok = !reading->node || reading->style == STYLE_ROOT || figures_settle(collector, reading);
     }
-    return ok && session_add(collector) && warnings_collect(collector);
+    return ok && session_add(collector) && device_figures_collect(collector) &&
+           warnings_collect(collector);
 }
 
 Profile *spool_collect(const SpoolSource *source, Error *error) {
@@ -322,6 +323,7 @@ Profile *spool_collect(const SpoolSource *source, Error *error) {
     }
     free(collector.readings);
     vec_free(&collector.trees);
+    vec_free(&collector.waits);
     if (ok)
         return collector.profile;
     profile_free(collector.profile);

@@ -22,6 +22,12 @@ typedef struct NodeReading {
     Timing event_timing;
 } NodeReading;
 
+/* A wait, or the recording of an event, before the two are joined. */
+typedef struct WaitReading {
+    uint64_t event;
+    WaitEvent wait;
+} WaitReading;
+
 typedef struct Collector {
     const SpoolSource *source;
     const Spool *spool;
@@ -30,6 +36,7 @@ typedef struct Collector {
     uint64_t ns_per_tick; /* with SCALE_BITS of fraction */
     uint64_t end;         /* of the session, in ticks */
     VEC(const SpoolTree *) trees;
+    VEC(WaitReading) waits;
     NodeReading *readings;
     uint32_t count;
     uint64_t damaged; /* places where the spool made no sense */
@@ -59,6 +66,9 @@ static inline int64_t collector_time_ns(const Collector *collector, uint64_t tic
 bool reading_take(Collector *collector, NodeReading *reading);
 bool extras_collect(Collector *collector, const NodeReading *reading);
 bool events_collect(Collector *collector);
+bool wait_read(Collector *collector, uint32_t stream, const uint64_t *words);
+bool waits_join(Collector *collector);
+bool device_figures_collect(Collector *collector);
 bool warnings_collect(Collector *collector);
 
 #endif

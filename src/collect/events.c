@@ -70,11 +70,9 @@ static bool memory_add(Collector *collector, const NodeReading *reading, uint64_
 }
 
 static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *last_end) {
-    static const uint8_t further_words[16] = {[EVENT_SPAN] = 1,
-                                              [EVENT_LONG] = 2,
-                                              [EVENT_WORK] = 4,
-                                              [EVENT_MEMORY] = 2,
-                                              [EVENT_PIECE] = 2};
+    static const uint8_t further_words[16] = {
+        [EVENT_SPAN] = 1,   [EVENT_LONG] = 2,  [EVENT_WORK] = 4,
+        [EVENT_MEMORY] = 2, [EVENT_PIECE] = 2, [EVENT_WAIT] = 3};
     bool ok = true;
     uint64_t first;
     for (size_t at = 0; ok && at < chunk->count && (first = ACQUIRE(chunk->words[at])); at++) {
@@ -97,9 +95,10 @@ static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *
             duration = kind == EVENT_SPAN ? small : words[1];
         }
         NodeReading *reading = number < collector->count ? &collector->readings[number] : NULL;
-        if (!reading || !reading->node || reading->id == NODE_NONE)
+        if (!reading || !reading->node || (reading->id == NODE_NONE && kind != EVENT_WAIT))
             continue; /* a node that is newer than the snapshot */
-        ok = kind == EVENT_WORK     ? work_add(collector, reading, (uint32_t)small, words)
+        ok = kind == EVENT_WAIT     ? wait_read(collector, (uint32_t)small, words)
+             : kind == EVENT_WORK   ? work_add(collector, reading, (uint32_t)small, words)
              : kind == EVENT_MEMORY ? memory_add(collector, reading, small, words)
              : kind == EVENT_PIECE  ? piece_add(collector, reading, words)
                                     : ended_span_add(collector, reading, *last_end, duration);
@@ -180,5 +179,5 @@ bool events_collect(Collector *collector) {
             !span_add(collector, reading, end, end - reading->start, reading->open ? SPAN_OPEN : 0))
             return false;
     }
-    return steps_derive(collector);
+    return waits_join(collector) && steps_derive(collector);
 }

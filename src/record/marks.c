@@ -1,5 +1,6 @@
 /* What is recorded in one go, with no open scope: marks, steps, async spans and warnings. */
 #include "model/timeline.h"
+#include "record/device_hooks.h"
 #include "record/events.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
@@ -29,6 +30,7 @@ void sctab_mark(const char *name) {
 }
 
 void sctab_step(void) {
+    record_step_ends();
     mark_add(STEP_MARK, STYLE_STEP);
 }
 

@@ -189,7 +189,11 @@ enum {
     EVENT_WORK,     /* small: stream; then start_ns, duration_ns, launch, bytes */
     EVENT_MEMORY,   /* small: space; then time, bytes */
     EVENT_PIECE,    /* of a call that went on under another node; then end, duration */
+    EVENT_WAIT, /* small: stream; then time, event, and owner's number | kind << 32 | device << 48
+                 */
 };
+/* In place of a wait's kind: the call that recorded an event. */
+#define WAIT_EVENT_RECORDED 0xFFFF
 #define EVENT_SMALL_BITS 38
 #define EVENT_GAP_BITS 21
 #define EVENT_DURATION_BITS 20
@@ -235,6 +239,13 @@ typedef struct SpoolLimits {
     uint64_t timeline_bytes;
 } SpoolLimits;
 
+/* model/device_coverage.h describes the measures that these become. */
+typedef enum DeviceFigure {
+    FIGURE_DEVICE_EVERY,
+    FIGURE_SHORT_GRAPH_NODES,
+    DEVICE_FIGURES
+} DeviceFigure;
+
 typedef struct Spool {
     uint64_t version; /* spool_version; written last */
     const struct Spool *self;
@@ -261,6 +272,8 @@ typedef struct Spool {
     /* A stack of the shared trees that no thread has: the top one's offset / 8 in the lower half,
      * and in the upper a count of changes, so that a stale compare-and-swap fails. */
     uint64_t free_trees;
+    uint64_t steps; /* that have ended */
+    uint64_t device_figures[DEVICE_FIGURES];
     SpoolWarning *warnings;
     SpoolThreadName *thread_names;
     SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */

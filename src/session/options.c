@@ -21,11 +21,29 @@ static bool set_no_statistics(void *target, const char *value, Error *error) {
     return flag_add(target, value, SCTAB_NO_STATISTICS);
 }
 
+static bool set_whole_graphs(void *target, const char *value, Error *error) {
+    (void)error;
+    return flag_add(target, value, SCTAB_WHOLE_GRAPHS);
+}
+
+static bool set_graph_owner(void *target, const char *value, Error *error) {
+    int choice = option_choice(value, "launch|capture", error);
+    return choice >= 0 && flag_add(target, choice ? "1" : "0", SCTAB_GRAPH_OWNER_CAPTURE);
+}
+
 const Option record_options[] = {
     {"timeline", NULL, "Also keep each event, for steps, windows, the gpu view and exports",
      .set = set_timeline, .variable = "SCOPETAB_TIMELINE", .common = true},
     {"no-statistics", NULL, "Keep no min, max, deviation or percentiles", .set = set_no_statistics,
      .variable = "SCOPETAB_NO_STATISTICS"},
+    {"whole-graphs", NULL, "Time each launch of a CUDA graph as one row, which costs less",
+     .set = set_whole_graphs, .variable = "SCOPETAB_WHOLE_GRAPHS"},
+    {"graph-owner", "WHO",
+     "Who gets a CUDA graph's kernels: launch, the scope that launched it\n"
+     "(the default); or capture, the captured operators, under that scope",
+     .set = set_graph_owner, .variable = "SCOPETAB_GRAPH_OWNER"},
+    {"device-every", "N", "Trace CUDA work in only one step of N, which costs less",
+     FIELD(device_every, option_size64), .variable = "SCOPETAB_DEVICE_EVERY"},
     {"counters", "LIST", "GPU counters, or the presets flops, memory, occupancy and roofline",
      FIELD(counters, option_text), .variable = "SCOPETAB_COUNTERS"},
     {"counter-kernels", "PATTERN", "Measure counters only for kernels whose names match",
@@ -55,9 +73,14 @@ bool record_options_settle(const sctab_options *options, RecordingSettings *sett
     const uint32_t most_paths = 1U << (SPOOL_NODE_BITS - 1);
     const uint64_t most_timeline_bytes = UINT64_C(16) << 30;
     if (options->flags &
-        ~(uint32_t)(SCTAB_TIMELINE | SCTAB_CUDA | SCTAB_NO_STATISTICS | SCTAB_NO_MEMORY))
+        ~(uint32_t)(SCTAB_TIMELINE | SCTAB_CUDA | SCTAB_NO_STATISTICS | SCTAB_NO_MEMORY |
+                    SCTAB_WHOLE_GRAPHS | SCTAB_GRAPH_OWNER_CAPTURE))
         return error_set(error, "the flags 0x%x hold one that this release does not know",
                          options->flags);
+    if (options->flags & SCTAB_WHOLE_GRAPHS && options->flags & SCTAB_GRAPH_OWNER_CAPTURE)
+        return error_set(
+            error,
+            "--graph-owner capture needs the time of each node, which --whole-graphs leaves out");
     if (options->max_paths > most_paths || options->max_names > most_paths)
         return error_set(error, "the caps on paths and names can be at most %u", most_paths);
     if (options->max_timeline_bytes > most_timeline_bytes)

@@ -18,6 +18,7 @@ __attribute__((used)) const Hooks inject_hooks = {
     .block_freeing = block_freeing,
     .block_reallocate = block_reallocate,
     .warn = record_warn,
+    .attach_nvtx_extension = InitializeInjectionNvtxExtension,
 };
 
 #define TEXT_OF(number) #number

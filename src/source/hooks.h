@@ -15,11 +15,12 @@
 /* The note's type is the number of functions in that copy's Hooks. A program may hold a copy from
  * an earlier release, so new functions go at the end, and hooks_find leaves NULL those that the
  * copy lacks. Release 1.0, which has 10, gave its note the type 1. */
-#define HOOKS_COUNT 10
+#define HOOKS_COUNT 11
 #define HOOKS_COUNT_OF_TYPE(type) ((type) == 1 ? 10 : (type))
 
 typedef void FunctionHook(void *function, void *caller);
 typedef const void *NvtxExportTable(uint32_t id);
+typedef struct NvtxExtension NvtxExtension;
 typedef void *Reallocator(void *block, size_t size_bytes);
 
 typedef struct Hooks {
@@ -32,6 +33,7 @@ typedef struct Hooks {
     void (*block_freeing)(void *block);
     void *(*block_reallocate)(Reallocator *reallocate, void *block, size_t size_bytes);
     void (*warn)(const char *code, uint64_t count, const char *message);
+    int (*attach_nvtx_extension)(NvtxExtension *extension);
 } Hooks;
 
 _Static_assert(sizeof(Hooks) == HOOKS_COUNT * sizeof(void (*)(void)), "update HOOKS_COUNT");
@@ -40,6 +42,7 @@ _Static_assert(offsetof(Hooks, warn) == 9 * sizeof(void (*)(void)), "add hooks a
 /* The entries that others look up by name, in libscopetab and in the preloaded library alike. */
 EXPORTED int InitializeInjection(void);
 EXPORTED int InitializeInjectionNvtx2(NvtxExportTable *tables);
+EXPORTED int InitializeInjectionNvtxExtension(NvtxExtension *extension);
 EXPORTED FunctionHook __cyg_profile_func_enter, __cyg_profile_func_exit;
 
 #endif

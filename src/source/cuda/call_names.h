@@ -8,13 +8,22 @@
 typedef enum CallRole {
     CALL_IGNORED, /* too slight and too frequent to be worth a callback */
     CALL_PLAIN,   /* a row, as are all that follow */
+    CALL_WAIT,    /* records an event, or makes a thread or a stream wait */
     CALL_WORK,    /* may give the device work */
     CALL_KERNEL,  /* the driver's launch of one kernel */
     CALL_GRAPH,   /* the driver's launch of a graph */
-    CALL_BEGINS_CAPTURE,
+    /* The rest change state that outlasts a step, so they are followed in untraced steps too. */
+    CALL_MEMORY,
+    CALL_BEGINS_CAPTURE, /* the first argument of these three is the stream */
     CALL_ENDS_CAPTURE,
+    CALL_ENDS_STREAM,
+    CALL_UPDATES_GRAPH,
     CALL_ENDS_CONTEXT
 } CallRole;
+
+static inline bool role_gives_work(CallRole role) {
+    return role >= CALL_WORK && role <= CALL_GRAPH;
+}
 
 enum { CALL_NAME_BYTES = 64 };
 

@@ -57,7 +57,7 @@ static void ring_insert(LaunchEntry entry) {
 void launches_note(uint32_t id, sctab_launch launch) {
     pthread_mutex_lock(&lock);
     if (ring)
-        ring_insert((LaunchEntry){launch, id});
+        ring_insert((LaunchEntry){launch, id, false});
     pthread_mutex_unlock(&lock);
 }
 
@@ -72,6 +72,14 @@ static uint64_t ring_search(uint32_t id) {
             high = middle;
     }
     return low;
+}
+
+void launches_withdraw(uint32_t id) {
+    pthread_mutex_lock(&lock);
+    uint64_t position = ring_search(id);
+    if (position < end && entry_at(position)->id == id)
+        entry_at(position)->withdrawn = true;
+    pthread_mutex_unlock(&lock);
 }
 
 static void window_fill(LaunchWindow *window, uint32_t id) {
@@ -90,12 +98,11 @@ static bool window_seek(LaunchWindow *window, uint32_t id) {
     return window->at < window->count && window->entries[window->at].id == id;
 }
 
-bool launches_find(LaunchWindow *window, uint32_t id, sctab_launch *launch) {
+const LaunchEntry *launches_find(LaunchWindow *window, uint32_t id) {
     if (!window_seek(window, id)) {
         window_fill(window, id);
         if (!window_seek(window, id))
-            return false;
+            return NULL;
     }
-    *launch = window->entries[window->at].launch;
-    return true;
+    return &window->entries[window->at];
 }

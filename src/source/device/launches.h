@@ -17,9 +17,14 @@ void launches_close(void);
 /* Ids may come a little out of order, with gaps, and may wrap. */
 void launches_note(uint32_t id, sctab_launch launch);
 
+/* For a launch whose work the caller records itself, so that the device's record is passed over.
+ * Call it before the work is submitted. */
+void launches_withdraw(uint32_t id);
+
 typedef struct LaunchEntry {
     sctab_launch launch;
     uint32_t id;
+    bool withdrawn;
 } LaunchEntry;
 
 /* A reader's copy of the launches that follow the last one it found. Records come nearly in order,
@@ -29,6 +34,7 @@ typedef struct LaunchWindow {
     LaunchEntry entries[128];
 } LaunchWindow;
 
-bool launches_find(LaunchWindow *window, uint32_t id, sctab_launch *launch);
+/* NULL if the id is unknown. The entry lasts until the window is next used. */
+const LaunchEntry *launches_find(LaunchWindow *window, uint32_t id);
 
 #endif

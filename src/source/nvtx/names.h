@@ -24,7 +24,13 @@ ALWAYS_INLINE size_t message_length(const char *text) {
     return LIKELY(!*stop) ? (size_t)(stop - text) : message_length_after(text, stop);
 }
 
-/* A row's name: "DOMAIN:MESSAGE", or the message alone in the default domain. */
+/* XLA ends a message with metadata, as in "XlaModule:#hlo_module=jit_f,program_id=7#". */
+ALWAYS_INLINE bool message_has_metadata(const char *text, size_t length) {
+    return length && text[length - 1] == '#';
+}
+
+/* A row's name: "DOMAIN:MESSAGE", or the message alone in the default domain. The ids in XLA's
+ * metadata are left out, since each compilation has new ones. */
 typedef struct RowName {
     const char *text;
     char *owned;

@@ -72,10 +72,13 @@ static NOINLINE int push_slowly(const Handle *domain, Message message, uint64_t 
 
 ALWAYS_INLINE int push(const Handle *domain, Message message) {
     uint64_t hash = 0;
-    if (message.value && message.kind == MESSAGE_NARROW)
-        hash = hash_in_domain(domain, label_hash(message.value, message_length(message.value)));
-    else if (message.value && message.kind == MESSAGE_REGISTERED)
+    if (message.value && message.kind == MESSAGE_NARROW) {
+        size_t length = message_length(message.value);
+        if (LIKELY(!message_has_metadata(message.value, length)))
+            hash = hash_in_domain(domain, label_hash(message.value, length));
+    } else if (message.value && message.kind == MESSAGE_REGISTERED) {
         hash = hash_in_domain(domain, ((const Handle *)message.value)->hash);
+    }
     int level = (int)((*level_of(domain))++ & INT32_MAX);
     if (LIKELY(hash && scope_try_begin(node_key(hash, STYLE_RANGE))))
         return level;
@@ -222,6 +225,30 @@ static const Handle *domain_wide(const void *text) {
     return handle_find((Message){MESSAGE_WIDE, text}, true);
 }
 
+/* ---- The payload extension. A range may begin in the core and end here, as NCCL's do ---- */
+
+/* Payloads are not read, so the range has no name of its own. It keeps pushes and pops paired. */
+static int push_with_payload(const Handle *domain, const void *payloads, size_t count) {
+    (void)payloads, (void)count;
+    return push(domain, (Message){MESSAGE_NARROW, "[payload range]"});
+}
+
+static int pop_with_payload(const Handle *domain, const void *payloads, size_t count) {
+    (void)payloads, (void)count;
+    return pop(domain);
+}
+
+static void end_with_payload(const Handle *domain, uint64_t id, const void *payloads,
+                             size_t count) {
+    (void)domain, (void)payloads, (void)count;
+    span_end(id);
+}
+
+static uint8_t domain_is_enabled(const Handle *domain) {
+    (void)domain;
+    return 1;
+}
+
 /* ---- Attaching ---- */
 
 static const struct {
@@ -268,5 +295,23 @@ int InitializeInjectionNvtx2(NvtxExportTable *tables) {
             callbacks[i].number < count && places[callbacks[i].number])
             *places[callbacks[i].number] = callbacks[i].function;
     }
+    return 1;
+}
+
+/* The same for each extension that a module uses. NVTX attaches its core first. */
+int InitializeInjectionNvtxExtension(NvtxExtension *extension) {
+    static Callback *const functions[] = {[PAYLOAD_PUSH] = (Callback *)push_with_payload,
+                                          [PAYLOAD_POP] = (Callback *)pop_with_payload,
+                                          [PAYLOAD_END] = (Callback *)end_with_payload,
+                                          [PAYLOAD_DOMAIN_IS_ENABLED] =
+                                              (Callback *)domain_is_enabled};
+    if (!extension || extension->size_bytes < sizeof *extension ||
+        extension->module != EXTENSION_PAYLOAD || !extension->segment_count)
+        return 0;
+    session_start_from_environment();
+    const ExtensionSegment *segment = &extension->segments[0];
+    for (size_t i = 0; i < COUNT_OF(functions) && i < segment->slot_count; i++)
+        if (functions[i])
+            segment->slots[i] = functions[i];
     return 1;
 }

@@ -62,4 +62,21 @@ enum {
     DOMAIN_CREATE = 12,   /* likewise */
 };
 
+/* What InitializeInjectionNvtxExtension is given, once for each extension in each module. */
+typedef struct ExtensionSegment {
+    size_t id, slot_count;
+    Callback **slots;
+} ExtensionSegment;
+
+typedef struct NvtxExtension {
+    uint16_t version, size_bytes, module, compatibility;
+    size_t segment_count;
+    ExtensionSegment *segments;
+} NvtxExtension;
+
+enum { EXTENSION_PAYLOAD = 2 };
+
+/* The slots of the payload extension's first segment. */
+enum { PAYLOAD_PUSH = 3, PAYLOAD_POP = 4, PAYLOAD_END = 6, PAYLOAD_DOMAIN_IS_ENABLED = 7 };
+
 #endif

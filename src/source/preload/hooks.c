@@ -77,6 +77,11 @@ int InitializeInjectionNvtx2(NvtxExportTable *tables) {
     return hooks && hooks->attach_nvtx(tables);
 }
 
+int InitializeInjectionNvtxExtension(NvtxExtension *extension) {
+    const Hooks *hooks = hooks_find();
+    return hooks && hooks->attach_nvtx_extension && hooks->attach_nvtx_extension(extension);
+}
+
 int InitializeInjection(void) {
     const Hooks *hooks = hooks_find();
     return !hooks || hooks->attach_cuda();

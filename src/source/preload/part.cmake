@@ -17,4 +17,5 @@ function(scopetab_preload name)
 endfunction()
 
 scopetab_preload(hooks)
+target_sources(scopetab_hooks PRIVATE source/preload/cupti.c)
 scopetab_preload(malloc)

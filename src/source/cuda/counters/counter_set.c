@@ -5,11 +5,13 @@
 
 #include "model/metrics.h"
 
-#define FLOPS METRICS_OF_PRECISION("f"), METRICS_OF_PRECISION("d"), METRICS_OF_PRECISION("h")
+#define FLOPS                                                                                      \
+    METRICS_OF_PRECISION("f"), METRICS_OF_PRECISION("d"), METRICS_OF_PRECISION("h"),               \
+        METRICS_OF_TENSOR_CORES
 
 /* A chip takes the members that it has. */
 static const struct Preset {
-    const char *name, *metrics[12];
+    const char *name, *metrics[32];
 } presets[] = {
     {"flops", {FLOPS}},
     {"memory",
@@ -90,13 +92,12 @@ bool counter_set_add(CounterSet *set, const Catalogue *catalogue, const char *li
     }
 }
 
-bool counter_set_add_weight(CounterSet *set, const Catalogue *catalogue, Error *error) {
+bool counter_set_add_duration(CounterSet *set, const Catalogue *catalogue, Error *error) {
     for (size_t at = 0, count = set->count; at < count; at++) {
         EventName name = {METRIC_DURATION, QUALIFIER_NONE, set->items[at].device};
         sctab_event event;
-        if (!metric_is_additive(set->items[at].metric.text) &&
-            !(event_find(catalogue, &name, &event, error) &&
-              counter_add(set, catalogue, &event, name.device, true, error)))
+        if (!event_find(catalogue, &name, &event, error) ||
+            !counter_add(set, catalogue, &event, name.device, true, error))
             return false;
     }
     return true;

@@ -17,9 +17,9 @@ typedef VEC(Counter) CounterSet;
  * frees the set, also after a failure. */
 bool counter_set_add(CounterSet *set, const Catalogue *catalogue, const char *list, Error *error);
 
-/* Adds what collection needs besides: the kernel's duration, if any counter is weighted by it. It
- * is not added always, since it can cost a pass. */
-bool counter_set_add_weight(CounterSet *set, const Catalogue *catalogue, Error *error);
+/* Adds what collection needs besides: the kernel's duration. It is the only time that a measured
+ * kernel has, and the weight of its rates and ratios. */
+bool counter_set_add_duration(CounterSet *set, const Catalogue *catalogue, Error *error);
 
 /* Fills `metrics`, which has room for the whole set, with what to count on a device. Gives how
  * many. The texts are the set's. */

@@ -5,115 +5,150 @@
 #include <stdatomic.h>
 
 #include "record/hooks.h"
-#include "source/cuda/call_names.h"
 #include "source/cuda/counters/nvidia/collect.h"
 #include "source/cuda/cupti/allocations.h"
+#include "source/cuda/cupti/calls.h"
+#include "source/cuda/cupti/captures.h"
 #include "source/cuda/cupti/contexts.h"
+#include "source/cuda/cupti/graphs.h"
 #include "source/cuda/cupti/records.h"
+#include "source/cuda/cupti/waits.h"
 #include "source/device/launches.h"
 
-enum { CALL_IDS = 2048 }; /* CUDA 13.0 has about 800 in the driver and 500 in the runtime */
 enum { CUPTI_12_6 = 24 }; /* before it, detaching from a program that uses graphs can crash */
 
-typedef struct Call {
-    sctab_site site;
-    CallRole role;
-    char name[CALL_NAME_BYTES];
-} Call;
-
-typedef struct ThreadState {
+typedef struct CallingThread {
     sctab_token row;
     uint32_t noted_id; /* of the last launch */
     uint16_t epoch;    /* a stop in the middle of a call leaves the rest stale */
-    uint8_t depth;
-    bool muted : 1, detaches : 1;
-} ThreadState;
+    uint8_t depth;     /* of traced calls */
+    bool muted, detaches;
+    bool counts; /* kernels were being counted when the outermost call began */
+} CallingThread;
 
-static __thread ThreadState thread __attribute__((tls_model("initial-exec")));
+static __thread CallingThread thread __attribute__((tls_model("initial-exec")));
 
 static const Nvidia *nvidia;
-static Call calls[2][CALL_IDS]; /* the driver's, then the runtime's; filled once */
 static _Atomic(CUpti_SubscriberHandle) subscriber;
 static void (*first_work)(void);
-static atomic_bool work_seen[2]
-                            [CALL_GRAPH + 1]; /* by domain and role, in the life of the process */
 static atomic_uint epoch;
+static atomic_bool forked, tracing, counting;
+static atomic_bool has_counters, keeps_waits, skips_steps; /* the session's options */
 static atomic_uint_fast64_t kernels_launched;
-static atomic_bool forked;
+static atomic_int calls_open; /* traced ones; counted only if the session skips steps */
 
-static bool role_gives_work(CallRole role) {
-    return role >= CALL_WORK && role <= CALL_GRAPH;
+/* A traced call must get its exit callback, or its row would stay open. So a call announces itself
+ * before it looks at `tracing`, and api_trace clears that before it looks for calls. */
+static bool call_joins_tracing(void) {
+    if (LIKELY(!skips_steps))
+        return true;
+    calls_open++;
+    if (tracing)
+        return true;
+    calls_open--;
+    return false;
 }
 
 static void call_enters(Call *call, const CUpti_CallbackData *data) {
-    if (thread.depth++ == 0) {
+    bool outermost = !thread.depth;
+    if (outermost && !call_joins_tracing())
+        return;
+    thread.depth++;
+    if (outermost) {
         thread.row = record_api_begin(&call->site, call->name);
-        if (call->role == CALL_ENDS_CONTEXT)
-            records_flush();
+        thread.counts = counting;
     }
     /* Whether a nested driver call shares the runtime call's id is not promised. */
-    if (role_gives_work(call->role) &&
-        (thread.depth == 1 || thread.noted_id != data->correlationId)) {
+    if ((role_gives_work(call->role) || (call->role == CALL_WAIT && keeps_waits)) &&
+        (outermost || thread.noted_id != data->correlationId)) {
         thread.noted_id = data->correlationId;
         launches_note(data->correlationId, sctab_device_launch());
     }
 }
 
-static void driver_call_exits(CallRole role, CUpti_CallbackId id, const CUpti_CallbackData *data) {
-    CUresult result = *(const CUresult *)data->functionReturnValue;
-    if (role == CALL_ENDS_CAPTURE &&
-        (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED))
-        contexts_capture_ended();
-    if (result != CUDA_SUCCESS)
-        return;
-    if (role == CALL_KERNEL && !contexts_capturing())
-        atomic_fetch_add_explicit(&kernels_launched, 1, memory_order_relaxed);
-    else if (role == CALL_BEGINS_CAPTURE)
-        contexts_capture_began();
-    else if (role == CALL_PLAIN)
-        allocations_call_succeeded(id, data);
+static void driver_call_enters(CallRole role, CUpti_CallbackId id, const CUpti_CallbackData *data) {
+    if (role == CALL_MEMORY)
+        allocations_call_enters(id, data);
+    else if (role == CALL_GRAPH)
+        graphs_launch_enters();
+    if (UNLIKELY(has_counters) && (thread.depth || role == CALL_BEGINS_CAPTURE))
+        collect_call_enters(role, data);
 }
 
-static void call_exits(const Call *call, bool is_driver, const CUpti_CallbackData *data) {
+static void driver_call_exits(CallRole role, CUpti_CallbackId id, const CUpti_CallbackData *data) {
+    CUresult result = *(const CUresult *)data->functionReturnValue;
+    if (role == CALL_KERNEL) {
+        if (result == CUDA_SUCCESS && thread.depth && thread.counts && counting &&
+            !captures_active())
+            atomic_fetch_add_explicit(&kernels_launched, 1, memory_order_relaxed);
+    } else if (role >= CALL_BEGINS_CAPTURE && role <= CALL_ENDS_STREAM) {
+        captures_call_exits(role, data);
+    } else if (result == CUDA_SUCCESS) {
+        if (role == CALL_MEMORY)
+            allocations_call_succeeded(id, data);
+        else if (role == CALL_GRAPH)
+            graphs_launch_succeeded(data);
+        else if (role == CALL_UPDATES_GRAPH)
+            graphs_update_succeeded(data);
+    }
+    if (UNLIKELY(has_counters))
+        collect_call_exits(role, data);
+}
+
+static void call_exits(Call *call, bool is_driver, const CUpti_CallbackData *data) {
     /* Not at the entry, where a thread's first runtime call has no context yet. Code is loaded
      * before there is any, while a launch may take its stream's. */
     if (role_gives_work(call->role) && (data->context || call->role != CALL_WORK)) {
-        records_expect();
+        if (thread.depth)
+            records_expect();
         contexts_note(data->context);
-        atomic_bool *seen = &work_seen[is_driver][call->role];
-        if (UNLIKELY(!*seen) && !atomic_exchange(seen, true))
+        if (UNLIKELY(!calls_work_seen[is_driver][call->role]) &&
+            !atomic_exchange(&calls_work_seen[is_driver][call->role], true))
             first_work();
     }
-    /* An exit comes alone for a call that was under way when we subscribed. */
-    if (thread.depth && --thread.depth == 0)
+    if (UNLIKELY(keeps_waits))
+        waits_note_context(data);
+    /* An exit comes alone for a call that was under way when tracing began. */
+    if (thread.depth && --thread.depth == 0) {
         sctab_scope_end(thread.row);
+        if (UNLIKELY(skips_steps))
+            calls_open--;
+    }
 }
 
-static void call_seen(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *data) {
-    Call *call = &calls[!is_driver][id];
-    if (thread.epoch != (uint16_t)epoch)
-        thread = (ThreadState){.epoch = (uint16_t)epoch};
+static void call_seen(Call *call, bool is_driver, CUpti_CallbackId id,
+                      const CUpti_CallbackData *data) {
+    if (UNLIKELY(thread.epoch != (uint16_t)epoch))
+        thread = (CallingThread){.epoch = (uint16_t)epoch};
     thread.muted = true;
     if (data->callbackSite == CUPTI_API_ENTER) {
         call_enters(call, data);
-        if (is_driver) {
-            allocations_call_enters(id, data);
-            collect_call_enters(call->role, data);
-        }
+        if (UNLIKELY(call->role == CALL_ENDS_CONTEXT) && thread.depth <= 1)
+            records_flush();
+        if (is_driver)
+            driver_call_enters(call->role, id, data);
     } else {
-        if (is_driver) {
+        if (is_driver)
             driver_call_exits(call->role, id, data);
-            collect_call_exits(call->role, data);
-        }
         call_exits(call, is_driver, data);
     }
     thread.muted = false;
 }
 
-static void call_seen_after_fork(bool is_driver, CUpti_CallbackId id) {
+static void resource_seen(CUpti_CallbackId id, const CUpti_ResourceData *data) {
+    if (id != CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+        graphs_resource_seen(id, data->resourceDescriptor);
+    } else if (data->context) {
+        collect_context_ends(data->context);
+        captures_forget(data->context);
+        contexts_forget(data->context);
+        allocations_context_ends(data->context);
+    }
+}
+
+static void call_seen_after_fork(const Call *call) {
     static atomic_bool said;
-    if (role_gives_work(calls[!is_driver][id].role) && !atomic_exchange(&said, true))
+    if (role_gives_work(call->role) && !atomic_exchange(&said, true))
         record_warn("cuda_unavailable", 1,
                     "the CUDA columns are missing: this process was forked after CUPTI started; "
                     "start the session after the fork, or use `scopetab run`");
@@ -144,48 +179,38 @@ static void CUPTIAPI callback(void *user, CUpti_CallbackDomain domain, CUpti_Cal
     (void)user;
     bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
     if (is_driver || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+        Call *call = &calls[is_driver][id % CALL_IDS];
         if (UNLIKELY(forked)) {
-            call_seen_after_fork(is_driver, id);
+            call_seen_after_fork(call);
         } else if (LIKELY(!thread.muted)) {
-            if (calls[!is_driver][id].role != CALL_IGNORED)
-                call_seen(is_driver, id, data);
+            if (call->role != CALL_IGNORED)
+                call_seen(call, is_driver, id, data);
         } else if (thread.detaches &&
                    ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_EXIT) {
             unsubscribe();
             nvidia->cupti.cuptiFinalize();
         }
-    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && !forked) {
-        CUcontext context = ((const CUpti_ResourceData *)data)->context;
-        collect_context_ends(context);
-        contexts_forget(context);
-        allocations_context_ends(context);
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && !forked && data) {
+        resource_seen(id, data);
     }
 #if CUPTI_API_VERSION >= 22
-    else if (domain == CUPTI_CB_DOMAIN_STATE)
+    else if (domain == CUPTI_CB_DOMAIN_STATE && data)
         cupti_failed(data);
 #endif
 }
 
-static bool calls_enable(CUpti_CallbackDomain domain, Call *table, Error *error) {
-    bool any = false;
-    error_format(error, "CUPTI names none of CUDA's functions");
-    for (CUpti_CallbackId id = 1; id < CALL_IDS; id++) {
-        const char *name = NULL;
-        if (!*table[id].name &&
-            nvidia->cupti.cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name)
-            table[id].role = call_classify(name, table[id].name);
-        /* CUPTI may refuse functions that it names but no longer serves. */
-        if (table[id].role != CALL_IGNORED)
-            any |= CUPTI_TRY(nvidia, error, cuptiEnableCallback, 1, subscriber, domain, id);
-    }
-    return any;
-}
-
-bool api_start(const Nvidia *libraries, void (*hook)(void), Error *error) {
+bool api_start(const Nvidia *libraries, const sctab_options *options, void (*hook)(void),
+               Error *error) {
     nvidia = libraries;
     if (!first_work)
         first_work = hook;
+    has_counters = options->counters != NULL;
+    keeps_waits = options->flags & SCTAB_TIMELINE;
+    skips_steps = options->device_every > 1;
+    tracing = true;
+    counting = false;
     kernels_launched = 0;
+    calls_open = 0;
     epoch++;
     CUpti_SubscriberHandle handle = NULL;
     if (!nvidia_subscribe(nvidia, callback, &handle, error))
@@ -198,8 +223,8 @@ bool api_start(const Nvidia *libraries, void (*hook)(void), Error *error) {
 #endif
     if (CUPTI_TRY(nvidia, error, cuptiEnableCallback, 1, handle, CUPTI_CB_DOMAIN_RESOURCE,
                   CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) &&
-        calls_enable(CUPTI_CB_DOMAIN_DRIVER_API, calls[0], error) &&
-        calls_enable(CUPTI_CB_DOMAIN_RUNTIME_API, calls[1], error))
+        graphs_start(nvidia, handle, options->flags & SCTAB_GRAPH_OWNER_CAPTURE, error) &&
+        calls_start(nvidia, handle, error))
         return true;
     unsubscribe();
     return false;
@@ -219,13 +244,28 @@ static void cupti_detach(void) {
 }
 
 void api_stop(bool detach) {
-    if (detach && subscriber && !contexts_capturing() && nvidia->cupti_version >= CUPTI_12_6)
+    if (detach && subscriber && !captures_active() && nvidia->cupti_version >= CUPTI_12_6)
         cupti_detach();
     unsubscribe();
 }
 
 void api_mute_thread(bool muted) {
     thread.muted = muted;
+}
+
+/* Where another thread is inside a call, callbacks stay on, and return at once, until the next try.
+ */
+void api_trace(bool on) {
+    CUpti_SubscriberHandle handle = subscriber;
+    if (handle && on)
+        calls_switch(nvidia, handle, true);
+    tracing = on;
+    if (handle && !on && calls_open <= 0)
+        calls_switch(nvidia, handle, false);
+}
+
+void api_count_kernels(bool on) {
+    counting = on;
 }
 
 uint64_t api_kernels_launched(void) {

@@ -11,9 +11,13 @@
 #include "source/cuda/counters/nvidia/collect.h"
 #include "source/cuda/cupti/allocations.h"
 #include "source/cuda/cupti/api.h"
+#include "source/cuda/cupti/captures.h"
 #include "source/cuda/cupti/contexts.h"
 #include "source/cuda/cupti/records.h"
+#include "source/device/graph_launches.h"
+#include "source/device/graph_nodes.h"
 #include "source/device/launches.h"
+#include "source/device/traced_steps.h"
 
 /* The period bounds what a crash loses. The limit keeps a kernel that never ends from holding up a
  * program that would have exited under it. */
@@ -57,17 +61,43 @@ static bool libraries_open(Error *error) {
 
 /* A flush makes CUPTI read from the device, and nothing promises that a capture survives that. */
 void backend_flush(void) {
-    if (!work_given || contexts_capturing())
+    if (!work_given || captures_active())
         return;
     api_mute_thread(true);
     records_flush();
     api_mute_thread(false);
 }
 
+/* For --device-every. Callbacks are on whenever records are, so each record finds its launch. */
+static bool tracing_switch(bool on) {
+    /* As for a flush, nothing promises that a capture survives the change. */
+    if (captures_active())
+        return false;
+    Error error;
+    bool switched = true;
+    api_mute_thread(true);
+    if (on) {
+        api_trace(true);
+        switched = records_enable(&error);
+    }
+    api_count_kernels(on && switched);
+    if (!on || !switched) {
+        records_disable();
+        api_trace(false);
+    }
+    api_mute_thread(false);
+    if (!switched)
+        record_warn("cuda_failed", 1, error.message);
+    return switched;
+}
+
 static void parts_stop(bool detach) {
     records_stop(kernels_due);
     api_stop(detach);
     launches_close();
+    graph_launches_forget();
+    graph_nodes_forget();
+    captures_forget(NULL);
     contexts_forget_all();
     allocations_forget_all();
 }
@@ -84,17 +114,19 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
     if (!launches_open())
         return error_memory(error);
     /* Subscribing comes first: it fails under another profiler, whose records we must not take. */
-    if (!api_start(&nvidia, exit_handle_after_driver, error)) {
+    if (!api_start(&nvidia, options, exit_handle_after_driver, error)) {
         launches_close();
         return false;
     }
     kernels_due = 0;
-    if (!records_start(&nvidia, error) ||
+    if (!records_start(&nvidia, options->flags, error) ||
         !ticker_start(&ticker, backend_flush, FLUSH_PERIOD_MS, error)) {
         parts_stop(false);
         return false;
     }
     collect_start(&nvidia, options);
+    api_count_kernels(true);
+    traced_steps_start(options->device_every, tracing_switch);
     attached = true;
     exit_handle_after_cupti();
     return true;
@@ -120,6 +152,7 @@ static void cupti_leave(void) {
 void backend_stop(void) {
     if (inherited)
         return;
+    traced_steps_stop();
     /* Many a process only asks for the devices. It has no records, and as our exit handler was not
      * registered again, the driver's may have run. */
     if (exiting && !work_given) {
@@ -138,6 +171,7 @@ void backend_stop(void) {
 }
 
 void backend_forked(void) {
+    traced_steps_forked();
     inherited |= attached;
     if (inherited) {
         records_abandon();

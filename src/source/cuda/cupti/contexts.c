@@ -3,11 +3,12 @@
 
 #include <stdatomic.h>
 
+#include "source/cuda/cupti/captures.h"
+
 /* Work in further contexts is timed all the same, but is not waited for. */
 enum { CONTEXTS_MAX = 256 };
 
 static _Atomic(CUcontext) contexts[CONTEXTS_MAX];
-static atomic_int captures;
 
 /* A context behind a freed slot is noted a second time, which does no harm. */
 void contexts_note(CUcontext context) {
@@ -29,26 +30,10 @@ void contexts_forget(CUcontext context) {
 void contexts_forget_all(void) {
     for (size_t i = 0; i < CONTEXTS_MAX; i++)
         contexts[i] = NULL;
-    captures = 0;
-}
-
-void contexts_capture_began(void) {
-    captures++;
-}
-
-/* The capture may have begun before the session. */
-void contexts_capture_ended(void) {
-    int count = captures;
-    while (count > 0 && !atomic_compare_exchange_weak(&captures, &count, count - 1)) {
-    }
-}
-
-bool contexts_capturing(void) {
-    return captures > 0;
 }
 
 void contexts_synchronise(const Nvidia *nvidia) {
-    for (size_t i = 0; i < CONTEXTS_MAX && !contexts_capturing(); i++) {
+    for (size_t i = 0; i < CONTEXTS_MAX && !captures_active(); i++) {
         CUcontext context = contexts[i];
         if (context && nvidia->driver.cuCtxSetCurrent(context) == CUDA_SUCCESS) {
             nvidia->driver.cuCtxSynchronize();

@@ -8,11 +8,6 @@ void contexts_note(CUcontext context);
 void contexts_forget(CUcontext context);
 void contexts_forget_all(void);
 
-void contexts_capture_began(void);
-void contexts_capture_ended(void);
-/* True while any stream is being captured into a graph: a launch may then run nothing. */
-bool contexts_capturing(void);
-
 /* Waits for all their work, and leaves the calling thread with no current context. During a
  * capture it does not wait, since that would break the capture. */
 void contexts_synchronise(const Nvidia *nvidia);

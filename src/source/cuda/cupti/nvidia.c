@@ -53,7 +53,9 @@ bool nvidia_subscribe(const Nvidia *nvidia, CUpti_CallbackFunc callback,
     Error holder;
     CUptiResult result = subscribe(nvidia, callback, subscriber, &holder);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-        return error_set(error, "another profiler is attached (%s); run with one at a time",
+        return error_set(error,
+                         "another profiler is attached (%s); run with one at a time, or "
+                         "pass --no-cuda to leave CUDA to it",
                          *holder.message ? holder.message : "such as Nsight or torch.profiler");
     return nvidia_check(nvidia, "cuptiSubscribe", result, error) ||
            error_set(error, "%s; `scopetab doctor` checks the driver and CUPTI", error->message);

@@ -33,6 +33,9 @@
     X(cuptiActivityGetNextRecord)                                                                  \
     X(cuptiActivityGetNumDroppedRecords)                                                           \
     X(cuptiActivityFlushAll)                                                                       \
+    X(cuptiGetDeviceId)                                                                            \
+    X(cuptiGetGraphId)                                                                             \
+    X(cuptiGetGraphNodeId)                                                                         \
     X(cuptiFinalize)
 
 typedef struct Nvidia {

@@ -1,4 +1,4 @@
-/* Activity buffers and the four kinds of record that are device time. */
+/* CUPTI's activity records: which kinds are on, and how each becomes device work. */
 #include "source/cuda/cupti/records.h"
 
 #include <pthread.h>
@@ -6,9 +6,13 @@
 #include <stdio.h>
 
 #include "base/os/clock.h"
-#include "base/os/pages.h"
+#include "record/device_hooks.h"
 #include "record/hooks.h"
+#include "source/cuda/cupti/waits.h"
 #include "source/cuda/work_names.h"
+#include "source/device/buffers.h"
+#include "source/device/graph_launches.h"
+#include "source/device/graph_nodes.h"
 #include "source/device/launches.h"
 
 /* The newest layouts that both CUDA 12 and 13 declare. Later ones only add fields at the end. */
@@ -16,25 +20,21 @@ typedef CUpti_ActivityKernel9 KernelRecord;
 typedef CUpti_ActivityMemcpy5 CopyRecord;
 typedef CUpti_ActivityMemcpyPtoP4 PeerCopyRecord;
 typedef CUpti_ActivityMemset4 MemsetRecord;
+typedef CUpti_ActivityGraphTrace GraphRecord;
 
-/* Plain KERNEL would make kernels run one at a time. */
-static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                           CUPTI_ACTIVITY_KIND_MEMSET};
-
-/* CUPTI may hold a buffer for each launching thread. Past the cap it drops records, and counts. */
-enum { BUFFER_BYTES = 1 << 20, BUFFERS_MAX = 256 };
+/* Tracing costs a graph's node about 1 µs. That matters where many nodes average under this. */
+enum { SHORT_NODE_NS = 4000, MANY_NODES = 1000 };
 
 static const Nvidia *nvidia;
+static CUpti_ActivityKind kinds[8];      /* that this session asks for; the first 0 ends them */
 static atomic_bool running, work_new;    /* the latter: since the last flush began */
 static _Atomic uint64_t epoch_offset_ns; /* of the clock that CUPTI is given, from ours */
-static uint8_t *_Atomic lent[BUFFERS_MAX];
-static uint8_t *_Atomic spare[4]; /* a fresh buffer costs a page fault for every 19 kernels */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of what follows */
 static WorkNames names;
 static char copy_names[11][8][8][48]; /* by direction, source and destination; empty until met */
-static uint64_t kernels_seen, records_dropped;
+static uint64_t kernels_seen, records_dropped, graph_nodes, graph_nodes_ns;
+static bool captures_own;
 
 static const char *memory_name(unsigned kind) {
     static const char *const texts[] = {"Unknown", "Pageable", "Pinned",        "Device",
@@ -67,21 +67,50 @@ static const char *memset_name(unsigned memory) {
     ((sctab_work){sizeof(sctab_work), work_kind, work_name, (record)->deviceId,                    \
                   (record)->streamId, (record)->start, (record)->end, size_bytes})
 
-/* What the reading of one buffer keeps. It is on the stack, away from what launches write. */
-typedef struct Reading {
-    LaunchWindow launches;
-    uint64_t kernels;
-} Reading;
+/* Where a record came from. `graph` and `node` are 0 outside graphs. */
+typedef struct WorkOrigin {
+    uint32_t correlation, graph;
+    uint64_t node;
+} WorkOrigin;
 
-static void work_complete(Reading *reading, uint32_t correlation, sctab_work work) {
-    sctab_launch launch = {{0, 0}};
-    if (!launches_find(&reading->launches, correlation, &launch))
-        record_warn("cuda_launch_unknown", 1,
-                    "CUDA work whose launch was not seen, or was too long ago: it is unattributed");
+#define ORIGIN_OF(record)                                                                          \
+    ((WorkOrigin){(record)->correlationId, (record)->graphId, (record)->graphNodeId})
+
+/* What the reading of one buffer keeps. It is on the stack, away from what launches write. */
+typedef struct BufferScan {
+    LaunchWindow launches;
+    uint64_t kernels, graph_nodes, graph_nodes_ns;
+} BufferScan;
+
+static void graph_node_place(BufferScan *scan, WorkOrigin origin, const sctab_work *work,
+                             sctab_launch *launch) {
+    scan->graph_nodes += work->end_ns > work->start_ns;
+    scan->graph_nodes_ns += work->end_ns > work->start_ns ? work->end_ns - work->start_ns : 0;
+    if (captures_own &&
+        !record_launch_extend(launch, graph_nodes_find(origin.node, work->start_ns)))
+        record_warn(
+            "cuda_graph_unmatched", 1,
+            "work of a CUDA graph whose capture is unknown, so its launch keeps it: the "
+            "graph was updated, nested or built node by node, or is older than the session");
+}
+
+static void work_complete(BufferScan *scan, WorkOrigin origin, sctab_work work) {
     /* A forced flush hands over work that has begun and not ended. */
     bool timed = work.start_ns && work.end_ns;
     work.start_ns = timed ? work.start_ns - epoch_offset_ns : 0;
     work.end_ns = timed ? work.end_ns - epoch_offset_ns : 0;
+    sctab_launch launch = {{0, 0}};
+    const LaunchEntry *entry = launches_find(&scan->launches, origin.correlation);
+    if (entry && entry->withdrawn)
+        return;
+    if (entry)
+        launch = entry->launch;
+    /* The body of a conditional node has no correlation id, but has its graph's id. */
+    else if (origin.correlation || !graph_launches_find(origin.graph, work.start_ns, &launch))
+        record_warn("cuda_launch_unknown", 1,
+                    "CUDA work whose launch was not seen, or was too long ago: it is unattributed");
+    if (origin.graph)
+        graph_node_place(scan, origin, &work, &launch);
     if (!work.name || !*work.name)
         work.name = "[unnamed kernel]";
     WorkName *name = work_names_get(&names, work.name);
@@ -90,25 +119,39 @@ static void work_complete(Reading *reading, uint32_t correlation, sctab_work wor
     record_work(launch, &work, name ? &name->site : NULL);
 }
 
-static void record_read(Reading *reading, const CUpti_Activity *record) {
+static void record_read(BufferScan *scan, const CUpti_Activity *record) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
         const KernelRecord *kernel = (const KernelRecord *)record;
-        reading->kernels += !kernel->graphId;
-        work_complete(reading, kernel->correlationId,
-                      WORK_OF(kernel, SCTAB_KERNEL, kernel->name, 0));
+        scan->kernels += !kernel->graphId;
+        work_complete(scan, ORIGIN_OF(kernel), WORK_OF(kernel, SCTAB_KERNEL, kernel->name, 0));
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+        /* One record may stand for several copies of a batch. It has their bytes and their time. */
         const CopyRecord *copy = (const CopyRecord *)record;
         const char *name = copy_name(copy->copyKind, copy->srcKind, copy->dstKind);
-        work_complete(reading, copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
+        work_complete(scan, ORIGIN_OF(copy), WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
         const PeerCopyRecord *copy = (const PeerCopyRecord *)record;
         const char *name = copy_name(copy->copyKind, copy->srcKind, copy->dstKind);
-        work_complete(reading, copy->correlationId, WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
+        work_complete(scan, ORIGIN_OF(copy), WORK_OF(copy, SCTAB_COPY, name, copy->bytes));
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
         const MemsetRecord *set = (const MemsetRecord *)record;
         const char *name = memset_name(set->memoryKind);
-        work_complete(reading, set->correlationId, WORK_OF(set, SCTAB_MEMSET, name, set->bytes));
+        work_complete(scan, ORIGIN_OF(set), WORK_OF(set, SCTAB_MEMSET, name, set->bytes));
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+        const GraphRecord *graph = (const GraphRecord *)record;
+        work_complete(scan, (WorkOrigin){.correlation = graph->correlationId},
+                      WORK_OF(graph, SCTAB_KERNEL, "[CUDA graph]", 0));
+    } else {
+        waits_record_read(&scan->launches, record);
     }
+}
+
+static void graph_nodes_judge(const BufferScan *scan) {
+    graph_nodes += scan->graph_nodes;
+    graph_nodes_ns += scan->graph_nodes_ns;
+    bool are_short = graph_nodes >= MANY_NODES && graph_nodes_ns / graph_nodes < SHORT_NODE_NS;
+    if (scan->graph_nodes)
+        record_device_figure(FIGURE_SHORT_GRAPH_NODES, are_short ? graph_nodes : 0);
 }
 
 static void dropped_count(void) {
@@ -122,13 +165,14 @@ static void dropped_count(void) {
 }
 
 static void buffer_read(uint8_t *buffer, size_t valid_bytes) {
-    Reading reading = {0};
+    BufferScan scan = {0};
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
     while (valid_bytes && (result = nvidia->cupti.cuptiActivityGetNextRecord(
                                buffer, valid_bytes, &record)) == CUPTI_SUCCESS)
-        record_read(&reading, record);
-    kernels_seen += reading.kernels;
+        record_read(&scan, record);
+    kernels_seen += scan.kernels;
+    graph_nodes_judge(&scan);
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
         record_warn("cuda_unreadable", 1,
                     "buffer of CUDA records that CUPTI could not read to its end: the rest of its "
@@ -136,34 +180,9 @@ static void buffer_read(uint8_t *buffer, size_t valid_bytes) {
     dropped_count();
 }
 
-static bool slot_replace(uint8_t *_Atomic *slots, size_t count, uint8_t *before, uint8_t *after) {
-    for (size_t i = 0; i < count; i++) {
-        uint8_t *expected = before;
-        if (slots[i] == before && atomic_compare_exchange_strong(&slots[i], &expected, after))
-            return true;
-    }
-    return false;
-}
-
-static uint8_t *buffer_take(void) {
-    uint8_t *buffer = NULL;
-    for (size_t i = 0; !buffer && i < COUNT_OF(spare); i++)
-        buffer = atomic_exchange(&spare[i], NULL);
-    return buffer ? buffer : os_pages_alloc(BUFFER_BYTES);
-}
-
-static void buffer_give_back(uint8_t *buffer) {
-    if (!running || !slot_replace(spare, COUNT_OF(spare), NULL, buffer))
-        os_pages_free(buffer, BUFFER_BYTES);
-}
-
 static void CUPTIAPI buffer_requested(uint8_t **buffer, size_t *size_bytes, size_t *max_records) {
-    *buffer = running ? buffer_take() : NULL;
-    if (*buffer && !slot_replace(lent, COUNT_OF(lent), NULL, *buffer)) {
-        buffer_give_back(*buffer);
-        *buffer = NULL;
-    }
-    *size_bytes = *buffer ? BUFFER_BYTES : 0;
+    *size_bytes = 0;
+    *buffer = running ? buffers_lend(size_bytes) : NULL;
     *max_records = 0;
 }
 
@@ -176,9 +195,7 @@ static void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_
             buffer_read(buffer, valid_bytes);
         pthread_mutex_unlock(&lock);
     }
-    /* A profiler that used CUPTI before us may have left buffers of its own. */
-    if (buffer && slot_replace(lent, COUNT_OF(lent), buffer, NULL))
-        buffer_give_back(buffer);
+    buffers_take_back(buffer, running);
 }
 
 /* Our clock, which nothing steps or slews, set to read as CUPTI's own, the time of day. CUPTI may
@@ -188,20 +205,47 @@ static uint64_t CUPTIAPI timestamp_ns(void) {
     return clock_raw_ns() + epoch_offset_ns;
 }
 
-bool records_start(const Nvidia *libraries, Error *error) {
+static void kinds_choose(uint32_t flags) {
+    size_t count = 0;
+    kinds[count++] = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL; /* KERNEL would run one at a time */
+    kinds[count++] = CUPTI_ACTIVITY_KIND_MEMCPY;
+    kinds[count++] = CUPTI_ACTIVITY_KIND_MEMCPY2;
+    kinds[count++] = CUPTI_ACTIVITY_KIND_MEMSET;
+    if (flags & SCTAB_WHOLE_GRAPHS)
+        kinds[count++] = CUPTI_ACTIVITY_KIND_GRAPH_TRACE;
+    if (flags & SCTAB_TIMELINE) {
+        kinds[count++] = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION;
+        kinds[count++] = CUPTI_ACTIVITY_KIND_CUDA_EVENT;
+    }
+    kinds[count] = CUPTI_ACTIVITY_KIND_INVALID;
+}
+
+bool records_enable(Error *error) {
+    for (const CUpti_ActivityKind *kind = kinds; running && *kind; kind++)
+        if (!CUPTI_TRY(nvidia, error, cuptiActivityEnable, *kind))
+            return false;
+    return true;
+}
+
+void records_disable(void) {
+    for (const CUpti_ActivityKind *kind = kinds; running && *kind; kind++)
+        nvidia->cupti.cuptiActivityDisable(*kind);
+}
+
+bool records_start(const Nvidia *libraries, uint32_t flags, Error *error) {
     nvidia = libraries;
+    kinds_choose(flags);
+    captures_own = flags & SCTAB_GRAPH_OWNER_CAPTURE;
     epoch_offset_ns = (uint64_t)clock_epoch_ns() - clock_raw_ns();
     work_new = false;
     running = true;
+    if (flags & SCTAB_TIMELINE)
+        waits_start(nvidia);
     /* The clock must precede any enabling. */
-    if (!CUPTI_TRY(nvidia, error, cuptiActivityRegisterTimestampCallback, timestamp_ns) ||
-        !CUPTI_TRY(nvidia, error, cuptiActivityRegisterCallbacks, buffer_requested,
-                   buffer_completed))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (!CUPTI_TRY(nvidia, error, cuptiActivityEnable, kinds[i]))
-            return false;
-    return true;
+    return CUPTI_TRY(nvidia, error, cuptiActivityRegisterTimestampCallback, timestamp_ns) &&
+           CUPTI_TRY(nvidia, error, cuptiActivityRegisterCallbacks, buffer_requested,
+                     buffer_completed) &&
+           records_enable(error);
 }
 
 static void pending_show(bool pending) {
@@ -220,16 +264,12 @@ void records_flush(void) {
         return;
     work_new = false;
     nvidia->cupti.cuptiActivityFlushAll(0);
-    bool held = false;
-    for (size_t i = 0; i < BUFFERS_MAX; i++)
-        held |= lent[i] != NULL;
     if (running)
-        pending_show(held || work_new);
+        pending_show(buffers_are_lent() || work_new);
 }
 
 void records_stop(uint64_t kernels_launched) {
-    for (size_t i = 0; running && i < COUNT_OF(kinds); i++)
-        nvidia->cupti.cuptiActivityDisable(kinds[i]);
+    records_disable();
     if (running)
         nvidia->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     pthread_mutex_lock(&lock);
@@ -238,14 +278,13 @@ void records_stop(uint64_t kernels_launched) {
     running = false;
     pending_show(false);
     if (kernels_launched > kernels_seen + records_dropped)
-        record_warn(
-            "cuda_unreported", kernels_launched - kernels_seen - records_dropped,
-            "kernel that CUPTI never reported, as happens when the program starts a "
-            "profiler of its own, or CUPTI is too old or too new for the GPU: its time is missing");
-    kernels_seen = records_dropped = 0;
+        record_warn("cuda_unreported", kernels_launched - kernels_seen - records_dropped,
+                    "kernel that CUPTI never reported, as happens when the program starts a "
+                    "profiler of its own (--no-cuda leaves CUDA to it), or CUPTI is too old or too "
+                    "new for the GPU: its time is missing");
+    kernels_seen = records_dropped = graph_nodes = graph_nodes_ns = 0;
     work_names_free(&names);
-    for (size_t i = 0; i < COUNT_OF(spare); i++)
-        os_pages_free(atomic_exchange(&spare[i], NULL), BUFFER_BYTES);
+    buffers_free_spares();
     pthread_mutex_unlock(&lock);
 }
 

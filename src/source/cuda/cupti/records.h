@@ -4,8 +4,12 @@
 
 #include "source/cuda/cupti/nvidia.h"
 
-/* Turns records on. After a failure too, records_stop cleans up. */
-bool records_start(const Nvidia *nvidia, Error *error);
+/* Turns on the records that the session's flags call for. After a failure too, records_stop cleans
+ * up. */
+bool records_start(const Nvidia *nvidia, uint32_t flags, Error *error);
+/* Switch them between the start and the stop. Work that was launched earlier still arrives. */
+bool records_enable(Error *error);
+void records_disable(void);
 /* For each call that gave the device work. Until its records are taken the profile has the warning
  * `cuda_pending`, which is all that a process that dies can leave of them. */
 void records_expect(void);

@@ -12,7 +12,8 @@
 #include "record/hooks.h"
 #include "source/cuda/counters/counter_set.h"
 #include "source/cuda/counters/nvidia/range.h"
-#include "source/cuda/cupti/contexts.h"
+#include "source/cuda/cupti/captures.h"
+#include "source/device/launches.h"
 
 typedef struct Device {
     RangeRequest request; /* its metrics are owned, and NULL until the first launch */
@@ -125,7 +126,7 @@ static void session_choose(void) {
     session.catalogue = catalogue_open(NULL, &error);
     if (session.catalogue &&
         counter_set_add(&session.set, session.catalogue, session.list, &error) &&
-        counter_set_add_weight(&session.set, session.catalogue, &error))
+        counter_set_add_duration(&session.set, session.catalogue, &error))
         return;
     vec_free(&session.set);
     warn_unavailable(&error);
@@ -179,7 +180,7 @@ static bool launch_is_wanted(const char *kernel) {
     if (!pattern_occurs(session.kernels, kernel))
         return false;
     any_match = true;
-    if (contexts_capturing()) {
+    if (captures_active()) {
         warn_in_graph();
         return false;
     }
@@ -207,7 +208,10 @@ static void kernel_enters(Device *device, const CUpti_CallbackData *data) {
         return;
     device->launch = sctab_device_launch();
     device->measuring = device_start(device, data->context, &error);
-    if (!device->measuring) {
+    if (device->measuring) {
+        /* CUPTI gives a measured kernel a record with no times, so kernel_exits times it. */
+        launches_withdraw(data->correlationId);
+    } else {
         launches_taken--;
         device_give_up(device, &error);
     }
@@ -254,16 +258,25 @@ void collect_call_enters(CallRole role, const CUpti_CallbackData *data) {
     device_release(device);
 }
 
-static void values_record(const Device *device, const double *values) {
+/* The measured kernel, which has just finished. Without values it is untimed, and counted so. */
+static sctab_work kernel_describe(const Device *device, const double *values) {
     const RangeRequest *request = &device->request;
     sctab_work work = SCTAB_WORK_INIT;
     work.name = device->kernel;
     work.device = (uint32_t)(device - devices);
-    work.start_ns = 1;
-    work.end_ns = 2;
-    for (size_t i = 0; i < request->count; i++)
-        if (strcmp(request->metrics[i], METRIC_DURATION) == 0 && values[i] >= 1 && values[i] < 1e18)
-            work.end_ns = work.start_ns + (uint64_t)values[i];
+    uint64_t now_ns = sctab_now_ns();
+    for (size_t i = 0; values && i < request->count; i++) {
+        if (strcmp(request->metrics[i], METRIC_DURATION) == 0 && values[i] >= 1 &&
+            values[i] < (double)now_ns) {
+            work.start_ns = now_ns - (uint64_t)values[i];
+            work.end_ns = now_ns;
+        }
+    }
+    return work;
+}
+
+static void values_record(const Device *device, sctab_work work, const double *values) {
+    const RangeRequest *request = &device->request;
     for (size_t i = 0; i < request->count; i++) {
         if (__builtin_isfinite(values[i])) {
             record_counter(device->launch, &work, request->metrics[i], values[i]);
@@ -278,14 +291,18 @@ static void values_record(const Device *device, const double *values) {
 
 static void kernel_exits(Device *device, const CUpti_CallbackData *data) {
     bool launched = *(const CUresult *)data->functionReturnValue == CUDA_SUCCESS;
-    const double *values;
+    const double *values = NULL;
     Error error;
-    if (!range_finish(device->range, &values, &error))
+    bool finished = range_finish(device->range, &values, &error);
+    sctab_work work = kernel_describe(device, finished ? values : NULL);
+    if (launched)
+        record_work(device->launch, &work, NULL);
+    if (!finished)
         device_give_up(device, &error);
     else if (!launched)
         launches_taken--;
     else if (values)
-        values_record(device, values);
+        values_record(device, work, values);
     else
         record_warn("counters_lost", 1, "launch for which CUPTI gave no counters of its own");
 }

@@ -1,0 +1,27 @@
+/* Which steps a profile's device figures cover, after a run with --device-every. */
+#ifndef MODEL_DEVICE_COVERAGE_H
+#define MODEL_DEVICE_COVERAGE_H
+
+#include "model/intervals.h"
+#include "model/measure.h"
+
+/* The name of the mark that comes just before the STEP_MARK of a step that was not traced. */
+#define UNTRACED_MARK "[untraced step]"
+
+/* Of a process: the N of --device-every. */
+extern const Measure measure_device_every;
+/* Of a process: its traced graph nodes, if they were so short that tracing them distorts times. */
+extern const Measure measure_short_graph_nodes;
+
+/* Steps that have ended, added up over processes. Both may be 0 if every step was traced. */
+typedef struct DeviceCoverage {
+    uint64_t steps, untraced_steps;
+} DeviceCoverage;
+
+DeviceCoverage device_coverage(const Profile *profile);
+
+/* Fills an empty set with the timeline's steps of a process in which launches were not traced. The
+ * device may well have been busy then. False when memory runs out. */
+bool device_untraced_times(const Profile *profile, uint32_t process, Intervals *untraced);
+
+#endif
