@@ -57,6 +57,17 @@ class Collection(Case):
         self.assertEqual((self.ops["totals"][BYTES], self.warnings), (41600, {}))
         self.assertIn("distorts times", result.stderr)
 
+    def test_a_measured_kernel_keeps_its_call_and_its_time(self):
+        self.collect(BYTES, "--counter-kernels", "gemm")
+        kernels = self.report("out.sctab", "--view", "kernels")
+        found = {row["name"]: (row["calls"], row["self_device_ns"]) for row in kernels["rows"]}
+        self.assertEqual(found, {GEMM: (3, 5000), "relu": (1, 200)})
+        self.assertEqual((self.rows["forward"]["self_device_ns"], kernels["warnings"]), (4000, []))
+
+    def test_a_measured_kernel_with_no_values_is_counted_as_untimed(self):
+        self.collect(BYTES, faults="extra-range")
+        self.assertEqual(warning_counts(self.ops), {"counters_lost": 4, "device_untimed": 4})
+
     def test_a_ratio_is_weighted_by_duration_and_keeps_its_fraction(self):
         self.collect(HITS)
         self.assertEqual(self.rows["activate"][HITS], 3.125)

@@ -5,14 +5,10 @@ import subprocess
 import unittest
 
 from harness import BUILD, PROGRAMS, SANITIZE, by_name, main, warning_counts
-from with_double import DOUBLE, DoubleCase
+from with_double import DOUBLE, DoubleCase, device_times
 
 MS = 1_000_000
 SCALE = "void scale<float>(float*, int)"
-
-
-def device_times(report):
-    return {row["name"]: row["self_device_ns"] for row in report["rows"] if row["self_device_ns"]}
 
 
 def loader_finds_cupti_12():
@@ -164,9 +160,10 @@ class Losses(Scenes):
         self.assertIn("[unnamed kernel]", by_name(self.view("kernels")))
 
     def test_dropped_records_are_counted(self):
-        report = self.injected("many", LAUNCHES=5000, DOUBLE_FAULTS="hold-buffers")
-        self.assertEqual(device_times(report), {"many": 256 * 16 * 10})
-        self.assertEqual(warning_counts(report), {"cuda_dropped": 5000 - 256 * 16})
+        settings = {"DOUBLE_FAULTS": "hold-buffers", "DOUBLE_RECORDS_A_BUFFER": 1}
+        report, buffers = self.injected("many", LAUNCHES=5000, **settings), 128 + 4096
+        self.assertEqual(device_times(report), {"many": buffers * 10})
+        self.assertEqual(warning_counts(report), {"cuda_dropped": 5000 - buffers})
 
     def test_a_record_that_comes_too_late_is_unattributed(self):
         report = self.injected(

@@ -7,6 +7,8 @@
 #include "base/demangle.h"
 #include "source/cuda/call_names.h"
 #include "source/cuda/work_names.h"
+#include "source/device/graph_launches.h"
+#include "source/device/graph_nodes.h"
 #include "source/device/launches.h"
 
 static LaunchWindow window;
@@ -21,11 +23,11 @@ static void note(uint32_t id) {
 }
 
 static bool is_found(uint32_t id) {
-    sctab_launch launch;
-    if (!launches_find(&window, id, &launch))
+    const LaunchEntry *entry = launches_find(&window, id);
+    if (!entry)
         return false;
-    assert_int_equal(launch.opaque[0], id);
-    assert_int_equal(launch.opaque[1], ~id);
+    assert_int_equal(entry->launch.opaque[0], id);
+    assert_int_equal(entry->launch.opaque[1], ~id);
     return true;
 }
 
@@ -80,6 +82,33 @@ TEST(nothing_is_noted_while_closed) {
     assert_false(is_found(1));
 }
 
+TEST(work_with_no_id_belongs_to_the_last_launch_of_its_own_graph) {
+    enum { COUNT = GRAPH_LAUNCHES_KEPT + 10, APART_NS = 1000000 };
+    sctab_launch found = {{0, 0}};
+    for (uint64_t i = 1; i <= COUNT; i++)
+        graph_launches_note(1 + i % 2, i * APART_NS, (sctab_launch){{i, 0}});
+    for (uint64_t i = 12; i < COUNT; i += 101) {
+        assert_true(graph_launches_find(1 + i % 2, (i + 1) * APART_NS + 5, &found));
+        assert_int_equal(found.opaque[0], i);
+    }
+    assert_false(graph_launches_find(1, UINT64_C(4) * APART_NS, &found));
+    assert_false(graph_launches_find(3, UINT64_C(20) * APART_NS, &found));
+    graph_launches_forget();
+}
+
+TEST(a_graph_outlasts_its_destruction_until_many_more_are_destroyed) {
+    const uint64_t kept = UINT64_C(1) << 32, first = UINT64_C(2) << 32 | 5;
+    graph_nodes_captured(kept, (CapturedScopes){7, 1});
+    for (uint32_t graph = 2; graph < 3 + GRAPHS_KEPT_DESTROYED; graph++) {
+        assert_int_equal(graph_nodes_find(first, 0).innermost, graph == 2 ? 0 : 7);
+        graph_nodes_cloned((uint64_t)graph << 32 | 5, kept);
+        graph_nodes_destroyed(graph);
+    }
+    assert_int_equal(graph_nodes_find(first, 0).innermost, 0);
+    assert_int_equal(graph_nodes_find(kept, 0).innermost, 7);
+    graph_nodes_forget();
+}
+
 TEST(calls_are_named_as_programs_spell_them_and_given_their_role) {
     static const struct {
         const char *cupti_name, *name;
@@ -94,7 +123,15 @@ TEST(calls_are_named_as_programs_spell_them_and_given_their_role) {
         {"cuMemcpyHtoDAsync_v2_ptsz", "cuMemcpyHtoDAsync", CALL_WORK},
         {"cudaGraphAddMemcpyNode_v10000", "cudaGraphAddMemcpyNode", CALL_PLAIN},
         {"cuStreamBeginCaptureToGraph", "cuStreamBeginCaptureToGraph", CALL_BEGINS_CAPTURE},
-        {"cuMemAllocFromPoolAsync_ptsz", "cuMemAllocFromPoolAsync", CALL_PLAIN},
+        {"cuMemAllocFromPoolAsync_ptsz", "cuMemAllocFromPoolAsync", CALL_MEMORY},
+        {"cuStreamBeginCaptureToCig_ptsz", "cuStreamBeginCaptureToCig", CALL_BEGINS_CAPTURE},
+        {"cuStreamEndCaptureToCig_ptsz", "cuStreamEndCaptureToCig", CALL_ENDS_CAPTURE},
+        {"cuStreamBeginRecaptureToGraph", "cuStreamBeginRecaptureToGraph", CALL_BEGINS_CAPTURE},
+        {"cuStreamCreateForCaptureToCig", "cuStreamCreateForCaptureToCig", CALL_PLAIN},
+        {"cuStreamDestroy_v2", "cuStreamDestroy", CALL_ENDS_STREAM},
+        {"cudaMemcpyBatchAsync_v13000", "cudaMemcpyBatchAsync", CALL_WORK},
+        {"cudaEventRecordWithFlags_v11010", "cudaEventRecordWithFlags", CALL_WAIT},
+        {"cuGraphAddEventRecordNode", "cuGraphAddEventRecordNode", CALL_PLAIN},
         {"cudaEventQuery_v3020", "cudaEventQuery", CALL_PLAIN},
         {"cudaGetLastError_v3020", "cudaGetLastError", CALL_IGNORED},
         {"__cudaPushCallConfiguration_v9020", "cudaPushCallConfiguration", CALL_IGNORED},
@@ -135,6 +172,8 @@ int main(void) {
         cmocka_unit_test(launches_are_found_in_any_order_and_gaps_are_not),
         cmocka_unit_test(an_id_that_comes_round_again_is_the_new_launch),
         cmocka_unit_test(nothing_is_noted_while_closed),
+        cmocka_unit_test(work_with_no_id_belongs_to_the_last_launch_of_its_own_graph),
+        cmocka_unit_test(a_graph_outlasts_its_destruction_until_many_more_are_destroyed),
         cmocka_unit_test(calls_are_named_as_programs_spell_them_and_given_their_role),
         cmocka_unit_test(only_mangled_symbols_are_demangled),
         cmocka_unit_test(a_new_symbol_in_an_old_place_gets_its_own_name),

@@ -8,6 +8,10 @@ from harness import BUILD, PROGRAMS, Case
 DOUBLE = BUILD / "double"
 
 
+def device_times(report):
+    return {row["name"]: row["self_device_ns"] for row in report["rows"] if row["self_device_ns"]}
+
+
 @unittest.skipUnless((DOUBLE / "libcuda.so.1").exists(), "built without the CUDA toolkit")
 class DoubleCase(Case):
     def environment(self, **settings):

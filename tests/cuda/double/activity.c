@@ -1,5 +1,6 @@
 /* CUPTI's activity records. As in the real one, a record is written at its launch, and its buffer
- * is held until all its work has ended. Full buffers go back newest first, from another thread. */
+ * is held until all its work has ended. Each launching thread fills a buffer of its own. Full
+ * buffers go back newest first, from another thread. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,17 +10,9 @@
 
 #include "parts.h"
 
-/* The headers' newest layouts, which the client does not name. */
-#if CUPTI_API_VERSION >= 130000
-typedef CUpti_ActivityKernel10 KernelRecord;
-typedef CUpti_ActivityMemcpy6 CopyRecord;
-#else
-typedef CUpti_ActivityKernel9 KernelRecord;
-typedef CUpti_ActivityMemcpy5 CopyRecord;
-#endif
-
 typedef struct Buffer {
     struct Buffer *older;
+    struct Buffer **filler; /* where its thread keeps it; NULL once it is full */
     uint8_t *bytes;
     size_t size_bytes, valid_bytes, records;
     uint64_t last_end_ns[DEVICES];
@@ -28,7 +21,9 @@ typedef struct Buffer {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t delivery = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
 static pthread_cond_t backlog = PTHREAD_COND_INITIALIZER;
-static Buffer *newest;
+static Buffer *newest, *filling[1024];
+static size_t threads_seen;
+static __thread Buffer **own;
 static int buffers_held;
 static size_t records_dropped, records_a_buffer;
 static uint64_t kinds, stream_end_ns[DEVICES][STREAMS], waited_until_ns[DEVICES];
@@ -38,7 +33,7 @@ static CUpti_BuffersCallbackRequestFunc requested;
 static CUpti_BuffersCallbackCompleteFunc completed;
 static __thread uint64_t planned_start_ns, planned_duration_ns;
 
-static uint64_t now_ns(void) {
+uint64_t activity_now_ns(void) {
     struct timespec time;
     if (timestamp)
         return timestamp();
@@ -47,13 +42,16 @@ static uint64_t now_ns(void) {
 }
 
 static bool has_ended(uint32_t device, uint64_t end_ns) {
-    return end_ns <= waited_until_ns[device] || end_ns <= now_ns();
+    return end_ns <= waited_until_ns[device] || end_ns <= activity_now_ns();
 }
 
 static size_t record_bytes(CUpti_ActivityKind kind) {
     return kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ? sizeof(KernelRecord)
            : kind == CUPTI_ACTIVITY_KIND_MEMCPY          ? sizeof(CopyRecord)
            : kind == CUPTI_ACTIVITY_KIND_MEMCPY2         ? sizeof(CUpti_ActivityMemcpyPtoP4)
+           : kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE     ? sizeof(CUpti_ActivityGraphTrace)
+           : kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION ? sizeof(WaitRecord)
+           : kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT      ? sizeof(EventRecord)
                                                          : sizeof(CUpti_ActivityMemset4);
 }
 
@@ -68,17 +66,20 @@ static void buffer_cut_short(Buffer *buffer) {
     }
 }
 
-static Buffer *buffer_take(bool with_newest, bool forced) {
-    for (Buffer **link = with_newest || !newest ? &newest : &newest->older; *link;
-         link = &(*link)->older) {
+static Buffer *buffer_take(bool with_unfilled, bool forced) {
+    for (Buffer **link = &newest; *link && (forced || !holds); link = &(*link)->older) {
         Buffer *buffer = *link;
+        if (buffer->filler && !with_unfilled)
+            continue;
         bool ended = true;
         for (uint32_t device = 0; device < DEVICES; device++)
             ended &= has_ended(device, buffer->last_end_ns[device]);
-        if (!forced && (holds || !ended))
+        if (!forced && !ended)
             continue;
         if (!ended)
             buffer_cut_short(buffer);
+        if (buffer->filler)
+            *buffer->filler = NULL;
         *link = buffer->older;
         buffers_held--;
         return buffer;
@@ -86,11 +87,11 @@ static Buffer *buffer_take(bool with_newest, bool forced) {
     return NULL;
 }
 
-static void buffers_deliver(bool with_newest, bool forced) {
+static void buffers_deliver(bool with_unfilled, bool forced) {
     Buffer *taken = NULL, **last = &taken;
     pthread_mutex_lock(&delivery);
     pthread_mutex_lock(&lock);
-    while ((*last = buffer_take(with_newest, forced)))
+    while ((*last = buffer_take(with_unfilled, forced)))
         last = &(*last)->older;
     CUpti_BuffersCallbackCompleteFunc complete = completed;
     pthread_mutex_unlock(&lock);
@@ -112,9 +113,19 @@ static void *worker_run(void *unused) {
     return unused;
 }
 
+static void buffer_close(void) {
+    if (own && *own) {
+        (*own)->filler = NULL;
+        *own = NULL;
+    }
+}
+
 static void *record_place(size_t size_bytes) {
-    if (!newest || newest->valid_bytes + size_bytes > newest->size_bytes ||
-        newest->records == records_a_buffer) {
+    if (!own)
+        own = &filling[threads_seen++ % (sizeof filling / sizeof *filling)];
+    if (!*own || (*own)->valid_bytes + size_bytes > (*own)->size_bytes ||
+        (*own)->records == records_a_buffer) {
+        buffer_close();
         Buffer *buffer = calloc(1, sizeof *buffer);
         size_t most_records = 0;
         rule(buffer && requested, "buffer callbacks are registered");
@@ -125,13 +136,14 @@ static void *record_place(size_t size_bytes) {
         }
         rule((uintptr_t)buffer->bytes % ACTIVITY_RECORD_ALIGNMENT == 0, "buffers are aligned");
         buffer->older = newest;
-        newest = buffer;
+        buffer->filler = own;
+        newest = *own = buffer;
         if (++buffers_held >= 3)
             pthread_cond_signal(&backlog);
     }
-    newest->records++;
-    newest->valid_bytes += size_bytes;
-    return newest->bytes + newest->valid_bytes - size_bytes;
+    (*own)->records++;
+    (*own)->valid_bytes += size_bytes;
+    return (*own)->bytes + (*own)->valid_bytes - size_bytes;
 }
 
 #define RECORD(Type, ...)                                                                          \
@@ -153,10 +165,30 @@ static void record_write(const Work *work, uint32_t device, uint64_t start_ns, u
         RECORD(CopyRecord, COPY);
     else if (work->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
         RECORD(CUpti_ActivityMemcpyPtoP4, COPY);
+    else if (work->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE)
+        RECORD(CUpti_ActivityGraphTrace, .contextId = 1);
     else
         RECORD(CUpti_ActivityMemset4, .bytes = work->bytes, .memoryKind = work->to);
-    if (place && end_ns > newest->last_end_ns[device])
-        newest->last_end_ns[device] = end_ns;
+    if (place && end_ns > (*own)->last_end_ns[device])
+        (*own)->last_end_ns[device] = end_ns;
+}
+
+bool activity_is_enabled(CUpti_ActivityKind kind) {
+    pthread_mutex_lock(&lock);
+    bool enabled = kinds >> kind & 1;
+    pthread_mutex_unlock(&lock);
+    return enabled;
+}
+
+void activity_add(const void *record) {
+    CUpti_ActivityKind kind = record ? *(const CUpti_ActivityKind *)record : 0;
+    pthread_mutex_lock(&lock);
+    void *place = kinds >> kind & 1 ? record_place(record_bytes(kind)) : NULL;
+    if (record && place)
+        memcpy(place, record, record_bytes(kind));
+    if (!record)
+        buffer_close();
+    pthread_mutex_unlock(&lock);
 }
 
 void double_plan(uint64_t start_ns, uint64_t duration_ns) {
@@ -168,7 +200,7 @@ void activity_submit(const Work *work) {
     uint32_t device = context_current()->device;
     pthread_mutex_lock(&lock);
     uint64_t *free_at_ns = &stream_end_ns[device][work->stream % STREAMS];
-    uint64_t start_ns = now_ns(), duration_ns = work->duration_ns;
+    uint64_t start_ns = activity_now_ns(), duration_ns = work->duration_ns;
     start_ns = start_ns > *free_at_ns ? start_ns : *free_at_ns;
     if (planned_start_ns)
         start_ns = planned_start_ns, duration_ns = planned_duration_ns;
@@ -180,7 +212,7 @@ void activity_submit(const Work *work) {
     if (kinds >> work->kind & 1)
         record_write(work, device, start_ns, start_ns + duration_ns);
     /* A real launch blocks when the queue is deep, so the worker cannot fall far behind. */
-    bool behind = buffers_held > 8 && newest->records == 1;
+    bool behind = buffers_held > 8 && own && *own && (*own)->records == 1;
     pthread_mutex_unlock(&lock);
     if (behind)
         buffers_deliver(false, false);
@@ -192,7 +224,7 @@ void activity_synchronise(uint32_t device) {
     uint64_t end_ns = waited_until_ns[device];
     for (size_t stream = 0; stream < STREAMS; stream++)
         end_ns = end_ns > stream_end_ns[device][stream] ? end_ns : stream_end_ns[device][stream];
-    bool endless = end_ns > now_ns() + DOUBLE_FOREVER / 2;
+    bool endless = end_ns > activity_now_ns() + DOUBLE_FOREVER / 2;
     if (!endless)
         waited_until_ns[device] = end_ns;
     pthread_mutex_unlock(&lock);

@@ -10,7 +10,7 @@ enum { IDS = 1024 };
 /* clang-format off */
 #define DRIVER(function) [CUPTI_DRIVER_TRACE_CBID_##function] = #function
 #define RUNTIME(function) [CUPTI_RUNTIME_TRACE_CBID_##function] = #function
-static const char *const names[CUPTI_CB_DOMAIN_RUNTIME_API + 1][IDS] = {
+static const char *names[CUPTI_CB_DOMAIN_RUNTIME_API + 1][IDS] = {
     [CUPTI_CB_DOMAIN_DRIVER_API] = {
         DRIVER(cuInit), DRIVER(cuDriverGetVersion), DRIVER(cuCtxSetCurrent),
         DRIVER(cuCtxSynchronize), DRIVER(cuDevicePrimaryCtxReset_v2), DRIVER(cuLaunchKernel),
@@ -20,7 +20,8 @@ static const char *const names[CUPTI_CB_DOMAIN_RUNTIME_API + 1][IDS] = {
         DRIVER(cuLibraryLoadData),
         DRIVER(cuMemcpyHtoDAsync_v2), DRIVER(cuMemcpyDtoHAsync_v2), DRIVER(cuMemcpyDtoDAsync_v2),
         DRIVER(cuMemcpyPeerAsync), DRIVER(cuMemsetD8Async), DRIVER(cuStreamBeginCapture_v2),
-        DRIVER(cuStreamEndCapture), DRIVER(cuGraphLaunch), DRIVER(cuGraphDestroy)},
+        DRIVER(cuStreamEndCapture), DRIVER(cuGraphLaunch), DRIVER(cuGraphDestroy),
+        DRIVER(cuStreamDestroy_v2)},
     [CUPTI_CB_DOMAIN_RUNTIME_API] = {
         RUNTIME(cudaSetDevice_v3020), RUNTIME(cudaGetLastError_v3020), RUNTIME(cudaMalloc_v3020),
         RUNTIME(cudaFree_v3020), RUNTIME(cudaLaunchKernel_v7000), RUNTIME(cudaMemcpyAsync_v3020),
@@ -45,6 +46,26 @@ void callback_send(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void 
     CUpti_CallbackFunc callback = subscribed;
     if (callback && enabled[domain][id])
         callback(user_data, domain, id, data);
+}
+
+void call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id, const char *name) {
+    rule(id < IDS, "callback ids are small");
+    names[domain][id] = name;
+}
+
+void double_resources_without_data(void) {
+    for (CUpti_CallbackId id = 1; id < CUPTI_CBID_RESOURCE_SIZE; id++) {
+        callback_send(CUPTI_CB_DOMAIN_RESOURCE, id, NULL);
+        callback_send(CUPTI_CB_DOMAIN_RESOURCE, id, &(CUpti_ResourceData){0});
+        callback_send(CUPTI_CB_DOMAIN_RESOURCE, id,
+                      &(CUpti_ResourceData){.resourceDescriptor = &(CUpti_GraphData){0}});
+    }
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *deviceId) {
+    rule(context, "a device is asked for with a context");
+    *deviceId = context->device;
+    return CUPTI_SUCCESS;
 }
 
 void call_enter(ApiCall *call, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -179,9 +200,13 @@ void double_fail(const char *message) {
 }
 
 DoubleState double_state(void) {
-    DoubleState state = {.synchronisations = driver_synchronisations(),
-                         .subscribed = subscribed != NULL,
-                         .attached = attached};
+    DoubleState state = {
+        .synchronisations = driver_synchronisations(),
+        .subscribed = subscribed != NULL,
+        .hears_launches =
+            enabled[CUPTI_CB_DOMAIN_RUNTIME_API][CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000] ||
+            enabled[CUPTI_CB_DOMAIN_DRIVER_API][CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel],
+        .attached = attached};
     activity_state(&state);
     return state;
 }

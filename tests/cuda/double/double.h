@@ -8,6 +8,7 @@
 #define TESTS_CUDA_DOUBLE_DOUBLE_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include <cupti.h>
 
@@ -31,10 +32,16 @@ void double_plan(uint64_t start_ns, uint64_t duration_ns);
 /* Does what CUPTI does on a fatal error: says so, and detaches. */
 void double_fail(const char *message);
 
+/* Sends every resource callback with its data absent, as the real one does for some. */
+void double_resources_without_data(void);
+
+/* Plays a transcript of the real CUPTI, in the form that transcript.c describes. */
+void double_replay(FILE *script, void (*scope_begin)(const char *name), void (*scope_end)(void));
+
 typedef struct DoubleState {
     int synchronisations; /* of a context, by anyone */
     int kinds_enabled, buffers_held;
-    bool subscribed, attached;
+    bool subscribed, attached, hears_launches;
 } DoubleState;
 
 DoubleState double_state(void);

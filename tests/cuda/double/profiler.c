@@ -65,17 +65,18 @@ struct CUpti_Profiler_Host_Object {
 static CUpti_RangeProfiler_Object profilers[DEVICES];
 static atomic_int replayed;
 
-void profiler_kernel(uint64_t duration_ns) {
+bool profiler_kernel(uint64_t duration_ns) {
     CUpti_RangeProfiler_Object *profiler = &profilers[context_current()->device];
     if (fault("slow-launch")) /* gives another thread the time to start a range */
         usleep(100);
     if (!profiler->started)
-        return;
+        return false;
     rule(!work_is_captured(), "no kernel is replayed during a capture");
     replayed++;
     if (profiler->kernels++ == 0)
         profiler->duration_ns = duration_ns;
     profiler->kernels += fault("extra-range");
+    return true;
 }
 
 void profiler_detach(void) {
@@ -256,8 +257,9 @@ cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Par
 }
 
 #else
-void profiler_kernel(uint64_t duration_ns) {
+bool profiler_kernel(uint64_t duration_ns) {
     (void)duration_ns;
+    return false;
 }
 
 void profiler_detach(void) {}

@@ -11,6 +11,7 @@ struct CUgraph_st {
 
 /* One capture at a time, of every stream. A graph is its own executable. */
 static _Atomic(CUgraph) captured;
+static _Atomic(CUstream) capturing_stream;
 
 bool work_is_captured(void) {
     return captured != NULL;
@@ -18,8 +19,9 @@ bool work_is_captured(void) {
 
 static CUresult work_submit(ApiCall *call, Work work, CUstream stream) {
     work.stream = (uint32_t)(uintptr_t)stream;
-    if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-        profiler_kernel(work.duration_ns);
+    /* A measured kernel gets one record, with no times. */
+    if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && profiler_kernel(work.duration_ns))
+        work.duration_ns = DOUBLE_UNTIMED;
     CUgraph graph = captured;
     if (graph) {
         rule(graph->count < sizeof graph->nodes / sizeof *graph->nodes, "graphs are small");
@@ -93,6 +95,7 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
 CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode) {
     ApiCall call;
     DRIVER_ENTER(&call, cuStreamBeginCapture_v2, NULL, hStream, mode);
+    capturing_stream = hStream;
     captured = calloc(1, sizeof(struct CUgraph_st));
     return call_exit(&call, CUDA_SUCCESS);
 }
@@ -108,15 +111,49 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
     ApiCall call;
     DRIVER_ENTER(&call, cuGraphLaunch, NULL, hGraphExec, hStream);
     CUgraph graph = (CUgraph)hGraphExec;
+    Work whole = {.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
+                  .stream = (uint32_t)(uintptr_t)hStream,
+                  .graph = 1};
+    bool hides_nodes = activity_is_enabled(whole.kind);
     for (size_t i = 0; i < graph->count; i++) {
         Work work = graph->nodes[i];
         work.graph = 1;
         if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
             profiler_kernel(work.duration_ns);
         work.stream = (uint32_t)(uintptr_t)hStream;
-        activity_submit(&work);
+        whole.duration_ns += work.duration_ns;
+        if (!hides_nodes)
+            activity_submit(&work);
     }
+    if (hides_nodes)
+        activity_submit(&whole);
     return call_exit(&call, CUDA_SUCCESS);
+}
+
+/* It ends the stream's capture, with no call of cuStreamEndCapture. */
+CUresult cuStreamDestroy(CUstream hStream) {
+    ApiCall call;
+    DRIVER_ENTER(&call, cuStreamDestroy_v2, NULL, hStream);
+    CUpti_ResourceData resource = {.context = context_current(), .resourceHandle = {hStream}};
+    callback_send(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING, &resource);
+    if (hStream == capturing_stream)
+        free(atomic_exchange(&captured, NULL));
+    return call_exit(&call, CUDA_SUCCESS);
+}
+
+/* In a transcript, the handle of a graph or a node is its id. Any other graph's id is 1. */
+CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *pId) {
+    *pId = (uintptr_t)graph < 4096 ? (uint32_t)(uintptr_t)graph : 1;
+    return graph ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetGraphExecId(CUgraphExec graphExec, uint32_t *pId) {
+    return cuptiGetGraphId((CUgraph)graphExec, pId);
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId) {
+    *nodeId = (uintptr_t)node;
+    return node ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
 CUresult cuGraphDestroy(CUgraph hGraph) {
