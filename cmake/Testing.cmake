@@ -9,6 +9,9 @@ set(leak_options LSAN_OPTIONS=intercept_tls_get_addr=0)
 
 add_custom_target(unit_tests)
 
+set(show_skipped "\\\"${PROJECT_SOURCE_DIR}/scripts/show_skipped\\\" \\\"${PROJECT_BINARY_DIR}\\\"")
+file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake "set(CTEST_CUSTOM_POST_TEST \"${show_skipped}\")\n")
+
 # A cmocka test from test_NAME.c and any further sources. It sees the project's internals.
 function(scopetab_unit_test name)
   add_executable(test_${name} test_${name}.c ${ARGN})

@@ -14,7 +14,7 @@
 #include <stdio.h>
 
 #define SCTAB_VERSION_MAJOR 1
-#define SCTAB_VERSION_MINOR 0
+#define SCTAB_VERSION_MINOR 1
 #define SCTAB_VERSION_PATCH 0
 
 /* Names that end in an underscore serve these headers only. */
@@ -206,6 +206,15 @@ SCTAB_API_ int sctab_save(const sctab_profile *profile, const char *path)
     SCTAB_OFF_((void)profile; (void)path; return 0)
 SCTAB_API_ int sctab_print(const sctab_profile *profile, FILE *out, const char *options)
     SCTAB_OFF_((void)profile; (void)out; (void)options; return 0)
+
+/* A block gives the figures of one stretch of the program, on all threads. It starts a session if
+ * none is running. Otherwise, as under `scopetab run`, it leaves that session whole and running.
+ * `options` is NULL, or recording flags of `scopetab run` and any of --cuda, --torch and --tensors,
+ * as in "--timeline --cuda". sctab_block_end frees the block; the caller frees the profile. */
+typedef struct sctab_block sctab_block;
+
+SCTAB_API_ sctab_block *sctab_block_begin(const char *options) SCTAB_OFF_((void)options; return NULL)
+SCTAB_API_ sctab_profile *sctab_block_end(sctab_block *block) SCTAB_OFF_((void)block; return NULL)
 
 /* The rows that `--format json` gives, with the same field names. A table needs no profile. */
 typedef struct sctab_table sctab_table;

@@ -11,7 +11,12 @@ if(SCOPETAB_WITH_CUDA AND NOT CMAKE_CROSSCOMPILING)
     get_filename_component(cuda_root ${SCOPETAB_NVCC} REALPATH)
     get_filename_component(cuda_root ${cuda_root}/../.. ABSOLUTE)
   endif()
-  set(cuda_places HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ${cuda_root}
+  # pip has fetched NVIDIA's header packages, so a wheel does not depend on the machine's toolkit.
+  if(SKBUILD AND NOT CUDAToolkit_ROOT)
+    execute_process(COMMAND ${Python3_EXECUTABLE} -c "import nvidia.cu13 as p; print(*p.__path__, sep=';')"
+                    OUTPUT_VARIABLE cuda_packages OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endif()
+  set(cuda_places HINTS ${cuda_packages} ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ${cuda_root}
                   PATHS /usr/local/cuda
                   PATH_SUFFIXES include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
   find_path(SCOPETAB_CUDA_INCLUDE_DIR cuda_runtime_api.h ${cuda_places})
