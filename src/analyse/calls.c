@@ -3,12 +3,7 @@
 #include "analyse/calls.h"
 
 static int call_compare(const void *left, const void *right) {
-    const SpanEvent *a = ((const Call *)left)->event, *b = ((const Call *)right)->event;
-    if (a->start_ns != b->start_ns)
-        return COMPARE(a->start_ns, b->start_ns);
-    if (a->duration_ns != b->duration_ns)
-        return COMPARE(b->duration_ns, a->duration_ns);
-    return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a, b);
+    return span_event_compare(((const Call *)left)->event, ((const Call *)right)->event);
 }
 
 static void group_by_node(Calls *calls, size_t node_count) {
@@ -41,9 +36,10 @@ static void link_parents(Calls *calls, const Profile *profile, CallId *latest) {
             continue;
         for (CallId top = latest[root]; top != CALL_NONE && top != call->parent;
              top = calls->items[top].parent) {
-            if (calls->items[top].own_end_ns >= time.end_ns)
+            Call *open = &calls->items[top];
+            if (span_encloses(profile, open->event, call->event))
                 break;
-            calls->items[top].own_end_ns = min_i64(calls->items[top].own_end_ns, time.start_ns);
+            open->own_end_ns = span_own_end_ns(open->own_end_ns, time.start_ns);
         }
         latest[root] = id;
     }

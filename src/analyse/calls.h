@@ -3,6 +3,7 @@
 #define ANALYSE_CALLS_H
 
 #include "model/intervals.h"
+#include "model/nesting.h"
 
 typedef uint32_t CallId;
 #define CALL_NONE UINT32_MAX
@@ -39,6 +40,21 @@ static inline uint32_t node_process(const Profile *profile, NodeId node) {
 
 static inline Interval span_time(const SpanEvent *span) {
     return (Interval){span->start_ns, span->start_ns + span->duration_ns};
+}
+
+/* The order of model/nesting.h, for qsort; of two spans with the same times, the parent first. */
+static inline int span_event_compare(const SpanEvent *a, const SpanEvent *b) {
+    if (a->start_ns != b->start_ns || a->duration_ns != b->duration_ns)
+        return span_sorts_before(span_time(a), span_time(b)) ? -1 : 1;
+    return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a, b);
+}
+
+/* Whether an open span stays open for a later one of its thread. Times alone do not say: a window
+ * can cut two overlapping spans to the same end. An ancestor's id is at most the parent's. */
+static inline bool span_encloses(const Profile *profile, const SpanEvent *open,
+                                 const SpanEvent *span) {
+    return span_nests_in(span_time(span), span_time(open).end_ns) &&
+           open->node <= profile->nodes.items[span->node].key.parent;
 }
 
 /* The instant that places work in a step or a window: its launch, where that is known. */

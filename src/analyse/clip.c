@@ -4,99 +4,19 @@
 #include <string.h>
 
 #include "analyse/calls.h"
-#include "analyse/clip_memory.h"
+#include "analyse/clip_calls.h"
 #include "model/renumber.h"
-#include "model/rules.h"
-
-/* Where a call's pieces are: one for each window that it meets, in a row. */
-typedef struct Pieces {
-    size_t first, first_window, count;
-    bool cut;
-} Pieces;
-
-typedef struct Clip {
-    Profile *profile;
-    const Intervals *windows;
-    Calls calls;
-    Pieces *pieces; /* by call */
-    NameId step_mark;
-    Timeline kept;
-    Node *nodes; /* the new figures, by the old ids */
-} Clip;
-
-/* The mark of sctab_step() goes with the step that it ends, and so with the instant before it. */
-static bool step_mark_cut(Clip *clip, const Intervals *windows, SpanEvent mark) {
-    int64_t before_ns = add_i64(mark.start_ns, -1);
-    if (!intervals_hold(windows, before_ns))
-        return true;
-    mark.start_ns = intervals_hold(windows, mark.start_ns) ? mark.start_ns : before_ns;
-    return vec_push(&clip->kept.spans, mark);
-}
-
-/* A whole call keeps its stored self time. A cut one has what its children leave of each piece.
- * One that a later span outlasts ends where that begins, as cutting could make the two nest. */
-static bool call_cut(Clip *clip, CallId id) {
-    const Call *call = &clip->calls.items[id];
-    const Intervals *windows = &clip->windows[node_process(clip->profile, call->event->node)];
-    NodeKey key = clip->profile->nodes.items[call->event->node].key;
-    if (key.kind == NODE_MARK && key.name == clip->step_mark)
-        return step_mark_cut(clip, windows, *call->event);
-    Interval time = span_time(call->event);
-    if (!profile_rules(clip->profile)->overlaps_count_whole)
-        time.end_ns = call->own_end_ns;
-    const Pieces *above = call->parent == CALL_NONE ? NULL : &clip->pieces[call->parent];
-    Pieces *pieces = &clip->pieces[id];
-    *pieces = (Pieces){clip->kept.spans.count, intervals_find(windows, time.start_ns), 0, false};
-    for (size_t at = pieces->first_window; at < windows->count; at++) {
-        Interval window = windows->items[at], part = interval_clip(time, window);
-        if (!interval_ns(part) && window.start_ns > time.start_ns)
-            break;
-        int64_t own_ns = kind_is_cpu_span(key.kind) ? interval_ns(part) : 0;
-        pieces->cut = interval_ns(part) != call->event->duration_ns;
-        if (!vec_push(&clip->kept.spans, (SpanEvent){part.start_ns, interval_ns(part),
-                                                     pieces->cut ? own_ns : call->event->self_ns,
-                                                     call->event->node, call->event->flags}))
-            return false;
-        pieces->count++;
-        if (above && above->cut && at - above->first_window < above->count) {
-            SpanEvent *parent = &clip->kept.spans.items[above->first + at - above->first_window];
-            parent->self_ns = add_i64(parent->self_ns, -own_ns);
-        }
-    }
-    return true;
-}
-
-static bool call_count(Clip *clip, const SpanEvent *span) {
-    Node *node = &clip->nodes[span->node];
-    node->open_calls += (span->flags & SPAN_OPEN) != 0;
-    node->redispatched += (span->flags & SPAN_REDISPATCHED) != 0;
-    if (clip->profile->nodes.items[span->node].timing.count && !(span->flags & SPAN_REDISPATCHED))
-        return node_add_call(node, span->duration_ns, span->self_ns);
-    /* Statistics were off and stay so, or this is no call of its own. */
-    node->calls++;
-    node->total_ns = add_i64(node->total_ns, span->duration_ns);
-    node->self_ns = add_i64(node->self_ns, span->self_ns);
-    return true;
-}
-
-static bool clip_spans(Clip *clip) {
-    for (CallId id = 0; id < clip->calls.count; id++)
-        if (!call_cut(clip, id))
-            return false;
-    VEC_EACH (span, &clip->kept.spans)
-        if (!call_count(clip, span))
-            return false;
-    return true;
-}
 
 static bool clip_work(Clip *clip) {
-    VEC_EACH (work, &clip->profile->timeline.work) {
-        const Intervals *windows = &clip->windows[node_process(clip->profile, work->node)];
-        if (!intervals_hold(windows, work_origin_ns(work)))
+    VEC_EACH (work, &clip->request->events->work) {
+        const Intervals *windows = &clip->request->windows[node_process(clip->profile, work->node)];
+        if (!intervals_hold(windows, work_origin_ns(work))) {
+            clip->lost_any = true;
             continue;
+        }
         Node *node = &clip->nodes[work->node];
-        if (!vec_push(&clip->kept.work, *work) || !node_add_call(node, work->duration_ns, 0) ||
-            (work->moved_bytes && !node_extra(node)))
+        if ((clip->request->keep_events && !vec_push(&clip->kept.work, *work)) ||
+            !node_add_call(node, work->duration_ns, 0) || (work->moved_bytes && !node_extra(node)))
             return false;
         if (work->moved_bytes)
             node->extra->moved_bytes = add_i64(node->extra->moved_bytes, work->moved_bytes);
@@ -105,24 +25,20 @@ static bool clip_work(Clip *clip) {
 }
 
 static bool clip_instants(Clip *clip) {
-    VEC_EACH (event, &clip->profile->timeline.memory)
-        if (intervals_hold(&clip->windows[node_process(clip->profile, event->node)],
-                           event->time_ns) &&
-            !vec_push(&clip->kept.memory, *event))
-            return false;
-    VEC_EACH (wait, &clip->profile->timeline.waits) {
+    VEC_EACH (wait, &clip->request->events->waits) {
         /* The waiting call's own node may be left with no calls, and go; its root stays. */
         const Profile *profile = clip->profile;
         WaitEvent kept = *wait;
         if (!clip->nodes[wait->node].calls)
             kept.node = profile->threads.items[profile->nodes.items[wait->node].thread].root;
-        if (intervals_hold(&clip->windows[node_process(profile, wait->node)], wait->call_ns) &&
+        if (intervals_hold(&clip->request->windows[node_process(profile, wait->node)],
+                           wait->call_ns) &&
             !vec_push(&clip->kept.waits, kept))
             return false;
     }
     /* Part of a step would pass for a fast one, so only whole steps stay. */
-    VEC_EACH (step, &clip->profile->timeline.steps) {
-        const Intervals *windows = &clip->windows[step->process];
+    VEC_EACH (step, &clip->request->events->steps) {
+        const Intervals *windows = &clip->request->windows[step->process];
         size_t at = intervals_find(windows, step->start_ns);
         if (at < windows->count && windows->items[at].start_ns <= step->start_ns &&
             windows->items[at].end_ns >= step->start_ns + step->duration_ns &&
@@ -157,12 +73,42 @@ static bool carry_estimates(Clip *clip) {
                         "launches outside the chosen steps or window");
 }
 
+static bool carry_measures(Clip *clip) {
+    Profile *profile = clip->profile;
+    for (StacksKind kind = 0; clip->lost_any && kind < STACKS_KINDS; kind++) {
+        profile_free(profile->stacks[kind]);
+        profile->stacks[kind] = NULL;
+    }
+    for (size_t id = 0; !clip->lost_any && id < profile->nodes.count; id++) {
+        const NodeExtra *old = profile->nodes.items[id].extra;
+        for (size_t at = 0; old && at < old->measures.count; at++)
+            if (!node_add_measure(&clip->nodes[id], old->measures.items[at]))
+                return false;
+    }
+    return true;
+}
+
+/* A full timeline leaves the recording's own figures whole, but not those made from its events. */
+static bool warning_restate(Profile *profile) {
+    VEC_EACH (warning, &profile->warnings) {
+        if (strcmp(profile_text(profile, warning->code), "timeline_cap") != 0)
+            continue;
+        NameId message = names_intern_text(
+            &profile->names, "event left out of the timeline for lack of room (--max-timeline), so "
+                             "the chosen steps or times may lack calls, or be empty");
+        if (message == NAME_NONE)
+            return false;
+        warning->message = message;
+    }
+    return true;
+}
+
 static bool clip_sessions(Clip *clip) {
     Profile *profile = clip->profile;
     Intervals sessions = {0}, all = {0}, kept = {0};
     bool ok = intervals_of_sessions(&sessions, profile);
     for (size_t process = 0; process < profile->processes.count; process++) {
-        const Intervals *windows = &clip->windows[process];
+        const Intervals *windows = &clip->request->windows[process];
         VEC_EACH (window, windows)
             ok = ok && vec_push(&all, *window);
         Interval *life = &profile->processes.items[process].life;
@@ -225,24 +171,20 @@ static bool drop_empty_nodes(Profile *profile) {
     return true;
 }
 
-bool profile_clip(Profile *profile, const Intervals *windows) {
+bool profile_clip(Profile *profile, const ClipRequest *request) {
     size_t node_count = profile->nodes.count;
     Clip clip = {.profile = profile,
-                 .windows = windows,
-                 .pieces = calloc(profile->timeline.spans.count + 1, sizeof(Pieces)),
-                 .step_mark = names_find(&profile->names, STEP_MARK, strlen(STEP_MARK)),
-                 .kept = {.kept = true},
+                 .request = request,
+                 .kept = {.kept = request->keep_events},
                  .nodes = calloc(node_count + 1, sizeof(Node))};
-    bool ok = clip.pieces && clip.nodes && calls_build(&clip.calls, profile) && clip_spans(&clip) &&
-              clip_work(&clip) && clip_instants(&clip) && carry_estimates(&clip) &&
-              clip_sessions(&clip);
+    bool ok = clip.nodes && clip_calls(&clip) && clip_work(&clip) &&
+              (!request->keep_events || clip_instants(&clip)) && carry_estimates(&clip) &&
+              carry_measures(&clip) && warning_restate(profile) && clip_sessions(&clip);
     if (ok)
         swap_in(&clip);
     for (size_t id = 0; clip.nodes && id < node_count; id++)
         node_free(&clip.nodes[id]);
     free(clip.nodes);
-    free(clip.pieces);
-    calls_free(&clip.calls);
     timeline_free(&clip.kept);
-    return ok && memory_recount(profile) && drop_empty_nodes(profile);
+    return ok && drop_empty_nodes(profile);
 }

@@ -119,7 +119,7 @@ static bool is_deeper(const Search *search, NodeId a, NodeId b) {
 }
 
 /* On that thread, the deepest path that ran for most of the gap, or else the one that ran longest.
- */
+ * A call that ran for under a quarter of it, such as the launch that ends it, explains nothing. */
 static NodeId gap_explain(Search *search, uint32_t process, uint32_t launcher, Interval gap) {
     const Node *nodes = search->profile->nodes.items;
     NodeId first = search->first_node[process], best = NODE_NONE;
@@ -133,9 +133,10 @@ static NodeId gap_explain(Search *search, uint32_t process, uint32_t launcher, I
     for (NodeId id = first; id != NODE_NONE; id = search->next_node[id]) {
         int64_t covered_ns = min_i64(calls_cover_ns(&search->calls, id, gap), half_ns + 1);
         int standing = thread_standing(search, nodes[id].thread, launcher, half_ns);
-        if (covered_ns && (standing != best_standing ? standing > best_standing
-                           : covered_ns != best_ns   ? covered_ns > best_ns
-                                                     : is_deeper(search, id, best))) {
+        if (covered_ns && covered_ns >= half_ns / 2 &&
+            (standing != best_standing ? standing > best_standing
+             : covered_ns != best_ns   ? covered_ns > best_ns
+                                       : is_deeper(search, id, best))) {
             best = id;
             best_ns = covered_ns;
             best_standing = standing;
@@ -171,6 +172,8 @@ static void device_search(Search *search, const DeviceActivity *device, DeviceId
         NodeId next = launches[launch_find(search, device, gap->time.end_ns)].work->node;
         gap->scope = gap_explain(search, node_process(search->profile, next),
                                  search->profile->nodes.items[next].thread, gap->time);
+        if (gap->scope != NODE_NONE)
+            gap->scope_ns = calls_cover_ns(&search->calls, gap->scope, gap->time);
     }
 }
 

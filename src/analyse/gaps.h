@@ -8,7 +8,9 @@ enum { LONGEST_GAPS = 3 };
 
 typedef struct Gap {
     Interval time;
-    NodeId scope; /* the call path that best accounts for it, or NODE_NONE */
+    NodeId scope; /* the call path that best accounts for it; NODE_NONE if none ran for a quarter of
+                     it */
+    int64_t scope_ns; /* how much of it that path ran for */
 } Gap;
 
 typedef struct DeviceIdle {

@@ -76,7 +76,7 @@ static bool profile_take(void *context, const Profile *profile, Error *error) {
     Report report = {.options = &reader->request->options, .profile = profile};
     size_t run = reader->run == SIZE_MAX ? run_of(reader, profile) : reader->run;
     bool ok =
-        report_narrow(&report, error) || error_set(error, "%s: %s", reader->path, error->message);
+        report_focus(&report, error) || error_set(error, "%s: %s", reader->path, error->message);
     if (ok && (run == SIZE_MAX ||
                !comparison_add(&reader->request->comparison, reader->side, reader->first_run + run,
                                report.profile, &reader->request->options)))

@@ -8,7 +8,7 @@
 #include "view/view.h"
 #include "view/window.h"
 
-enum { PATH_FRAMES = 4, NOTED_GAPS = 5 };
+enum { PATH_FRAMES = 4, NOTED_GAPS = 5, GAP_COLUMNS = 4 };
 
 enum {
     NAME,
@@ -22,7 +22,7 @@ enum {
     BY_CLASS,
     OVERLAP = BY_CLASS + WORK_CLASSES,
     OVERLAP_SHARE,
-    GAPS /* three columns for each */
+    GAPS /* GAP_COLUMNS for each */
 };
 
 static const Column columns[GAPS] = {
@@ -44,7 +44,8 @@ static const Column columns[GAPS] = {
 static void columns_add(Table *table) {
     static const Column parts[] = {{"ns", "Gap", COLUMN_TIME, COLUMN_DATA_ONLY},
                                    {"start_ns", "Gap start", COLUMN_TIME, COLUMN_DATA_ONLY},
-                                   {"scope", "Gap scope", COLUMN_TEXT, COLUMN_DATA_ONLY}};
+                                   {"scope", "Gap scope", COLUMN_TEXT, COLUMN_DATA_ONLY},
+                                   {"scope_ns", "Gap in scope", COLUMN_TIME, COLUMN_DATA_ONLY}};
     for (size_t i = 0; i < GAPS; i++)
         table_add_column(table, columns[i]);
     for (size_t i = 0; i < LONGEST_GAPS * COUNT_OF(parts); i++) {
@@ -99,11 +100,23 @@ static void row_add(Table *table, const Profile *profile, const DeviceActivity *
     times_fill(table, cells, device, idle->idle_ns);
     for (size_t i = 0; i < idle->count; i++) {
         const Gap *gap = &idle->longest[i];
-        cells[GAPS + 3 * i] = cell_integer(interval_ns(gap->time));
-        cells[GAPS + 3 * i + 1] = cell_integer(distance_i64(origin_ns, gap->time.start_ns));
-        if (gap->scope != NODE_NONE)
-            cells[GAPS + 3 * i + 2] = cell_text(path_text(table, profile, gap->scope));
+        cells[GAPS + GAP_COLUMNS * i] = cell_integer(interval_ns(gap->time));
+        cells[GAPS + GAP_COLUMNS * i + 1] =
+            cell_integer(distance_i64(origin_ns, gap->time.start_ns));
+        if (gap->scope == NODE_NONE)
+            continue;
+        cells[GAPS + GAP_COLUMNS * i + 2] = cell_text(path_text(table, profile, gap->scope));
+        cells[GAPS + GAP_COLUMNS * i + 3] = cell_integer(gap->scope_ns);
     }
+}
+
+static const char *cause_text(Table *table, const Cell *gap, TimeUnit unit) {
+    if (!gap[2].present)
+        return "during: [no scope] (none ran for a quarter of it)";
+    if (gap[3].integer > gap[0].integer / 2)
+        return table_text(table, "during: %s", gap[2].text);
+    return table_text(table, "%s of it during: %s", time_text(gap[3].integer, unit).text,
+                      gap[2].text);
 }
 
 /* People get the longest gaps of all rows as sentences, since call paths are too wide for cells. */
@@ -114,17 +127,17 @@ static void notes_add(Table *table, TimeUnit unit) {
         const Cell *best = NULL;
         size_t best_row = 0;
         for (size_t i = 0; i < table->rows.count; i++) {
-            const Cell *gap = &table->rows.items[i]->cells[GAPS + 3 * told[i]];
+            const Cell *gap = &table->rows.items[i]->cells[GAPS + GAP_COLUMNS * told[i]];
             if (told[i] < LONGEST_GAPS && gap->present && (!best || gap->integer > best->integer))
                 best = gap, best_row = i;
         }
         if (!best)
             break;
         told[best_row]++;
-        table_add_note(table, "%s was idle for %s from %s, during: %s",
+        table_add_note(table, "%s was idle for %s from %s, %s",
                        table->rows.items[best_row]->cells[NAME].text,
                        time_text(best[0].integer, unit).text, time_text(best[1].integer, unit).text,
-                       best[2].present ? best[2].text : "[no scope]");
+                       cause_text(table, best, unit));
     }
     free(told);
 }

@@ -125,14 +125,15 @@ static bool copy_events(Timeline *into, const Timeline *from, const NodeId *move
 }
 
 /* NULL when memory runs out. *count grows by the number of threads that fit. */
-static Profile *profile_copy(const Profile *profile, const char *pattern, size_t *count) {
+static Profile *profile_copy(const Profile *profile, const char *pattern, bool with_events,
+                             size_t *count) {
     Arena arena = {0};
     bool *chosen = arena_alloc(&arena, profile->threads.count * sizeof *chosen);
     NodeId *moved = arena_alloc(&arena, profile->nodes.count * sizeof *moved);
     size_t fitting = chosen && moved ? choose(profile, pattern, chosen, &arena) : SIZE_MAX;
     Profile *copy = fitting != SIZE_MAX ? profile_new() : NULL;
     bool ok = copy && copy_header(copy, profile) && copy_trees(copy, profile, chosen, moved) &&
-              copy_events(&copy->timeline, &profile->timeline, moved);
+              (!with_events || copy_events(&copy->timeline, &profile->timeline, moved));
     arena_free(&arena);
     if (!ok) {
         profile_free(copy);
@@ -142,19 +143,20 @@ static Profile *profile_copy(const Profile *profile, const char *pattern, size_t
     return copy;
 }
 
-Profile *threads_select(const Profile *profile, const char *pattern, Error *error) {
+static Profile *copy_with_stacks(const Profile *profile, const char *pattern, bool with_events,
+                                 Error *error) {
     if (profile->pool != NODE_NONE) {
         error_format(error, "--thread: a merge this large keeps no call paths for single threads; "
                             "report on one of its inputs, or use --view threads");
         return NULL;
     }
     size_t count = 0;
-    Profile *copy = profile_copy(profile, pattern, &count);
+    Profile *copy = profile_copy(profile, pattern, with_events, &count);
     bool ok = copy;
     for (StacksKind kind = 0; ok && kind < STACKS_KINDS; kind++) {
         const Profile *stacks = profile->stacks[kind];
         if (stacks && stacks->pool == NODE_NONE)
-            ok = (copy->stacks[kind] = profile_copy(stacks, pattern, &count)) != NULL;
+            ok = (copy->stacks[kind] = profile_copy(stacks, pattern, with_events, &count)) != NULL;
     }
     if (ok && count)
         return copy;
@@ -165,4 +167,12 @@ Profile *threads_select(const Profile *profile, const char *pattern, Error *erro
         error_format(error, "--thread '%.200s': there is no such thread; --view threads lists them",
                      pattern);
     return NULL;
+}
+
+Profile *threads_select(const Profile *profile, const char *pattern, Error *error) {
+    return copy_with_stacks(profile, pattern, true, error);
+}
+
+Profile *profile_copy_figures(const Profile *profile, Error *error) {
+    return copy_with_stacks(profile, NULL, false, error);
 }

@@ -16,4 +16,7 @@ const char *process_suffix(Table *table, const Process *process);
  */
 Profile *threads_select(const Profile *profile, const char *pattern, Error *error);
 
+/* A copy of all threads, with the same node ids, but with no events other than steps. */
+Profile *profile_copy_figures(const Profile *profile, Error *error);
+
 #endif

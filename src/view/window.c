@@ -7,6 +7,7 @@
 #include "analyse/activity.h"
 #include "analyse/clip.h"
 #include "base/decimal.h"
+#include "view/select.h"
 #include "view/time_text.h"
 
 /* Reads "3", "3-5", "3-" or "-5", and the comma after it. NULL if there is none of these. */
@@ -143,14 +144,16 @@ static bool narrow(Intervals *windows, const Intervals *all, const Profile *prof
     return ok;
 }
 
-bool window_apply(Profile *profile, const ReportOptions *options, Error *error) {
+static bool window_apply(Profile *profile, ClipRequest request, const ReportOptions *options,
+                         Error *error) {
     int64_t wall_ns = profile_wall_ns(profile);
     Intervals all = {0}, *windows = calloc(profile->processes.count + 1, sizeof *windows);
     if (!windows)
         return error_memory(error);
     bool ok = (!options->steps && !options->skip_steps) ||
               choose_steps(windows, &all, profile, options, error);
-    if (ok && !(narrow(windows, &all, profile, options) && profile_clip(profile, windows)))
+    request.windows = windows;
+    if (ok && !(narrow(windows, &all, profile, options) && profile_clip(profile, &request)))
         ok = error_memory(error);
     if (ok && wall_ns && !profile_wall_ns(profile))
         ok = error_set(error, "nothing was recorded in the chosen time; the profile lasts %s",
@@ -160,4 +163,18 @@ bool window_apply(Profile *profile, const ReportOptions *options, Error *error) 
     free(windows);
     vec_free(&all);
     return ok;
+}
+
+Profile *window_select(const Profile *profile, const ReportOptions *options, bool keep_events,
+                       Error *error) {
+    Profile *copy = options->thread ? threads_select(profile, options->thread, error)
+                                    : profile_copy_figures(profile, error);
+    if (!copy)
+        return NULL;
+    ClipRequest request = {.events = options->thread ? &copy->timeline : &profile->timeline,
+                           .keep_events = keep_events};
+    if (window_apply(copy, request, options, error))
+        return copy;
+    profile_free(copy);
+    return NULL;
 }

@@ -12,7 +12,9 @@ static inline bool window_given(const ReportOptions *options) {
     return options->steps || options->skip_steps || options->from_ns || options->to_ns;
 }
 
-/* Cuts a profile that has events down to what all four leave. It fails if that is nothing. */
-bool window_apply(Profile *profile, const ReportOptions *options, Error *error);
+/* A copy of a profile that has events, with what all four leave of the threads that --thread
+ * chooses. NULL if that is nothing. Without `keep_events` the copy has only figures. */
+Profile *window_select(const Profile *profile, const ReportOptions *options, bool keep_events,
+                       Error *error);
 
 #endif

@@ -41,11 +41,14 @@ bool report_resolve(ReportOptions *options, Error *error) {
     return true;
 }
 
-bool report_uses_events(const ReportOptions *options) {
+static bool rows_use_events(const ReportOptions *options) {
     Error unused;
-    return window_given(options) || options->device_span ||
-           (view_find(options->view, &unused)->flags & VIEW_NEEDS_EVENTS) ||
+    return options->device_span || (view_find(options->view, &unused)->flags & VIEW_NEEDS_EVENTS) ||
            (format_find(options->format, &unused)->flags & FORMAT_USES_EVENTS);
+}
+
+bool report_uses_events(const ReportOptions *options) {
+    return window_given(options) || rows_use_events(options);
 }
 
 /* Makes a step's result the report's profile. NULL, from a step that failed, gives false. */
@@ -55,16 +58,29 @@ static bool adopt(Report *report, Profile *narrowed) {
     return narrowed != NULL;
 }
 
-bool report_narrow(Report *report, Error *error) {
+static bool narrow(Report *report, bool keep_events, Error *error) {
     const ReportOptions *options = report->options;
     if ((window_given(options) || options->device_span) && !report->profile->timeline.kept)
         return error_set(error,
                          "%s needs events, and this profile has none: record it with --timeline",
                          window_given(options) ? "choosing steps or times" : "--device-time span");
-    if (!options->thread && !window_given(options))
-        return true;
-    return adopt(report, threads_select(report->profile, options->thread, error)) &&
-           (!window_given(options) || window_apply(report->narrowed, options, error));
+    if (window_given(options))
+        return adopt(report, window_select(report->profile, options, keep_events, error));
+    return !options->thread ||
+           adopt(report, threads_select(report->profile, options->thread, error));
+}
+
+bool report_narrow(Report *report, Error *error) {
+    bool sampled = profile_has_rows(report->profile->stacks[STACKS_CPU]) ||
+                   profile_has_rows(report->profile->stacks[STACKS_WAIT]);
+    if (!narrow(report, true, error))
+        return false;
+    Profile *cut = window_given(report->options) ? report->narrowed : NULL;
+    return !sampled || !cut || cut->stacks[STACKS_CPU] || cut->stacks[STACKS_WAIT] ||
+           profile_warn(
+               cut, "samples_left_out", 1,
+               "profile saved without its samples, which cannot be cut to steps or times") ||
+           error_memory(error);
 }
 
 bool report_focus(Report *report, Error *error) {
@@ -74,7 +90,12 @@ bool report_focus(Report *report, Error *error) {
     if (chosen != report->profile)
         report->sampled = report->profile;
     report->profile = chosen;
-    return report_narrow(report, error);
+    /* A window's events take as much memory again, and the plain tables never read them. */
+    const View *view = view_find(report->options->view, error);
+    return view && narrow(report,
+                          !(view->flags & VIEW_SHOWS_SAMPLES) || !(view->flags & VIEW_ARRANGES) ||
+                              rows_use_events(report->options),
+                          error);
 }
 
 /* Warnings and memory are those of the whole recording, whichever part of it the rows show. */

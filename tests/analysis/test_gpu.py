@@ -54,6 +54,14 @@ class Gpu(TraceCase):
         events += [span("backward", 100, 9, tid=2), *launch(101, "k", 102, 3, tid=2)]
         self.assertEqual(self.rows(events)[0]["gap1_scope"], "forward")
 
+    def test_a_gap_is_not_blamed_on_a_call_that_ran_for_a_sliver_of_it(self):
+        events = [*launch(1, "k", 2, 3), span("copy", 990, 10), *launch(1000, "k", 1005, 3)]
+        self.assertNotIn("gap1_scope", self.rows(events)[0])
+        events.append(span("load", 100, 400))
+        self.assert_fields(self.rows(events)[0], gap1_scope="load", gap1_scope_ns=400_000)
+        text = self.scopetab("report", "trace.json", "--view=gpu").stdout
+        self.assertIn("400.000us of it during: load", text)
+
     def test_skipped_steps_are_not_idle_time(self):
         events = [step(n, 100 * n, 100) for n in range(3)]
         for at in 10, 40, 110, 140, 210, 240:
@@ -118,6 +126,12 @@ class DeviceSpan(TraceCase):
         events = [span("outer", 0, 50), span("a", 10, 5), span("b", 20, 5), *launch(1, "k", 90, 1)]
         events += [*launch(11, "k", 100, 30), *launch(21, "k", 110, 40, stream=8)]
         self.assertEqual(self.spans(events), {"outer": (10, 60), "a": (30, 30), "b": (40, 40)})
+
+    def test_threads_that_share_a_stream_do_not_both_count_its_time(self):
+        events = [span("step", 0, 90), *launch(1, "k", 100, 10), *launch(80, "k", 190, 10)]
+        events += [span("backward", 20, 40, tid=2), *launch(21, "k", 120, 20, tid=2)]
+        events += launch(50, "k", 150, 30, tid=2)
+        self.assertEqual(self.spans(events), {"step": (40, 100), "backward": (60, 60)})
 
     def test_the_time_between_calls_is_no_part_of_either(self):
         events = [span("a", 0, 5), span("a", 5, 5), *launch(1, "k", 20, 2), *launch(5, "k", 90, 3)]

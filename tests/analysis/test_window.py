@@ -98,10 +98,19 @@ class Window(TraceCase):
         whole, kept = (self.report(path, "--columns=stats", *o) for o in ([], ["--to=1s"]))
         self.assertEqual(whole["rows"], kept["rows"])
 
-    def test_a_span_that_another_outlasts_ends_where_that_begins(self):
+    def test_a_span_that_another_outlasts_ends_where_that_begins_if_the_overlap_is_cut(self):
         events = [span("A", 0, 60), span("B", 30, 70)]
         self.assertEqual(self.figures(events, "--from=40us"), {"B": (1, 60, 60)})
         self.assertEqual(self.figures(events, "--to=50us"), {"A": (1, 30, 30), "B": (1, 20, 20)})
+        self.assertEqual(self.figures(events, "--to=70us"), {"A": (1, 30, 60), "B": (1, 40, 40)})
+
+    def test_a_window_that_covers_everything_changes_nothing(self):
+        for seed in range(10):
+            path = self.write_trace(random_program(seed, overlaps=True))
+            for view in "tree", "threads":
+                options = "--view", view, "--columns=stats,memory"
+                whole, kept = (self.report(path, *options, *o) for o in ([], ["--to=1s"]))
+                self.assertEqual(whole, kept, (seed, view))
 
     def test_a_step_s_mark_goes_with_the_step_that_it_ends(self):
         self.scopetab("run", "--timeline", "-o", "p.sctab", "--", PROGRAMS / "stepping")

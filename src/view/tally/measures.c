@@ -17,8 +17,8 @@ static const MeasureColumn known[] = {
      .with_children = true,
      .note = "On CPU is estimated from samples. The rest of CPU total was spent blocked, or "
              "waiting for a CPU.",
-     .absent_note =
-         "There is no time on a CPU to show: it needs the samples that `scopetab run` takes."},
+     .absent_note = "There is no time on a CPU to show. It needs the samples of `scopetab run`, "
+                    "which cannot be cut to steps or times."},
 };
 
 _Static_assert(COUNT_OF(known) <= MEASURE_COLUMNS_MAX, "each column needs a bit and a slot");
