@@ -5,9 +5,6 @@
 #include "model/intervals.h"
 #include "model/measure.h"
 
-/* The name of the mark that comes just before the STEP_MARK of a step that was not traced. */
-#define UNTRACED_MARK "[untraced step]"
-
 /* Of a process: the N of --device-every. */
 extern const Measure measure_device_every;
 /* Of a process: its traced graph nodes, if they were so short that tracing them distorts times. */

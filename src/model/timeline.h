@@ -5,6 +5,7 @@
 #ifndef MODEL_TIMELINE_H
 #define MODEL_TIMELINE_H
 
+#include "base/vocabulary.h"
 #include "model/node.h"
 
 enum { SPAN_OPEN = 1, SPAN_REDISPATCHED = 2 };
@@ -36,15 +37,6 @@ typedef struct MemoryEvent {
     uint32_t space;
 } MemoryEvent;
 
-/* The numbers are stored in .sctab files. */
-typedef enum WaitKind {
-    WAIT_STREAM_FOR_EVENT, /* as in cudaStreamWaitEvent: later work on `stream` waits */
-    WAIT_HOST_FOR_EVENT,   /* as in cudaEventSynchronize */
-    WAIT_HOST_FOR_STREAM,  /* as in cudaStreamSynchronize, on `stream` */
-    WAIT_HOST_FOR_DEVICE,  /* as in cudaDeviceSynchronize */
-    WAIT_KINDS
-} WaitKind;
-
 /* A call that made its own thread, or a stream, wait for device work. An event stands for the work
  * that was launched on `event_stream` before `recorded_ns`. */
 typedef struct WaitEvent {
@@ -55,9 +47,6 @@ typedef struct WaitEvent {
     uint16_t device;
     uint16_t kind; /* a WaitKind */
 } WaitEvent;
-
-/* The name of the mark that ends each step of a recording. */
-#define STEP_MARK "[step]"
 
 typedef struct StepEvent {
     int64_t start_ns, duration_ns, number;

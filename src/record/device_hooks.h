@@ -23,7 +23,7 @@ CapturedScopes record_scopes_since(sctab_launch start);
 bool record_launch_extend(sctab_launch *launch, CapturedScopes scopes);
 
 typedef struct DeviceWait {
-    uint16_t kind; /* a WaitKind of model/timeline.h, or WAIT_EVENT_RECORDED */
+    uint16_t kind; /* a WaitKind of base/vocabulary.h, or WAIT_EVENT_RECORDED */
     uint16_t device;
     uint32_t stream;
     uint64_t event; /* a wait is for the last recording of this event before it */

@@ -1,5 +1,5 @@
 /* What is recorded in one go, with no open scope: marks, steps, async spans and warnings. */
-#include "model/timeline.h"
+#include "base/vocabulary.h"
 #include "record/device_hooks.h"
 #include "record/events.h"
 #include "record/hooks.h"

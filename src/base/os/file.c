@@ -35,9 +35,11 @@ static int temporary_create(OutputFile *output) {
 static int target_open(OutputFile *output, const char *path) {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
+    /* A file with no name, reached through /dev/fd, has no folder for a temporary one either. */
+    bool nameless = exists && S_ISREG(status.st_mode) && status.st_nlink == 0;
+    if (nameless || (exists && !S_ISREG(status.st_mode))) {
         output->path = strdup(path);
-        return output->path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+        return output->path ? open(path, O_WRONLY | O_CLOEXEC | (nameless ? O_TRUNC : 0)) : -1;
     }
     if ((!exists && errno != ENOENT) || !*path || (exists && access(path, W_OK) != 0))
         return -1;

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "model/device_coverage.h"
+#include "base/vocabulary.h"
 #include "record/device_hooks.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,7 +1,7 @@
 /* Summing or weighting each counter, and the roofline figures that follow from some. */
 #include "view/tally/counters.h"
 
-#include "model/metrics.h"
+#include "base/gpu_metrics.h"
 
 enum { METRICS_MAX = 1024 };
 

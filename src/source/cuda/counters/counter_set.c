@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/metrics.h"
+#include "base/gpu_metrics.h"
 
 #define FLOPS                                                                                      \
     METRICS_OF_PRECISION("f"), METRICS_OF_PRECISION("d"), METRICS_OF_PRECISION("h"),               \

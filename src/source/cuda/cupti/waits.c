@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "model/timeline.h"
+#include "base/vocabulary.h"
 #include "record/device_hooks.h"
 
 /* From CUDA 12.8 on, each recording of an event has an id of its own. Before that there is only the

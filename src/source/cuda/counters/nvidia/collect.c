@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/demangle.h"
+#include "base/gpu_metrics.h"
 #include "base/pattern.h"
-#include "model/metrics.h"
 #include "record/hooks.h"
 #include "source/cuda/counters/counter_set.h"
 #include "source/cuda/counters/nvidia/range.h"

@@ -1,5 +1,5 @@
 /* Whether a device's counters can be read, found out by preparing to read one. */
-#include "model/metrics.h"
+#include "base/gpu_metrics.h"
 #include "source/cuda/counters/catalogue.h"
 #include "source/cuda/counters/nvidia/profiler.h"
 #include "source/cuda/counters/nvidia/range.h"

@@ -1,7 +1,7 @@
 /* The few GPU metrics that have a meaning here: presets collect them, and views derive from them.
  */
-#ifndef MODEL_METRICS_H
-#define MODEL_METRICS_H
+#ifndef BASE_GPU_METRICS_H
+#define BASE_GPU_METRICS_H
 
 #include <stdbool.h>
 #include <string.h>
