@@ -30,8 +30,14 @@ function(scopetab_cli_test name)
   set(environment SCOPETAB_TEST_BUILD=${PROJECT_BINARY_DIR}
                   SCOPETAB_TEST_SANITIZE=${SCOPETAB_SANITIZE}
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support ${leak_options})
+  # `ctest -L torch` picks the files that do more when SCOPETAB_TEST_PYTHON names a PyTorch.
+  set(labels cli)
+  file(STRINGS test_${name}.py mentions REGEX "needs_torch|SCOPETAB_TEST_PYTHON")
+  if(mentions)
+    list(APPEND labels torch)
+  endif()
   set_tests_properties(${name} PROPERTIES
-    LABELS cli TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+    LABELS "${labels}" TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
 
 # The target bench-NAME, which `make bench` runs: scopetab_bench(NAME COMMAND ... DEPENDS ...).
