@@ -6,6 +6,7 @@
 #include "analyse/calls.h"
 #include "base/hash.h"
 #include "base/median.h"
+#include "model/device_coverage.h"
 
 /* RCCL names most of its kernels as NCCL does. Either may carry a return type or a namespace. */
 static bool name_is_communication(const char *name) {
@@ -107,6 +108,27 @@ static void steps_mark(StepTime *steps, size_t count, int64_t *scratch_ns) {
     }
 }
 
+/* Tracing slows a step. So where only some were traced, those are judged among themselves. */
+static bool steps_mark_traced(const Profile *profile, StepTime *steps, size_t count,
+                              int64_t *scratch_ns) {
+    Intervals untraced = {0};
+    StepTimes traced = {0};
+    bool ok = device_untraced_times(profile, steps->event.process, &untraced);
+    for (size_t i = 0; ok && untraced.count && i < count; i++) {
+        steps[i].untraced = intervals_hold(&untraced, steps[i].event.start_ns);
+        ok = steps[i].untraced || vec_push(&traced, (StepTime){.event = steps[i].event});
+    }
+    if (ok && traced.count) {
+        steps_mark(traced.items, traced.count, scratch_ns);
+        for (size_t i = 0, at = 0; i < count; i++)
+            if (!steps[i].untraced)
+                steps[i].outlier = traced.items[at++].outlier;
+    }
+    vec_free(&untraced);
+    vec_free(&traced);
+    return ok;
+}
+
 bool steps_build(StepTimes *steps, const Profile *profile) {
     VEC_EACH (event, &profile->timeline.steps)
         if (!vec_push(steps, (StepTime){.event = *event}))
@@ -115,14 +137,16 @@ bool steps_build(StepTimes *steps, const Profile *profile) {
     int64_t *scratch_ns = malloc((steps->count + 1) * sizeof *scratch_ns);
     if (!scratch_ns)
         return false;
-    for (size_t first = 0, end = 0; first < steps->count; first = end) {
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < steps->count; first = end) {
         while (end < steps->count &&
                steps->items[end].event.process == steps->items[first].event.process)
             end++;
         steps_mark(steps->items + first, end - first, scratch_ns);
+        ok = steps_mark_traced(profile, steps->items + first, end - first, scratch_ns);
     }
     free(scratch_ns);
-    return true;
+    return ok;
 }
 
 size_t steps_find(const StepTimes *steps, uint32_t process, int64_t time_ns) {

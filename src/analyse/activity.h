@@ -30,6 +30,7 @@ typedef struct StepTime {
     StepEvent event;
     int64_t median_ns; /* of its process's steps */
     int outlier;       /* 1 if far slower than those, -1 if far faster, else 0 */
+    bool untraced;     /* its device work is unknown: see model/device_coverage.h */
 } StepTime;
 
 typedef VEC(StepTime) StepTimes;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analyse/calls.h"
+#include "model/device_coverage.h"
 
 /* A work event under the keys that order it. */
 typedef struct Launch {
@@ -158,13 +159,22 @@ static void gap_count(DeviceIdle *idle, Interval gap) {
         idle->longest[at].time = gap;
 }
 
-static void device_search(Search *search, const DeviceActivity *device, DeviceIdle *idle) {
+/* After --device-every: the device may have been busy with what was launched between these. */
+static bool untraced_between(const Intervals *untraced, const WorkEvent *a, const WorkEvent *b) {
+    size_t at = intervals_find(untraced, work_origin_ns(a));
+    return at < untraced->count && untraced->items[at].start_ns < work_origin_ns(b);
+}
+
+static bool device_search(Search *search, const DeviceActivity *device, DeviceIdle *idle) {
+    Intervals untraced = {0};
+    bool ok = device_untraced_times(search->profile, device->process, &untraced);
     const Launch *launches = search->launches.items;
     for (size_t i = 1; i < device->busy.count; i++) {
         Interval gap = {device->busy.items[i - 1].end_ns, device->busy.items[i].start_ns};
         size_t next = launch_find(search, device, gap.end_ns);
         if (work_session(search, launches[next - 1].work) ==
-            work_session(search, launches[next].work))
+                work_session(search, launches[next].work) &&
+            !untraced_between(&untraced, launches[next - 1].work, launches[next].work))
             gap_count(idle, gap);
     }
     for (size_t i = 0; i < idle->count; i++) {
@@ -175,14 +185,20 @@ static void device_search(Search *search, const DeviceActivity *device, DeviceId
         if (gap->scope != NODE_NONE)
             gap->scope_ns = calls_cover_ns(&search->calls, gap->scope, gap->time);
     }
+    vec_free(&untraced);
+    return ok;
 }
 
 DeviceIdle *gaps_find(const Profile *profile, const Devices *devices) {
     Search search;
     DeviceIdle *idle =
         search_open(&search, profile) ? calloc(devices->count + 1, sizeof *idle) : NULL;
-    for (size_t i = 0; idle && search.launches.count && i < devices->count; i++)
-        device_search(&search, &devices->items[i], &idle[i]);
+    for (size_t i = 0; idle && search.launches.count && i < devices->count; i++) {
+        if (!device_search(&search, &devices->items[i], &idle[i])) {
+            free(idle);
+            idle = NULL;
+        }
+    }
     search_close(&search);
     return idle;
 }

@@ -133,7 +133,8 @@ static void row_add(Table *table, const Profile *profile, const StepTime *step,
     cells[START] = cell_integer(distance_i64(origin_ns, step->event.start_ns));
     cells[DURATION] = cell_integer(step->event.duration_ns);
     cells[CHANGE] = cell_percent(step->event.duration_ns - step->median_ns, step->median_ns);
-    cells[DEVICE] = cell_integer(figures->device_ns);
+    if (!step->untraced)
+        cells[DEVICE] = cell_integer(figures->device_ns);
     cells[OUTLIER] = cell_integer(step->outlier != 0);
     if (step->outlier)
         cells[VERDICT] = cell_text(step->outlier > 0 ? "slow" : "fast");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "view/arrange.h"
+#include "view/coverage.h"
 
 const View views[] = {
 #define VIEW(name, flags, summary) {#name, summary, flags, view_##name},
@@ -63,6 +64,8 @@ bool view_build(const Profile *profile, const ReportOptions *options, Table *tab
     table_add_warnings(table, profile);
     bool ok = view->build(profile, options, table, error) &&
               ((view->flags & VIEW_ARRANGES) || table_arrange(table, options, error));
+    if (ok)
+        coverage_describe(table, profile);
     if (ok && !table->failed)
         saturation_warn(table);
     return table->failed ? error_memory(error) : ok;

@@ -91,6 +91,13 @@ class Collection(Case):
         self.assertEqual((row["flops"], row["flops_per_byte"]), (240 * 4000, 30))
         self.assertEqual((row["flops_per_second"], row["bytes_per_second"]), (240e9, 8e9))
 
+    def test_the_tensor_cores_have_fields_of_their_own(self):
+        self.collect("roofline")
+        row, types = self.rows["forward"], 5  # on an H100: fp64, tf32, bf16, fp16 and fp8
+        self.assertEqual((row["flops"], row["tensor_flops"]), (240 * 4000, types * 3 * 4000))
+        self.assertEqual(row["tensor_flops_per_second"], types * 3e9)
+        self.assertEqual(row["tensor_flops_per_byte"], types * 3 / 8)
+
     def test_only_kernels_that_match_are_replayed(self):
         self.collect(BYTES, "--counter-kernels", "gemm(float")
         self.assertEqual(self.column(BYTES), {"forward": 32000, "backward": 8000})

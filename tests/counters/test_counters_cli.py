@@ -110,7 +110,9 @@ class Catalogue(CountersCase):
         known = {row["name"] for row in self.json("chips")["rows"] if "base_metrics" in row}
         for chip in sorted(known & {"TU104", "GA100", "AD102", "GH100", "GB100", "GB202"}):
             found = self.json("plan", "flops", "memory", "occupancy", "roofline", "--chip", chip)
-            self.assertEqual(len(found["rows"]), 9 + 4 + 2 + 2, chip)
+            tensor = [row for row in found["rows"] if "ops_path_tensor" in row["metric"]]
+            self.assertEqual(len(found["rows"]) - len(tensor), 9 + 4 + 2 + 2, chip)
+            self.assertTrue(any("fp16" in row["metric"] for row in tensor), chip)
 
     def test_a_pattern_searches_both_spellings_and_descriptions(self):
         self.assertIn("dram__bytes_read.per_second", self.names("cuda:::DRAM*read"))

@@ -20,7 +20,9 @@ class Scenes(DoubleCase):
 
 class Corners(Scenes):
     def test_300_threads_each_hold_a_buffer(self):
-        self.check(self.play("crowd"), {"busy": SLOW_NS, "crowd": 300 * 800})
+        self.check(
+            self.play("crowd", "--max-threads", "400"), {"busy": SLOW_NS, "crowd": 300 * 800}
+        )
 
     def test_destroying_a_stream_ends_its_capture_and_no_other(self):
         self.check(self.play("abandon"), {"after": SLOW_NS})
@@ -118,6 +120,8 @@ class DeviceEvery(Scenes):
         self.play("steps")
         command = ["diff", "some.sctab", "out.sctab", "--format", "json"]
         self.assertIn("device_coverage", warning_counts(json.loads(self.scopetab(*command).stdout)))
+        self.assertIn("cannot judge", self.scopetab(*command, "--fail-above=5", status=1).stderr)
+        self.assertIn("5 traced steps", self.scopetab("diff", "some.sctab", "some.sctab").stdout)
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ class Transcripts(DoubleCase):
         return report
 
     def device_paths(self, *options):
-        command = ["report", "out.sctab", "--format", "folded", "--weight", "cuda", *options]
+        command = ["report", "out.sctab", "--format", "folded", "--weight", "device", *options]
         return self.scopetab(*command).stdout
 
     def test_work_belongs_to_the_scope_of_its_call(self):
@@ -138,7 +138,7 @@ class Transcripts(DoubleCase):
         self.assertEqual(owned["decode"]["device_total_ns"], total_ns)
         for name, row in plain.items():
             self.assertEqual(owned[name]["calls"], row["calls"], name)
-        self.assertRegex(self.device_paths(), r"decode;aten::linear;aten::addmm;sm80.* 1519481\n")
+        self.assertRegex(self.device_paths(), r"(?m)^decode;aten::softmax;aten::_softmax;.* 9857$")
 
     def test_a_window_keeps_the_captured_owners(self):
         whole = self.replay("torch-graph", "--graph-owner", "capture", "--timeline")

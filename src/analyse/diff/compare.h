@@ -31,6 +31,7 @@ typedef struct RowFigures {
 typedef struct RunFigures {
     VEC(RowFigures) rows; /* by row; those past the end are absent */
     size_t files;
+    uint64_t traced_steps, untraced_steps; /* after --device-every; otherwise both are 0 */
 } RunFigures;
 
 /* The row that stands for all time. Only its judged figures are filled. */

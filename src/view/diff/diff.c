@@ -262,6 +262,27 @@ static void footer_add(Diff *diff, Gate *gate) {
                               "machine. Compare folders of repeated runs.");
 }
 
+/* After --device-every, CUDA times compare only between runs that traced as many steps. */
+static bool coverage_check(const Diff *diff, const Gate *gate, Error *error) {
+    static const char reason[] = "the runs traced CUDA work in different numbers of steps "
+                                 "(--device-every), so their CUDA times do not compare";
+    const RunFigures *first = diff->comparison->runs[SIDE_BEFORE].items;
+    bool alike = true;
+    for (Side side = 0; first && side < SIDES; side++)
+        VEC_EACH (run, &diff->comparison->runs[side])
+            alike &= run->traced_steps == first->traced_steps &&
+                     !run->untraced_steps == !first->untraced_steps;
+    if (alike && first && first->untraced_steps)
+        table_add_note(diff->table,
+                       "CUDA times cover only the %s traced steps of each run (--device-every).",
+                       decimal_fixed((int64_t)first->traced_steps, 0, "").text);
+    if (!alike && gate->armed)
+        return error_set(error, "--fail-above cannot judge: %s", reason);
+    return alike ||
+           vec_push(&diff->table->warnings, (TableWarning){"device_coverage", reason, 1}) ||
+           error_memory(error);
+}
+
 /* A guard that compared nothing must not pass. */
 static bool gate_check(const Diff *diff, Error *error) {
     for (Side side = 0; side < SIDES; side++) {
@@ -302,7 +323,8 @@ bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate
     table->view = "diff";
     table_add_warnings(table, comparison->notes);
     bool ok = ((diff.changes && diff.verdicts && rows_choose(&diff)) || error_memory(error)) &&
-              (!gate->armed || gate_check(&diff, error)) && table_fill(&diff, gate, error);
+              coverage_check(&diff, gate, error) && (!gate->armed || gate_check(&diff, error)) &&
+              table_fill(&diff, gate, error);
     free(diff.changes);
     free(diff.verdicts);
     vec_free(&diff.order);

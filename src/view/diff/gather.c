@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "model/device_coverage.h"
 #include "view/tally/tally.h"
 
 static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
@@ -77,6 +78,9 @@ static bool run_add(Comparison *comparison, RunFigures *run, const Profile *prof
         if (entry_of[id] != ENTRY_NONE)
             ok = timing_merge(&run->rows.items[row_of[entry_of[id]]].calls[figure], &node->timing);
     }
+    DeviceCoverage coverage = device_coverage(profile);
+    run->traced_steps += coverage.steps - coverage.untraced_steps;
+    run->untraced_steps += coverage.untraced_steps;
     run->files++;
     tally_free(&tally);
     return ok;

@@ -104,6 +104,12 @@ READER(read_average) {
                : cell_average(field_at(entry, argument), entry->calls);
 }
 
+/* There is none where the calls and the device time cover different work. */
+READER(read_device_average) {
+    bool unlike = tally->some_steps_untraced && entry->key.kind != ENTRY_WORK;
+    return unlike ? (Cell){0} : read_average(tally, entry, argument);
+}
+
 READER(read_memory) {
     return cell_integer(entry->detail ? field_at(entry->detail, argument) : 0);
 }
@@ -200,7 +206,7 @@ static const struct {
     COLUMN(DEVICE, "self_device_ns", "Self CUDA", TIME, 0, read_figure, FIGURE(self_device_ns)),
     COLUMN(DEVICE, "self_device_percent", "Self CUDA %", PERCENT, COLUMN_MINOR, read_device_share, 0),
     COLUMN(DEVICE_TOTAL, "device_total_ns", "CUDA total", TIME, 0, read_figure, FIGURE(device_total_ns)),
-    COLUMN(DEVICE, "device_avg_ns", "CUDA time avg", TIME, COLUMN_MINOR, read_average, FIGURE(device_total_ns)),
+    COLUMN(DEVICE, "device_avg_ns", "CUDA time avg", TIME, COLUMN_MINOR, read_device_average, FIGURE(device_total_ns)),
     COLUMN(CALLS, "calls", "# of Calls", COUNT, 0, read_calls, 0),
     COLUMN(DATA, "open_calls", "Open", COUNT, 0, read_open_calls, 0),
     COLUMN(STATISTIC, "min_ns", "Min", TIME, 0, read_statistic, COLUMNS_MIN),

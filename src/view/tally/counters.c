@@ -72,6 +72,20 @@ static Amount flops_of(const Tally *tally, const TallyEntry *entry) {
     return flops;
 }
 
+/* Over the types of input that were counted. */
+static Amount tensor_flops_of(const Tally *tally, const TallyEntry *entry) {
+    static const char *const metrics[] = {METRICS_OF_TENSOR_CORES};
+    Amount flops = {0};
+    bool any = false;
+    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+        Amount part = amount_of(tally, entry, metrics[i]);
+        if (part.launches)
+            flops = any ? amount_add(flops, part) : part;
+        any |= part.launches != 0;
+    }
+    return flops;
+}
+
 static Amount bytes_of(const Tally *tally, const TallyEntry *entry) {
     Amount bytes = amount_of(tally, entry, METRIC_DRAM_BYTES);
     return bytes.launches ? bytes
@@ -84,13 +98,22 @@ static Cell quotient(Amount above, Amount below, double scale) {
     return known ? cell_real(above.value * scale / below.value) : (Cell){0};
 }
 
-typedef enum Derived { FLOPS, FLOP_RATE, BYTE_RATE, INTENSITY } Derived;
+typedef enum Derived {
+    FLOPS,
+    FLOP_RATE,
+    BYTE_RATE,
+    INTENSITY,
+    OF_TENSOR_CORES = 4 /* a flag */
+} Derived;
 
 /* Rates use only the duration that the counters saw: any other includes the replays. */
 static Cell read_derived(const Tally *tally, const TallyEntry *entry, size_t derived) {
     if (!entry->detail)
         return (Cell){0};
-    Amount flops = flops_of(tally, entry), bytes = bytes_of(tally, entry);
+    Amount flops =
+        derived & OF_TENSOR_CORES ? tensor_flops_of(tally, entry) : flops_of(tally, entry);
+    Amount bytes = bytes_of(tally, entry);
+    derived &= ~(size_t)OF_TENSOR_CORES;
     Amount duration_ns = amount_of(tally, entry, METRIC_DURATION);
     if (derived == FLOPS)
         return flops.launches ? cell_real(flops.value) : (Cell){0};
@@ -105,6 +128,15 @@ static const EntryColumn derived_columns[] = {
     {{"flops_per_second", "FLOP/s", COLUMN_REAL, COLUMN_SI}, read_derived, FLOP_RATE},
     {{"bytes_per_second", "DRAM bytes/s", COLUMN_REAL, COLUMN_SI}, read_derived, BYTE_RATE},
     {{"flops_per_byte", "FLOPs per byte", COLUMN_REAL, 0}, read_derived, INTENSITY},
+    {{"tensor_flops", "Tensor FLOPs", COLUMN_REAL, COLUMN_SI},
+     read_derived,
+     OF_TENSOR_CORES | FLOPS},
+    {{"tensor_flops_per_second", "Tensor FLOP/s", COLUMN_REAL, COLUMN_SI},
+     read_derived,
+     OF_TENSOR_CORES | FLOP_RATE},
+    {{"tensor_flops_per_byte", "Tensor FLOPs per byte", COLUMN_REAL, COLUMN_MINOR},
+     read_derived,
+     OF_TENSOR_CORES | INTENSITY},
 };
 
 static int value_compare(const void *left, const void *right, void *profile) {
@@ -139,11 +171,12 @@ static EntryColumn metric_column(const Profile *profile, Table *table, NameId me
     size_t prefix = strlen(METRIC_INSTRUCTIONS_PREFIX);
     /* Nine of these make up the FLOPs. In full, they would be 450 cells wide. */
     bool minor = strncmp(name, METRIC_INSTRUCTIONS_PREFIX, prefix) == 0;
+    bool of_tensor_cores = strncmp(name, METRIC_TENSOR_PREFIX, strlen(METRIC_TENSOR_PREFIX)) == 0;
     /* A trace may call a counter anything, and a field must stay the only one of its name. */
     Column column = {table_text(table, "%s%s", strchr(name, '.') ? "" : "counter.", name),
                      table_text(table, "%s%s", minor ? name + prefix : name,
                                 metric_is_additive(name) ? "" : " (weighted)"),
-                     COLUMN_REAL, minor ? COLUMN_MINOR : 0};
+                     COLUMN_REAL, minor || of_tensor_cores ? COLUMN_MINOR : 0};
     return (EntryColumn){column, read_metric, metric};
 }
 
@@ -188,7 +221,10 @@ void counter_columns_footer(CounterColumns *counters, const Tally *tally, Table 
     if (*weighted)
         table_add_note(table, "Weighted by kernel duration, not summed: %s.", weighted);
     if (table_find_column(table, "flops") != SIZE_MAX)
-        table_add_note(table, "FLOPs leave out the tensor cores.");
+        table_add_note(table, "FLOPs leave out the tensor cores%s.",
+                       table_find_column(table, "tensor_flops") != SIZE_MAX
+                           ? ", which Tensor FLOPs count"
+                           : "");
     if (counters->left_out)
         table_add_note(table, "Only %d counters have columns; %zu more are left out.", METRICS_MAX,
                        counters->left_out);

@@ -2,6 +2,7 @@
 #include "view/tally/tally.h"
 
 #include "base/hash.h"
+#include "model/device_coverage.h"
 #include "model/walk.h"
 #include "view/tally/measures.h"
 
@@ -60,6 +61,7 @@ static void frames_attach(Tally *tally) {
 
 void tally_open(Tally *tally, const Profile *profile, const ReportOptions *options, bool by_name) {
     *tally = (Tally){.profile = profile, .options = *options};
+    tally->some_steps_untraced = device_coverage(profile).untraced_steps != 0;
     columns_follow_sort(&tally->options);
     tally->failed = !device_times_build(&tally->device, profile, options);
     measures_follow_sort(&tally->options);

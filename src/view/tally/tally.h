@@ -77,6 +77,7 @@ typedef struct Tally {
     VEC(TallyEntry) entries;
     int64_t cpu_ns, device_ns, unattributed_ns, wall_ns; /* of the whole profile */
     bool has_host_memory, has_device_memory, has_moved_bytes;
+    bool some_steps_untraced; /* so a scope's calls and its device time cover different steps */
     Names stacks;
     const char **labels; /* of threads or processes, by position; the view's */
     /* What the view says of its entries. */
