@@ -21,7 +21,8 @@ size_t utf8_mend(const char *text, size_t length, char *out);
 static inline bool unicode_is_invisible(uint32_t code) {
     if (code < 0xA0)
         return code < 0x20 || code >= 0x7F;
-    return (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069) ||
+    return code == 0x061C || code == 0x200E || code == 0x200F ||
+           (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x206F) ||
            code == 0xFFFE || code == 0xFFFF;
 }
 

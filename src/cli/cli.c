@@ -6,10 +6,19 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "write/prose.h"
+#include "write/shorten.h"
+
+static size_t line_cells;
+
+void cli_wrap_lines(void) {
+    line_cells = LOG_LINE_CELLS;
+}
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
     char text[4096], line[4 * sizeof text];
     vsnprintf(text, sizeof text, format, arguments);
+    /* Single bytes are shown as they are in a path. put_wrapped escapes the other invisibles. */
     size_t length = strlen(text), used = 0;
     for (size_t at = 0; at < length;) {
         uint32_t code;
@@ -22,7 +31,8 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
             at += size;
         }
     }
-    fprintf(stderr, "scopetab: %.*s\n", (int)used, line);
+    line[used] = 0;
+    put_wrapped(stderr, "scopetab: ", line, line_cells);
 }
 
 void cli_say(const char *format, ...) {

@@ -14,4 +14,7 @@ int cli_fail(const char *format, ...) PRINTF_LIKE(1);
 int cli_usage(const char *command, const char *format, ...) PRINTF_LIKE(2);
 void cli_say(const char *format, ...) PRINTF_LIKE(1);
 
+/* From now on, those three wrap lines that are too long for a log. */
+void cli_wrap_lines(void);
+
 #endif

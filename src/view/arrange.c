@@ -54,6 +54,11 @@ size_t sort_column(Table *table, const char *word, Error *error) {
     for (size_t at = 0; at < table->columns.count; at++)
         if (sort_means(word, &table->columns.items[at]))
             return at;
+    /* Only now, so that self_cpu is the time and not its share. */
+    char share[256];
+    snprintf(share, sizeof share, "%s_percent", word);
+    if (table_find_column(table, share) != SIZE_MAX)
+        return table_find_column(table, share);
     error_format(error, "--sort '%.100s': this table sorts by", word);
     VEC_EACH (column, &table->columns)
         error_format(error, "%s%s %.*s", error->message, column == table->columns.items ? "" : ",",

@@ -1,6 +1,7 @@
 /* The views with one row a name: ops, which shows owners, and kernels, which shows their work. */
 #include <string.h>
 
+#include "base/addresses.h"
 #include "base/utf8.h"
 #include "view/tally/tally.h"
 #include "view/view.h"
@@ -10,8 +11,9 @@ static NameId intern_stack(Tally *tally, const NodeId *frame_above, NodeId frame
     VEC(char) text = {0};
     for (unsigned taken = 0; frame != NODE_NONE && taken < tally->options.python_frames; taken++) {
         const Node *node = &tally->profile->nodes.items[frame];
-        const char *name = profile_text(tally->profile, node->key.name);
-        if (!vec_reserve(&text, text.count + strlen(name) + 4)) {
+        const char *name =
+            name_without_addresses(&tally->arena, profile_text(tally->profile, node->key.name));
+        if (!name || !vec_reserve(&text, text.count + strlen(name) + 4)) {
             tally->failed = true;
             break;
         }

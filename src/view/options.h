@@ -56,10 +56,11 @@ typedef struct ReportOptions {
     bool width_given; /* otherwise a terminal's own counts */
     /* No option sets these. */
     bool warnings_in_footer; /* for a caller that does not print them itself */
-    bool by_line;            /* each source line of a sampled function has a row */
-    bool samples_follow;     /* the caller prints them too, so the footer need not point to them */
-    bool keep_timings;       /* fill Row.timing */
-    bool work_in_tree;       /* the tree has device work as leaves, under its owners */
+    bool fits_log;       /* without --width or a terminal, lines still keep to a readable length */
+    bool by_line;        /* each source line of a sampled function has a row */
+    bool samples_follow; /* the caller prints them too, so the footer need not point to them */
+    bool keep_timings;   /* fill Row.timing */
+    bool work_in_tree;   /* the tree has device work as leaves, under its owners */
     /* The widest that PyTorch's layout makes these columns, for scopetab.torch; 0 for its own. */
     uint64_t pytorch_name_width, pytorch_shapes_width, pytorch_stack_width;
 } ReportOptions;

@@ -53,6 +53,8 @@ static bool markdown_rule(uint32_t code, const char *at, Replacement *replacemen
 }
 
 static bool folded_rule(uint32_t code, const char *at, Replacement *replacement) {
+    if (code == ' ' && !at[1 + strspn(at + 1, "0123456789.")])
+        return replace_with(replacement, "\\x20");
     return code == ';' ? replace_with(replacement, "\\x3b") : visible_rule(code, at, replacement);
 }
 

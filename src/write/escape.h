@@ -13,7 +13,8 @@ void put_csv_field(FILE *out, const char *text);
 void put_markdown_text(FILE *out, const char *text);
 /* Control characters, and those that reorder text, are written as \n, \x1b or \u202e. */
 void put_visible(FILE *out, const char *text);
-/* The same, with no semicolon. */
+/* The same, with no semicolon, and no space before a number at the end: "layer 1" is "layer\x201",
+ * since flame graph tools would read the 1 as a count. */
 void put_folded_frame(FILE *out, const char *text);
 
 /* What put_visible writes: the text itself if nothing changes. NULL when memory runs out. */

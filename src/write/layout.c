@@ -91,17 +91,18 @@ static bool stack_headings(Layout *layout) {
     return true;
 }
 
-/* Takes out the last minor column, or else the last one. */
-static void drop_column(Layout *layout) {
+/* Takes out the last column or, unless `in_order`, the last minor one if there is any. */
+static void drop_column(Layout *layout, bool in_order) {
     size_t victim = layout->count - 1;
-    for (size_t at = 1; at < layout->count; at++)
+    for (size_t at = 1; !in_order && at < layout->count; at++)
         victim = layout->slots[at].column->flags & COLUMN_MINOR ? at : victim;
+    layout->next_position = layout->slots[victim].position;
     memmove(&layout->slots[victim], &layout->slots[victim + 1],
             (--layout->count - victim) * sizeof *layout->slots);
     layout->dropped_count++;
 }
 
-static bool fit(Layout *layout, size_t width) {
+static bool fit(Layout *layout, size_t width, bool continues) {
     size_t comfort = COMFORT_CELLS;
     for (size_t at = 1; at < layout->count; at++) /* shapes and stacks say little when cut */
         comfort = is_text(&layout->slots[at]) && !(layout->slots[at].column->flags & COLUMN_PATH)
@@ -110,8 +111,9 @@ static bool fit(Layout *layout, size_t width) {
     size_t floor = set_widths(layout, comfort, NUMBER_CELLS) > width ? 0 : NUMBER_CELLS;
     if (set_widths(layout, comfort, floor) > width && !stack_headings(layout))
         return false;
-    while (layout->count > 2 && set_widths(layout, NAME_CELLS, floor) > width)
-        drop_column(layout);
+    while (layout->count > 2 &&
+           set_widths(layout, continues ? COMFORT_CELLS : NAME_CELLS, floor) > width)
+        drop_column(layout, continues);
     size_t low = LEAST_CELLS, high = width;
     while (low < high) {
         size_t cap = high - (high - low) / 2;
@@ -162,18 +164,19 @@ static bool finish_texts(Layout *layout, Slot *slot, const Table *table) {
     return true;
 }
 
-bool layout_build(Layout *layout, const Table *table, TimeUnit unit, size_t width) {
-    *layout = (Layout){.unit = table_time_unit(table, unit)};
+bool layout_build(Layout *layout, const Table *table, LayoutRequest request) {
+    *layout = (Layout){.unit = table_time_unit(table, request.unit)};
     layout->slots = arena_alloc(&layout->arena, table->columns.count * sizeof *layout->slots);
     bool ok = layout->slots != NULL;
     for (size_t at = 0; ok && at < table->columns.count; at++) {
-        if (table->columns.items[at].flags & COLUMN_DATA_ONLY)
+        if (table->columns.items[at].flags & COLUMN_DATA_ONLY ||
+            (layout->count && at < request.first_position))
             continue;
         layout->slots[layout->count] = (Slot){.column = &table->columns.items[at], .position = at};
         ok = measure(layout, &layout->slots[layout->count++], table);
     }
-    if (ok && set_widths(layout, SIZE_MAX, NUMBER_CELLS) > width && width)
-        ok = fit(layout, width);
+    if (ok && set_widths(layout, SIZE_MAX, NUMBER_CELLS) > request.width && request.width)
+        ok = fit(layout, request.width, request.continues);
     for (size_t at = 0; ok && at < layout->count; at++)
         ok = !layout->slots[at].texts || finish_texts(layout, &layout->slots[at], table);
     return ok;

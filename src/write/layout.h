@@ -19,12 +19,20 @@ typedef struct Layout {
     Slot *slots;
     size_t count;
     size_t dropped_count; /* columns that did not fit */
+    size_t next_position; /* of the first of those in the table, if the layout `continues` */
     bool stacked;
     TimeUnit unit;
     Arena arena; /* holds all of the above */
 } Layout;
 
-/* `width` is in cells, or 0 for any. False when memory runs out. The caller frees the arena. */
-bool layout_build(Layout *layout, const Table *table, TimeUnit unit, size_t width);
+typedef struct LayoutRequest {
+    TimeUnit unit;
+    size_t width;   /* in cells, or 0 for any */
+    bool continues; /* columns that do not fit will follow in another block, so the last ones go */
+    size_t first_position; /* for such a block: of the first column after the rows' names */
+} LayoutRequest;
+
+/* False when memory runs out. The caller frees the arena. */
+bool layout_build(Layout *layout, const Table *table, LayoutRequest request);
 
 #endif

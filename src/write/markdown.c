@@ -40,6 +40,6 @@ bool write_markdown(const Report *report, FILE *out, Error *error) {
         }
         fputs("|\n", out);
     }
-    put_footer(out, table, &(ProseStyle){"- ", put_markdown_text, unit, true});
+    put_footer(out, table, &(ProseStyle){"- ", put_markdown_text, unit, true, 0});
     return true;
 }

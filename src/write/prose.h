@@ -13,7 +13,12 @@ typedef struct ProseStyle {
     void (*put_text)(FILE *out, const char *text);
     TimeUnit unit;
     bool warnings;
+    size_t line_cells; /* at which the plain text table wraps its lines; 0 for never */
 } ProseStyle;
+
+/* Writes `start` and the text, with invisible characters escaped, in lines of at most `cells`, or
+ * in one for 0. Further lines repeat `start`, and are indented. */
+void put_wrapped(FILE *out, const char *start, const char *text, size_t cells);
 
 /* After an empty line: the totals, the count of hidden rows, the notes and maybe the warnings. */
 void put_footer(FILE *out, const Table *table, const ProseStyle *style);

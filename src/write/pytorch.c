@@ -170,7 +170,7 @@ bool write_pytorch_table(const Report *report, FILE *out, Error *error) {
             fprintf(out, "%s: %s\n", total->column.heading,
                     pytorch_time(total->cell, sheet.unit).text);
     put_footer(out, &(Table){.warnings = table->warnings},
-               &(ProseStyle){"", put_visible, sheet.unit, report->options->warnings_in_footer});
+               &(ProseStyle){"", put_visible, sheet.unit, report->options->warnings_in_footer, 0});
     vec_free(&sheet.fields);
     arena_free(&sheet.arena);
     return !sheet.failed || error_memory(error);

@@ -33,6 +33,15 @@ size_t text_cells(const char *text) {
     return cells;
 }
 
+size_t text_line_bytes(const char *text, size_t cells) {
+    size_t most = fitting_bytes(text, &cells), at = most;
+    if (!text[most])
+        return most;
+    while (at && text[at] != ' ')
+        at--;
+    return at ? at : most;
+}
+
 static bool fits(const char *text, size_t cells) {
     return !text[fitting_bytes(text, &cells)];
 }
@@ -42,9 +51,18 @@ static bool is_word_byte(char byte) {
            ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
-/* Drops "void " and, from templates and qualified functions, lower-case namespaces. */
-static const char *without_noise(Arena *arena, const char *text) {
+/* The length of a lower-case namespace at the start of the text, with its "::"; or 0. */
+static size_t namespace_bytes(const char *text, size_t word_bytes) {
     static const char anonymous[] = "(anonymous namespace)::";
+    if (strncmp(text, anonymous, sizeof anonymous - 1) == 0)
+        return sizeof anonymous - 1;
+    return *text >= 'a' && *text <= 'z' && strncmp(text + word_bytes, "::", 2) == 0 ? word_bytes + 2
+                                                                                    : 0;
+}
+
+/* Drops "void " and, from templates and qualified functions, the lower-case namespaces that start a
+ * name. One in the middle stays: YAML::detail::node must not become YAML::node. */
+static const char *without_noise(Arena *arena, const char *text, bool *lost_namespace) {
     if (!strpbrk(text, "<("))
         return text;
     text += strncmp(text, "void ", 5) == 0 ? 5 : 0;
@@ -53,14 +71,11 @@ static const char *without_noise(Arena *arena, const char *text) {
         size_t word = 0;
         while (is_word_byte(text[word]))
             word++;
-        if (strncmp(text, anonymous, sizeof anonymous - 1) == 0) {
-            text += sizeof anonymous - 1;
-        } else if (*text >= 'a' && *text <= 'z' && strncmp(text + word, "::", 2) == 0) {
-            text += word + 2;
-        } else {
+        size_t dropped = to > plain && to[-1] == ':' ? 0 : namespace_bytes(text, word);
+        *lost_namespace |= dropped > 0;
+        if (!dropped)
             to = mempcpy(to, text, word ? word : 1);
-            text += word ? word : 1;
-        }
+        text += dropped ? dropped : word ? word : 1;
     }
     if (plain)
         *to = 0;
@@ -71,6 +86,7 @@ typedef struct LongText {
     FittedText *label;
     const char *plain;
     size_t shared_bytes; /* the most that it shares with the start of a different name */
+    bool lost_namespace;
 } LongText;
 
 static int plain_compare(const void *left, const void *right) {
@@ -108,9 +124,11 @@ static const char *parting_piece(const char *plain, size_t shared_bytes, size_t 
 
 static const char *cut(Arena *arena, const LongText *name, size_t room) {
     const char *plain = name->plain;
-    if (fits(plain, room))
-        return plain;
     size_t cells = room > DOTS ? room - DOTS : 0, head = fitting_bytes(plain, &cells);
+    if (!name->lost_namespace && fits(plain, room))
+        return plain;
+    if (!plain[head]) /* without dots, a::f(int) would pass for f(int) */
+        return arena_printf(arena, "...%s", plain);
     if (name->shared_bytes < head || room < 4 * (size_t)DOTS)
         return arena_printf(arena, "%.*s...", (int)head, plain);
     size_t head_cells = (room - DOTS) * 2 / 5;
@@ -178,8 +196,10 @@ bool texts_shorten(FittedText *labels, size_t count, Arena *arena) {
         if (fits(labels[at].text, labels[at].room_cells)) {
             ok = claim(&shown, labels[at].text, labels[at].text) >= 0;
         } else {
-            longs[long_count] = (LongText){&labels[at], without_noise(arena, labels[at].text), 0};
-            ok = longs[long_count++].plain != NULL;
+            LongText *name = &longs[long_count++];
+            name->label = &labels[at];
+            name->plain = without_noise(arena, labels[at].text, &name->lost_namespace);
+            ok = name->plain != NULL;
         }
     }
     if (ok) {

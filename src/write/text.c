@@ -46,20 +46,42 @@ static void put_row(FILE *out, const Layout *layout, const Table *table, size_t 
     fputc('\n', out);
 }
 
+static void put_rows(FILE *out, const Layout *layout, const Table *table) {
+    put_headings(out, layout);
+    for (size_t row = 0; row < table->rows.count && !ferror(out); row++)
+        put_row(out, layout, table, row);
+}
+
+/* A log cannot be asked for again with other options, so it loses no column. */
+static LayoutRequest request_make(const ReportOptions *options, FILE *out) {
+    LayoutRequest request = {options->time_unit,
+                             .width = options->width_given ? options->width : terminal_width(out)};
+    request.continues = !request.width && !options->width_given && options->fits_log;
+    if (request.continues)
+        request.width = LOG_LINE_CELLS;
+    return request;
+}
+
 bool write_table(const Report *report, FILE *out, Error *error) {
     const ReportOptions *options = report->options;
     const Table *table = &report->table;
     if (options_rules(options)->pytorch_layout && strcmp(table->view, "ops") == 0)
         return write_pytorch_table(report, out, error);
+    LayoutRequest request = request_make(options, out);
     Layout layout;
-    bool ok = layout_build(&layout, table, options->time_unit,
-                           options->width_given ? options->width : terminal_width(out));
+    bool ok = layout_build(&layout, table, request);
+    while (ok && request.continues && layout.dropped_count) {
+        put_rows(out, &layout, table);
+        fputc('\n', out);
+        request.first_position = layout.next_position;
+        arena_free(&layout.arena);
+        ok = layout_build(&layout, table, request);
+    }
     if (ok) {
-        put_headings(out, &layout);
-        for (size_t row = 0; row < table->rows.count && !ferror(out); row++)
-            put_row(out, &layout, table, row);
+        put_rows(out, &layout, table);
         put_footer(out, table,
-                   &(ProseStyle){"", put_visible, layout.unit, options->warnings_in_footer});
+                   &(ProseStyle){"", put_visible, layout.unit, options->warnings_in_footer,
+                                 request.width ? max_u64(request.width, LOG_LINE_CELLS) : 0});
         if (layout.dropped_count)
             fprintf(out, "%zu more column%s did not fit; --width 0 shows all.\n",
                     layout.dropped_count, layout.dropped_count > 1 ? "s" : "");

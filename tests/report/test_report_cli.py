@@ -13,7 +13,7 @@ import subprocess
 import termios
 import xml.etree.ElementTree as ElementTree
 
-from harness import SCOPETAB, Case, by_name, main, warning_counts
+from harness import PROGRAMS, SCOPETAB, Case, by_name, main, warning_counts
 
 AWKWARD = [
     "<script>alert('x')</script> & \"so\"",
@@ -79,6 +79,49 @@ class Report(Case):
             self.assertIn("--help-all", text)
             self.assertNotIn("--time-unit", text)
             self.assertIn("--time-unit", self.scopetab(command, "--help-all").stdout)
+
+    def spans(self, *spans):
+        fields = "name", "ts", "dur", "cat"
+        events = [dict(zip(fields, s, strict=False), ph="X", pid=1, tid=1) for s in spans]
+        return self.write_trace(events, "spans.json")
+
+    def test_a_number_that_ends_a_folded_frame_is_no_second_count(self):
+        text = self.text(self.spans(("layer 1", 0, 9), ("a 2 b", 0, 4)), "--format=folded")
+        self.assertEqual(text, "layer\\x201 5000\nlayer\\x201;a 2 b 4000\n")
+
+    def test_marks_that_reorder_text_are_escaped_in_tables_and_warnings(self):
+        marks = "\u061c\u200e\u200f\u202e\u2067"
+        trace = self.spans((f"a{marks}", 0, 9), (f"b{marks}", 5, 9))
+        for form in "table", "markdown", "csv", "xml", "json", "folded":
+            result = self.scopetab("report", trace, "--format", form)
+            self.assertIn("\\u061c\\u200e\\u200f", result.stdout)
+            self.assertIn("\\u061c\\u200e\\u200f", result.stderr)
+            self.assertFalse(set(marks) & set(result.stdout + result.stderr), form)
+
+    def test_addresses_do_not_split_python_stacks_but_stay_in_names(self):
+        frames = [(f"<method to of T at 0x7f{n}a>", 10 * n, 9, "python_function") for n in (1, 2)]
+        trace = self.spans(*frames, ("op", 11, 2, "cpu_op"), ("op", 21, 2, "cpu_op"))
+        rows = self.report(trace, "--group-by=python:1", "--sort=name")["rows"]
+        self.assertEqual(
+            [(row["name"], row["python_stack"], row["calls"]) for row in rows],
+            [(frames[0][0], "", 1), (frames[1][0], "", 1), ("op", "<method to of T>", 2)],
+        )
+
+    def test_run_fits_a_log_and_loses_no_column(self):
+        program = PROGRAMS / "long_names"
+        log = self.scopetab("run", "--columns=stats,memory,cuda,p1,p2,p3,p4", "--", program).stderr
+        self.assertLessEqual(max(map(len, log.splitlines())), 200)
+        for heading in "Calls", "p99", "p4", "Peak":
+            self.assertIn(heading, log)
+        self.assertIn("have a total but no self time", " ".join(log.split()))
+        self.assertIn("a" * 999, self.scopetab("run", "--width=0", "--", program).stderr)
+        message = self.scopetab("run", "--", "absent " * 40, status=126).stderr
+        self.assertLessEqual(max(map(len, message.splitlines())), 200)
+        self.assertEqual(message.count("absent"), 40)
+
+    def test_a_share_sorts_without_its_unit(self):
+        trace = self.spans(("a", 0, 9))
+        self.assertEqual(len(self.report(trace, "--view=ranks", "--sort=imbalance")["rows"]), 1)
 
     def test_text_shows_50_rows_and_data_formats_all(self):
         trace = self.many_names(120)

@@ -40,8 +40,7 @@ static void program_sampled(void) {
     native(native(sorting, "sort", 21, 0), "sort", 20, 45);
 }
 
-static void samples_are_the_default_without_scopes_and_have_no_calls(void **state) {
-    (void)state;
+TEST(samples_are_the_default_without_scopes_and_have_no_calls) {
     program_sampled();
     expect("", "name self_cpu_ns cpu_total_ns samples calls library file line",
            "sort 70000 70000 70 - /bin/app /src/app.c 20; "
@@ -53,8 +52,7 @@ static void samples_are_the_default_without_scopes_and_have_no_calls(void **stat
     assert_contains(report_text("--format json"), "\"margin_of_error_percent\": 9.80");
 }
 
-static void each_view_shows_samples(void **state) {
-    (void)state;
+TEST(each_view_shows_samples) {
     program_sampled();
     expect("--view tree", "depth name cpu_total_ns samples",
            "0 main 100000 0; 1 sort 70000 25; 2 sort 45000 45; 1 parse 30000 30");
@@ -68,8 +66,7 @@ static void each_view_shows_samples(void **state) {
                         "main;sort 25000\nmain;sort;sort 45000\nmain;parse 30000\n");
 }
 
-static void python_functions_of_one_name_in_two_files_are_two_rows(void **state) {
-    (void)state;
+TEST(python_functions_of_one_name_in_two_files_are_two_rows) {
     whole = fresh_profile(1000000);
     NodeId outer =
         frame(stacks_begin(STACKS_CPU), (StackFrame){"<module>", "", "a.py", 1, NODE_PYTHON}, 1);
@@ -77,8 +74,7 @@ static void python_functions_of_one_name_in_two_files_are_two_rows(void **state)
     expect("", "file library cpu_total_ns", "b.py - 3000; a.py - 4000");
 }
 
-static void scopes_come_first_and_samples_keep_the_warnings(void **state) {
-    (void)state;
+TEST(scopes_come_first_and_samples_keep_the_warnings) {
     program_sampled();
     add_scope(add_thread(add_process(7, RANK_NONE), 7, ""), "step", 50);
     assert_true(profile_warn(whole, "killed", 1, "program ended"));
@@ -94,8 +90,7 @@ static void scopes_come_first_and_samples_keep_the_warnings(void **state) {
     assert_contains(report_text("--view lines --from 1ms"), "cannot be cut");
 }
 
-static void time_on_a_cpu_includes_children_once(void **state) {
-    (void)state;
+TEST(time_on_a_cpu_includes_children_once) {
     whole = fresh_profile(1000);
     NodeId outer = add_scope(add_thread(add_process(7, RANK_NONE), 7, ""), "f", 1000);
     NodeId inner = add_scope(outer, "f", 500);

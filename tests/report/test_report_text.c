@@ -75,6 +75,16 @@ TEST(the_table_fits_every_width) {
     assert_contains(report_text("--width 80"), "more columns did not fit");
 }
 
+TEST(a_shortened_name_is_never_another_valid_name) {
+    FittedText names[] = {{"YAML::detail::node::equals(char const*)", 35},
+                          {"outer::inner::f(int)", 12}};
+    Arena arena = {0};
+    require(texts_shorten(names, COUNT_OF(names), &arena));
+    assert_string_equal(names[0].text, "YAML::detail::node::equals(char ...");
+    assert_string_equal(names[1].text, "...f(int)");
+    arena_free(&arena);
+}
+
 TEST(shortened_names_show_where_they_part) {
     FittedText labels[] = {{"void at::native::elementwise_kernel<128, 4, Binary<int, "
                             "at::native::AddFunctor<float>>>(int)",
@@ -152,6 +162,7 @@ int main(void) {
         cmocka_unit_test(control_characters_are_shown_escaped),
         cmocka_unit_test(the_table_fits_every_width),
         cmocka_unit_test(shortened_names_show_where_they_part),
+        cmocka_unit_test(a_shortened_name_is_never_another_valid_name),
         cmocka_unit_test(different_names_stay_different_and_equal_ones_equal),
         cmocka_unit_test(pytorch_layout_cuts_names_and_lets_a_heading_overhang),
         cmocka_unit_test(markdown_indents_and_lists_the_footer),

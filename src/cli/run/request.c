@@ -74,6 +74,9 @@ static bool request_check(Run *run, Error *error) {
     run->default_table = !run->report.view && !run->report.format && !run->report.pytorch;
     if (run->injection.memory)
         run->report.columns |= COLUMNS_MEMORY;
+    run->report.fits_log = true;
+    if (!run->report.width_given || run->report.width)
+        cli_wrap_lines();
     run->page = run->report;
     run->page.format = "html";
     if (!report_resolve(&run->report, error) || !report_resolve(&run->page, error) ||
