@@ -52,6 +52,9 @@ static bool piece_count(Clip *clip, SpanEvent piece) {
     node->redispatched += (piece.flags & SPAN_REDISPATCHED) != 0;
     if (clip->request->keep_events && !vec_push(&clip->kept.spans, piece))
         return false;
+    /* A nested async span is a call, but the one around it has its time in the total already. */
+    if (piece.flags & SPAN_NESTED)
+        node->total_ns = add_i64(node->total_ns, -piece.duration_ns);
     if (clip->profile->nodes.items[piece.node].timing.count && !(piece.flags & SPAN_REDISPATCHED))
         return node_add_call(node, piece.duration_ns, piece.self_ns);
     /* Statistics were off and stay so, or this is no call of its own. */

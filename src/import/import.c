@@ -225,6 +225,7 @@ static bool inputs_read(Import *import) {
     unsigned each = import->files > 4 * processors ? 1 : (processors + threads) / threads;
     import->read = (ReadOptions){.events = import->options->events,
                                  .pytorch_rules = import->options->pytorch_rules,
+                                 .plain = import->options->plain,
                                  .threads = (unsigned)min_u64(each, processors),
                                  .block_bytes = BLOCK_BYTES_DEFAULT};
     if (import->options->progress)

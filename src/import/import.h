@@ -7,7 +7,10 @@
 typedef struct ImportOptions {
     bool events;        /* fill the timeline */
     bool pytorch_rules; /* fold as --compat pytorch; a .sctab file keeps its stored figures */
-    bool progress;      /* show long reads on standard error, if that is a terminal */
+    /* Reading is a little faster without what only FLOPs and modules need: NodeKey.arguments of
+     * operators, and NodeKey.origin of backward functions. */
+    bool plain;
+    bool progress; /* show long reads on standard error, if that is a terminal */
     /* What the caller will replace, or NULL. It fails the import by being an input, unless all that
      * it holds goes back into it and it could be read. */
     const char *output;

@@ -5,6 +5,11 @@
 
 const Measure measure_samples = {"samples", MEASURE_COUNT, MEASURE_SUM};
 const Measure measure_on_cpu = {"on_cpu_ns", MEASURE_NS, MEASURE_SUM};
+const Measure measure_pageable = {"pageable_ns", MEASURE_NS, MEASURE_SUM};
+const Measure measure_total_allocated_peak[MEMORY_SPACES] = {
+    {"cpu_total_allocated_peak_bytes", MEASURE_BYTES, MEASURE_SUM},
+    {"device_total_allocated_peak_bytes", MEASURE_BYTES, MEASURE_SUM},
+};
 
 bool profile_add_measure(Profile *profile, NodeId node, const Measure *measure, int64_t value) {
     NameId name = names_intern_text(&profile->names, measure->name);

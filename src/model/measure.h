@@ -18,6 +18,11 @@ typedef struct Measure {
 extern const Measure measure_samples;
 /* Of a scope: the sampled time on a CPU while it was the innermost open scope. */
 extern const Measure measure_on_cpu;
+/* Of a copy whose name does not say "Pageable": its time in copying from or to pageable memory. */
+extern const Measure measure_pageable;
+/* Of a process in a trace, by MemorySpace: the most that its allocators held, which unlike
+ * Process.memory includes what was allocated before the trace began. */
+extern const Measure measure_total_allocated_peak[MEMORY_SPACES];
 
 /* Adds `value` to the node's, by the measure's rule. False when memory runs out. */
 bool profile_add_measure(Profile *profile, NodeId node, const Measure *measure, int64_t value);

@@ -8,7 +8,11 @@
 #include "base/vocabulary.h"
 #include "model/node.h"
 
-enum { SPAN_OPEN = 1, SPAN_REDISPATCHED = 2 };
+enum {
+    SPAN_OPEN = 1,
+    SPAN_REDISPATCHED = 2,
+    SPAN_NESTED = 4, /* an async span inside another of its name and id; it adds to no total */
+};
 
 /* One call of a CPU span, a mark or an async span. */
 typedef struct SpanEvent {

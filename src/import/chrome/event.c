@@ -1,109 +1,36 @@
 /* What an event's fields mean. */
 #include "import/chrome/event.h"
 
-#include "import/json/number.h"
-
-#define CATEGORY(text, kind)                                                                       \
-    { text, sizeof(text) - 1, kind }
-
-/* In any letter case. Any other is a scope. */
-static const struct {
-    const char *text;
-    uint8_t length, kind;
-} categories[] = {
-    CATEGORY("cpu_op", NODE_OPERATOR),
-    CATEGORY("cuda_runtime", NODE_API),
-    CATEGORY("python_function", NODE_PYTHON),
-    CATEGORY("kernel", NODE_KERNEL),
-    CATEGORY("user_annotation", NODE_ANNOTATION),
-    CATEGORY("gpu_memcpy", NODE_COPY),
-    CATEGORY("gpu_memset", NODE_MEMSET),
-    CATEGORY("cuda_driver", NODE_API),
-    CATEGORY("operator", NODE_OPERATOR),
-    CATEGORY("runtime", NODE_API),
-    CATEGORY("memcpy", NODE_COPY),
-    CATEGORY("memset", NODE_MEMSET),
-    CATEGORY("xpu_runtime", NODE_API),
-    CATEGORY("xpu_driver", NODE_API),
-    CATEGORY("mtia_runtime", NODE_API),
-    CATEGORY("mtia_ccp_events", NODE_KERNEL),
-    CATEGORY("gpu_user_annotation", NODE_DEVICE_ANNOTATION),
-    CATEGORY("cuda_sync", KIND_SYNC),
-    CATEGORY("cuda_profiler_range", KIND_COUNTER_RANGE),
-    CATEGORY("trace", KIND_SKIPPED),
-    CATEGORY("scopetab_overflow", NODE_OVERFLOW),
-    CATEGORY("scopetab_step", KIND_STEP),
-    CATEGORY("scopetab_session", KIND_SESSION),
-};
+#include "import/chrome/categories.h"
+#include "import/chrome/details.h"
 
 typedef enum Outcome { EVENT_KEPT, EVENT_IGNORED, EVENT_BAD_TIME, EVENT_BAD } Outcome;
 
-ALWAYS_INLINE Text field_text(Scanner *scanner, const Fields *fields, Field field) {
-    return json_text(scanner, fields_get(fields, field));
-}
-
-ALWAYS_INLINE bool field_integer(Scanner *scanner, const Fields *fields, Field field,
-                                 int64_t *result) {
-    return fields->present >> field & 1 && value_integer(scanner, &fields->values[field], result);
-}
-
-ALWAYS_INLINE uint8_t category_kind(Text text) {
-    /* Nearly every event of a PyTorch trace has one of these, spelled so. */
-    if (text_is(text, "cpu_op"))
-        return NODE_OPERATOR;
-    if (text_is(text, "cuda_runtime"))
-        return NODE_API;
-    if (text_is(text, "python_function"))
-        return NODE_PYTHON;
-    for (size_t i = 0; i < COUNT_OF(categories); i++)
-        if (text.length == categories[i].length && text_is_like(text, categories[i].text))
-            return categories[i].kind;
-    return NODE_SCOPE;
-}
-
-ALWAYS_INLINE TrackId track_id_read(Scanner *scanner, const Value *value) {
-    int64_t number = 0;
-    if (value_integer(scanner, value, &number) || !value->type || value->type == VALUE_WORD)
-        return (TrackId){NULL, number};
-    Text text = json_text(scanner, value);
-    return (TrackId){text.bytes, (int64_t)text.length};
-}
-
-ALWAYS_INLINE int64_t id_read(Scanner *scanner, const Value *value) {
-    if (!value->type || value->type == VALUE_WORD)
-        return ID_ABSENT;
-    TrackId id = track_id_read(scanner, value);
-    return id.text ? (int64_t)hash_bytes(id.text, (size_t)id.number) : id.number;
-}
-
 /* `id2` wraps the id, as {"local": ID} or {"global": ID}. */
-static int64_t async_id(Scanner *scanner, const Fields *fields) {
+static int64_t wrapped_id(Scanner *scanner, const Fields *fields, bool *global) {
     Value id = *fields_get(fields, FIELD_ID), key;
     const Value *wrapped = fields_get(fields, FIELD_ID2);
     if (!id.type && *wrapped->bytes == '{') {
         Scanner again = {.end = scanner->end};
         const char *at = json_key(&again, wrapped->bytes + 1, true, &key);
-        if (at && key.type)
-            json_value(&again, at, 0, &id);
+        if (at && key.type && json_value(&again, at, 0, &id))
+            *global = text_is(json_text(scanner, &key), "global");
     }
-    Text category = field_text(scanner, fields, FIELD_CATEGORY);
-    return (int64_t)hash_numbers(hash_bytes(category.bytes, category.length),
-                                 (uint64_t)id_read(scanner, &id));
+    return id_read(scanner, &id);
+}
+
+static int64_t id_qualify(int64_t id, Text text) {
+    return (int64_t)hash_numbers(hash_bytes(text.bytes, text.length), (uint64_t)id);
 }
 
 ALWAYS_INLINE void name_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     const Value *name = fields_get(fields, FIELD_NAME);
-    event->name = name->type == VALUE_WORD ? (Text){"", 0} : json_text(scanner, name);
-    if (kind_is_cpu_span(event->kind) && fields->present >> FIELD_SHAPES & 1)
+    event->name = name->type == VALUE_WORD ? TEXT_EMPTY : json_text(scanner, name);
+    if (kind_is_cpu_span(event->kind) && fields_have(fields, FIELD_SHAPES))
         event->detail = field_text(scanner, fields, FIELD_SHAPES);
-    event_hash(event);
     int64_t open;
-    if (UNLIKELY(fields->present >> FIELD_OPEN & 1))
+    if (UNLIKELY(fields_have(fields, FIELD_OPEN)))
         event->open = field_integer(scanner, fields, FIELD_OPEN, &open) && open;
-}
-
-static uint16_t device_checked(int64_t device) {
-    return device >= 0 && device < DEVICE_ABSENT ? (uint16_t)device : 0;
 }
 
 ALWAYS_INLINE void work_arguments_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
@@ -133,6 +60,23 @@ static void work_read(Batch *batch, const Fields *fields, TraceEvent *event) {
     batch->has_counters |= event->kind == KIND_COUNTER_RANGE || event->detail.length;
 }
 
+/* An XLA span with a step number is a step too. The step becomes the batch's next event. */
+static void step_add(Batch *batch, const Fields *fields, const TraceEvent *span) {
+    int64_t number;
+    if (!field_integer(&batch->scanner, fields, FIELD_STEP_NUMBER, &number) || number < 0)
+        return;
+    TraceEvent *step = &batch->events.items[++batch->events.count];
+    *step = event_blank;
+    step->start_ns = span->start_ns;
+    step->duration_ns = span->duration_ns;
+    step->pid = span->pid;
+    step->tid = span->tid;
+    step->correlation = span->correlation;
+    step->kind = KIND_STEP;
+    step->amount = number;
+    event_hash(step);
+}
+
 ALWAYS_INLINE Outcome span_read(Batch *batch, const Fields *fields, TraceEvent *event) {
     Scanner *scanner = &batch->scanner;
     event->kind = category_kind(field_text(scanner, fields, FIELD_CATEGORY));
@@ -145,14 +89,30 @@ ALWAYS_INLINE Outcome span_read(Batch *batch, const Fields *fields, TraceEvent *
     name_read(scanner, fields, event);
     event->correlation = id_read(scanner, fields_get(fields, FIELD_CORRELATION));
     event->external_id = id_read(scanner, fields_get(fields, FIELD_EXTERNAL_ID));
+    if (event->kind == NODE_OPERATOR && fields->present & OPERATOR_DETAILS && !batch->plain)
+        operator_details_read(scanner, fields, event);
+    else if (event->kind == NODE_SCOPE && fields->present & SCOPE_DETAILS)
+        scope_details_read(scanner, fields, event);
+    else if (event->kind == NODE_KERNEL && fields->present & KERNEL_DETAILS)
+        kernel_details_read(scanner, fields, event);
+    else if (event->kind == KIND_SYNC)
+        sync_details_read(scanner, fields, event);
+    event_hash(event);
     if (!kind_is_cpu_span(event->kind))
         work_read(batch, fields, event);
+    if (event->phase != PHASE_COMPLETE)
+        return EVENT_KEPT;
+    batch->last_start_ns = event->start_ns;
+    batch->last_correlation = event->correlation;
+    if (UNLIKELY(fields_have(fields, FIELD_STEP_NUMBER)) && kind_is_cpu_span(event->kind))
+        step_add(batch, fields, event);
     return EVENT_KEPT;
 }
 
 static Outcome end_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
-    const uint32_t merged = 1U << FIELD_EXTERNAL_ID | 1U << FIELD_CORRELATION | 1U << FIELD_SHAPES |
-                            1U << FIELD_DEVICE | 1U << FIELD_STREAM | 1U << FIELD_BYTES;
+    const uint64_t merged = FIELD_BIT(FIELD_EXTERNAL_ID) | FIELD_BIT(FIELD_CORRELATION) |
+                            FIELD_BIT(FIELD_SHAPES) | FIELD_BIT(FIELD_DEVICE) |
+                            FIELD_BIT(FIELD_STREAM) | FIELD_BIT(FIELD_BYTES);
     event->phase = PHASE_END;
     event->kind = NODE_SCOPE;
     name_read(scanner, fields, event);
@@ -179,12 +139,16 @@ static Outcome instant_read(Scanner *scanner, const Fields *fields, TraceEvent *
         event->phase = PHASE_MEMORY;
         bool on_device = field_integer(scanner, fields, FIELD_DEVICE_TYPE, &type) && type;
         event->device = on_device ? MEMORY_DEVICE : MEMORY_HOST;
+        event->has_total =
+            field_integer(scanner, fields, FIELD_TOTAL_ALLOCATED, &event->memory.total_bytes);
+        field_integer(scanner, fields, FIELD_DEVICE_ID, &event->memory.device);
         return field_integer(scanner, fields, FIELD_BYTES, &event->amount) ? EVENT_KEPT : EVENT_BAD;
     } else {
         return EVENT_KEPT;
     }
     event->phase = PHASE_COMPLETE;
     name_read(scanner, fields, event);
+    event_hash(event);
     return EVENT_KEPT;
 }
 
@@ -202,6 +166,11 @@ static Outcome metadata_read(Scanner *scanner, const Fields *fields, TraceEvent 
         return field_integer(scanner, fields, FIELD_NUMBER, &event->amount) ? EVENT_KEPT
                                                                             : EVENT_IGNORED;
     }
+    if (text_is(what, "process_labels")) {
+        event->phase = PHASE_PROCESS_LABELS;
+        event->name = field_text(scanner, fields, FIELD_LABELS);
+        return EVENT_KEPT;
+    }
     event->name = field_text(scanner, fields, FIELD_ARGUMENT_NAME);
     if (text_is(what, "scopetab_warning"))
         return warning_read(scanner, fields, event);
@@ -216,17 +185,28 @@ static Outcome metadata_read(Scanner *scanner, const Fields *fields, TraceEvent 
     return EVENT_KEPT;
 }
 
+/* The old phases S and F pair by name too, and b and e only by category and id. */
+static Outcome async_read(Scanner *scanner, const Fields *fields, char phase, TraceEvent *event) {
+    event->phase = phase == 'b' || phase == 'S' ? PHASE_ASYNC_BEGIN : PHASE_ASYNC_END;
+    event->kind = NODE_ASYNC;
+    name_read(scanner, fields, event);
+    event_hash(event);
+    event->amount = id_qualify(wrapped_id(scanner, fields, &event->global),
+                               field_text(scanner, fields, FIELD_CATEGORY));
+    if (phase == 'S' || phase == 'F')
+        event->amount = id_qualify(event->amount, event->name);
+    return EVENT_KEPT;
+}
+
 static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, TraceEvent *event) {
     switch (phase) {
     case 'E':
         return end_read(scanner, fields, event);
     case 'b':
     case 'e':
-        event->phase = phase == 'b' ? PHASE_ASYNC_BEGIN : PHASE_ASYNC_END;
-        event->kind = NODE_ASYNC;
-        event->amount = async_id(scanner, fields);
-        name_read(scanner, fields, event);
-        return EVENT_KEPT;
+    case 'S':
+    case 'F':
+        return async_read(scanner, fields, phase, event);
     case 'i':
     case 'I':
         event->phase = PHASE_TIME_ONLY;
@@ -241,11 +221,9 @@ static Outcome other_read(Scanner *scanner, const Fields *fields, char phase, Tr
 
 /* Events that make no row may be half of a trace, and all that they tell is how far their thread
  * got. So one PHASE_TIME_ONLY event stands for all of a thread's in the batch. */
-ALWAYS_INLINE Outcome reach_read(Batch *batch, const Fields *fields, TraceEvent *event) {
+ALWAYS_INLINE Outcome reach_read(Batch *batch, const Fields *fields, int64_t time_ns,
+                                 TraceEvent *event) {
     Scanner *scanner = &batch->scanner;
-    int64_t time_ns;
-    if (!value_time(scanner, fields_get(fields, FIELD_START), &time_ns))
-        return EVENT_IGNORED;
     TrackId pid = track_id_read(scanner, fields_get(fields, FIELD_PID));
     TrackId tid = track_id_read(scanner, fields_get(fields, FIELD_TID));
     uint32_t *position = &batch->reaches[(uint64_t)tid.number % BATCH_REACHES];
@@ -256,15 +234,49 @@ ALWAYS_INLINE Outcome reach_read(Batch *batch, const Fields *fields, TraceEvent 
         return EVENT_IGNORED;
     }
     *position = (uint32_t)batch->events.count;
-    *event = (TraceEvent){
-        .start_ns = time_ns, .name = {"", 0}, .pid = pid, .tid = tid, .phase = PHASE_TIME_ONLY};
+    *event = event_blank;
+    event->start_ns = time_ns;
+    event->pid = pid;
+    event->tid = tid;
+    event->phase = PHASE_TIME_ONLY;
     return EVENT_KEPT;
+}
+
+static NOINLINE Outcome flow_read(Scanner *scanner, const Fields *fields, char phase,
+                                  TraceEvent *event) {
+    Text category = field_text(scanner, fields, FIELD_CATEGORY);
+    event->phase = phase == 's' ? PHASE_FLOW_START : PHASE_FLOW_END;
+    event->pid = track_id_read(scanner, fields_get(fields, FIELD_PID));
+    event->tid = track_id_read(scanner, fields_get(fields, FIELD_TID));
+    event->name = field_text(scanner, fields, FIELD_NAME);
+    event->correlation = wrapped_id(scanner, fields, &event->global);
+    event->amount = id_qualify(event->correlation, category);
+    event->indirect = category_flow(category) == FLOW_FROM_RUNTIME;
+    return EVENT_KEPT;
+}
+
+/* Flows, and phases that mean nothing here. The builder drops a flow that only repeats the
+ * correlation of the event before it; most do, so that is done here already, side by side. */
+ALWAYS_INLINE Outcome rowless_read(Batch *batch, const Fields *fields, char phase,
+                                   TraceEvent *event) {
+    Scanner *scanner = &batch->scanner;
+    int64_t time_ns;
+    if (!value_time(scanner, fields_get(fields, FIELD_START), &time_ns))
+        return EVENT_IGNORED;
+    bool repeats = time_ns == batch->last_start_ns && batch->last_correlation != ID_ABSENT &&
+                   id_read(scanner, fields_get(fields, FIELD_ID)) == batch->last_correlation;
+    if (repeats || (phase != 's' && phase != 'f') ||
+        !category_flow(field_text(scanner, fields, FIELD_CATEGORY)))
+        return reach_read(batch, fields, time_ns, event);
+    *event = event_blank;
+    event->start_ns = time_ns;
+    return flow_read(scanner, fields, phase, event);
 }
 
 ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, TraceEvent *event) {
     static const bool wanted[256] = {
-        ['X'] = true, ['B'] = true, ['E'] = true, ['b'] = true, ['e'] = true,
-        ['i'] = true, ['I'] = true, ['C'] = true, ['M'] = true};
+        ['X'] = true, ['B'] = true, ['E'] = true, ['b'] = true, ['e'] = true, ['S'] = true,
+        ['F'] = true, ['i'] = true, ['I'] = true, ['C'] = true, ['M'] = true};
     Scanner *scanner = &batch->scanner;
     const Value *phase_value = fields_get(fields, FIELD_PHASE);
     /* Some writers end their list with {}, to be free of the last comma. */
@@ -276,7 +288,7 @@ ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, TraceEvent 
     if (UNLIKELY(phase_text.length != 1))
         return EVENT_BAD;
     if (!wanted[(uint8_t)phase])
-        return reach_read(batch, fields, event);
+        return rowless_read(batch, fields, phase, event);
     /* A copy is a few vector stores; gcc would clear a compound literal far more slowly. */
     memcpy(event, &event_blank, sizeof event_blank);
     event->pid = track_id_read(scanner, fields_get(fields, FIELD_PID));
@@ -293,6 +305,7 @@ void batch_reset(Batch *batch, const char *end, Sequel sequel) {
     batch->scanner = (Scanner){.end = end, .sequel = sequel};
     batch->repairs = (RepairLog){0};
     batch->events.count = batch->objects = batch->phased = 0;
+    batch->last_correlation = ID_ABSENT;
     batch->began = batch->has_counters = false;
 }
 
@@ -323,13 +336,13 @@ const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth) {
     Fields fields;
     scanner->fault = NULL;
     while (*at == '{') {
-        if (!vec_reserve(&batch->events, batch->events.count + 1)) {
+        if (!vec_reserve(&batch->events, batch->events.count + 2)) {
             scanner->out_of_memory = true;
             break;
         }
         const char *after = fields_read(scanner, &batch->joints, at, outer_depth, &fields);
         if (!after) {
-            batch->began = fields.present >> FIELD_PHASE & 1;
+            batch->began = fields_have(&fields, FIELD_PHASE);
             scanner->repairs = (RepairLog){0};
             break;
         }

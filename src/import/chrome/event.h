@@ -9,10 +9,12 @@ enum { BATCH_REACHES = 16 };
 
 /* The events of one piece of text. Their texts lie in that, or in the scanner's arena. */
 typedef struct Batch {
+    bool plain; /* as in ImportOptions */
     Scanner scanner;
     Joints joints;
     VEC(TraceEvent) events;
-    uint32_t reaches[BATCH_REACHES]; /* by tid, where its PHASE_TIME_ONLY event may be */
+    uint32_t reaches[BATCH_REACHES];         /* by tid, where its PHASE_TIME_ONLY event may be */
+    int64_t last_start_ns, last_correlation; /* of the latest complete event */
     RepairLog repairs;
     uint64_t objects, phased; /* read in all, and those of them that had a phase */
     bool began;               /* the object that could not be read had a phase */

@@ -91,7 +91,7 @@ ALWAYS_INLINE const char *joint_read(Cursor *cursor, const char *at, unsigned *r
 ALWAYS_INLINE const char *field_read(Cursor *cursor, const char *at, Field field, Field name,
                                      unsigned depth) {
     Value *value = &cursor->fields->values[field];
-    cursor->fields->present |= 1U << field;
+    cursor->fields->present |= FIELD_BIT(field);
     if (field == name) {
         bool in_arguments = cursor->name_in_arguments = name == FIELD_ARGUMENT_NAME;
         cursor->name = at = json_blanks(at);
@@ -109,7 +109,7 @@ ALWAYS_INLINE const char *arguments_read(Cursor *cursor, const char *open) {
     while ((at = joint_read(cursor, at, &row, true, &field)) && field != FIELD_CLOSE &&
            (at = field_read(cursor, at, field, FIELD_ARGUMENT_NAME, cursor->depth + 2)))
         ;
-    cursor->fields->present |= 1U << FIELD_ARGS;
+    cursor->fields->present |= FIELD_BIT(FIELD_ARGS);
     cursor->fields->values[FIELD_ARGS] = (Value){.bytes = open, .type = VALUE_NEST};
     return at;
 }
@@ -147,7 +147,7 @@ static NOINLINE const char *sequel_check(Scanner *scanner, const char *next) {
 
 ALWAYS_INLINE bool name_may_be_last(const Fields *fields) {
     const Value *name = &fields->values[FIELD_NAME];
-    return fields->present >> FIELD_NAME & 1 && name->bytes[name->length + 1] != ',';
+    return fields_have(fields, FIELD_NAME) && name->bytes[name->length + 1] != ',';
 }
 
 static const char *event_read(Cursor *cursor, const char *at) {
@@ -218,7 +218,7 @@ static NOINLINE const char *event_mend(Cursor *cursor, const char *event) {
     const char *fault = scanner->fault, *fault_at = scanner->fault_at;
     Mending mending = {
         {.scanner = {.end = scanner->end, .sequel = scanner->sequel}}, event, 0, false};
-    uint32_t present = cursor->fields->present;
+    uint64_t present = cursor->fields->present;
     const char *after = name_mend(cursor, &mending);
     arena_free(&mending.ahead.scanner.arena);
     scanner->out_of_memory |= mending.ahead.scanner.out_of_memory;

@@ -5,13 +5,17 @@
 #include "import/chrome/keys.h"
 
 typedef struct Fields {
-    uint32_t present; /* a bit for each field */
+    uint64_t present; /* FIELD_BIT of each */
     Value values[FIELDS];
 } Fields;
 
+ALWAYS_INLINE bool fields_have(const Fields *fields, Field field) {
+    return fields->present >> field & 1;
+}
+
 static inline const Value *fields_get(const Fields *fields, Field field) {
     static const Value absent = {.bytes = ""};
-    return fields->present >> field & 1 ? &fields->values[field] : &absent;
+    return fields_have(fields, field) ? &fields->values[field] : &absent;
 }
 
 /* A joint is the text between one value and the next, such as `, "dur": `. A writer repeats a few

@@ -33,6 +33,27 @@ static const Key argument_keys[] = {
     {"message", FIELD_MESSAGE},
     {"still open", FIELD_OPEN},
     {"counters of this call path", FIELD_COUNTER_SUMS},
+    {"labels", FIELD_LABELS},
+    /* PyTorch. */
+    {"input type", FIELD_INPUT_TYPES},
+    {"concrete inputs", FIELD_INPUT_VALUES},
+    {"sequence number", FIELD_SEQUENCE},
+    {"fwd thread id", FIELD_FORWARD_THREAD},
+    {"cuda_sync_kind", FIELD_SYNC_KIND},
+    {"wait_on_stream", FIELD_WAIT_STREAM},
+    {"wait_on_cuda_event_record_corr_id", FIELD_WAIT_CORRELATION},
+    {"total allocated", FIELD_TOTAL_ALLOCATED},
+    {"device id", FIELD_DEVICE_ID},
+    /* XLA. */
+    {"correlation_id", FIELD_XLA_CORRELATION},
+    {"step_num", FIELD_STEP_NUMBER},
+    {"memcpy_details", FIELD_COPY_DETAILS},
+    {"memset_details", FIELD_COPY_DETAILS},
+    /* ONNX Runtime. */
+    {"parent_name", FIELD_OWNER_NAME},
+    {"grid_x", FIELD_GRID_X},
+    {"op_name", FIELD_OPERATOR_TYPE},
+    {"input_type_shape", FIELD_TYPED_SHAPES},
 };
 
 static const Key *event_key_find(Text text) {

@@ -29,10 +29,29 @@ typedef enum Field {
     FIELD_MESSAGE,
     FIELD_OPEN,
     FIELD_COUNTER_SUMS,
+    FIELD_LABELS,
+    FIELD_INPUT_TYPES,
+    FIELD_INPUT_VALUES,
+    FIELD_SEQUENCE,
+    FIELD_FORWARD_THREAD,
+    FIELD_SYNC_KIND,
+    FIELD_WAIT_STREAM,
+    FIELD_WAIT_CORRELATION,
+    FIELD_TOTAL_ALLOCATED,
+    FIELD_DEVICE_ID,
+    FIELD_XLA_CORRELATION,
+    FIELD_STEP_NUMBER,
+    FIELD_COPY_DETAILS,
+    FIELD_OWNER_NAME,
+    FIELD_GRID_X,
+    FIELD_OPERATOR_TYPE,
+    FIELD_TYPED_SHAPES,
     FIELD_OTHER,
     FIELDS,
     FIELD_CLOSE = FIELDS, /* no field: the object ends */
 } Field;
+
+#define FIELD_BIT(field) (UINT64_C(1) << (field))
 
 Field key_field(Text text, bool in_arguments);
 /* Whether the trace format defines it for an event. */

@@ -7,6 +7,7 @@
 #include "import/chrome/document.h"
 #include "import/chrome/inputs.h"
 #include "import/io/pipeline.h"
+#include "import/writers/writers.h"
 
 enum { GUESSES = 16 };
 
@@ -21,7 +22,7 @@ typedef struct Block {
 typedef struct Reader {
     ByteSource *source;
     size_t block_bytes;
-    bool out_of_memory;
+    bool plain, out_of_memory;
     Document document;
     Block *blocks[PIPELINE_SLOTS(PIPELINE_THREADS_MAX)];
 } Reader;
@@ -38,6 +39,7 @@ static bool block_fetch(void *context, unsigned slot) {
     size_t got = source_read(reader->source, block->text, reader->block_bytes);
     memset(block->text + got, 0, JSON_PADDING);
     block->end = block->text + got;
+    block->batch.plain = reader->plain;
     return got;
 }
 
@@ -112,12 +114,13 @@ static Profile *chrome_read(ByteSource *source, const ReadOptions *options, Cont
         reader->block_bytes = options->block_bytes;
         reader->document.trace = trace;
         reader->document.error = error;
+        reader->document.batch.plain = reader->plain = options->plain;
         ok = reader_parse(reader, options->threads, error);
         *content = reader->document.content;
     }
     if (reader)
         reader_free(reader);
-    Profile *profile = ok ? trace_fold(trace) : NULL;
+    Profile *profile = ok && writers_apply(trace) ? trace_fold(trace) : NULL;
     if (ok && !profile)
         error_format(error, "out of memory");
     trace_free(trace);

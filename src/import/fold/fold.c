@@ -1,7 +1,7 @@
 /* The order of a fold's stages, and the processes, threads and sessions that it makes. */
 
 #include "import/fold/folding.h"
-#include "import/fold/pairs.h"
+
 #include "model/intervals.h"
 
 static const Interval no_interval = {INT64_MAX, INT64_MIN};
@@ -120,6 +120,8 @@ static bool async_fold(Folding *folding, const Record *record) {
                    .kind = NODE_ASYNC};
     SpanEvent call = {record->start_ns, record->duration_ns, 0, paths_find(&folding->paths, key),
                       record->open ? SPAN_OPEN : 0};
+    if (record->nested && !folding->rules->totals_count_recursion)
+        call.flags |= SPAN_NESTED;
     return call.node != NODE_NONE && fold_call(folding, call);
 }
 
@@ -143,7 +145,7 @@ static bool records_fold(Folding *folding, Interval *wall) {
                           (Interval){record->start_ns, record->start_ns + record->duration_ns});
         else if (kind == KIND_STEP)
             ok = ok && step_fold(folding, record);
-        else
+        else if (kind != KIND_SKIPPED)
             interval_widen(wall, record->start_ns, record->duration_ns);
         if (kind == NODE_ASYNC)
             ok = ok && async_fold(folding, record);
@@ -173,10 +175,8 @@ static bool stages_run(Folding *folding) {
     Trace *trace = folding->trace;
     Profile *profile = folding->profile;
     Interval wall = no_interval;
-    if (!pairs_match(trace))
-        return false;
-    index_free(&trace->type_index);
-    if (!threads_add(folding) || !work_prepare(folding) || !memory_prepare(folding))
+    if (!trace_settle(trace) || !threads_add(folding) || !work_prepare(folding) ||
+        !memory_prepare(folding))
         return false;
     for (uint32_t i = 0; i < trace->tracks.count; i++)
         if (!track_fold(folding, i, &wall))

@@ -52,8 +52,6 @@ NodeId fold_root(Folding *folding, uint32_t position);
 
 /* nest.c: one thread's spans and allocations. */
 bool nest_track(Folding *folding, uint32_t position);
-/* Into the order in which they nest. */
-bool spans_sort(Span *spans, size_t count);
 
 /* redispatch.c: sets the two flags of that name, in sorted spans. */
 bool redispatches_flag(const Trace *trace, Span *spans, size_t count);
@@ -95,7 +93,11 @@ ALWAYS_INLINE bool fold_call(Folding *folding, SpanEvent call) {
     Node *node = &profile->nodes.items[call.node];
     node->open_calls += !!(call.flags & SPAN_OPEN);
     bool ok = true;
-    if (UNLIKELY(call.flags & SPAN_REDISPATCHED)) {
+    if (UNLIKELY(call.flags & SPAN_NESTED)) {
+        int64_t total_ns = node->total_ns;
+        ok = paths_add_call(&folding->paths, call.node, call.duration_ns, 0);
+        node->total_ns = total_ns;
+    } else if (UNLIKELY(call.flags & SPAN_REDISPATCHED)) {
         /* It is part of its parent's call, so no sample for the statistics. */
         node->calls++;
         node->redispatched++;

@@ -2,6 +2,7 @@
 #include "model/memory.h"
 #include "import/fold/folding.h"
 #include "import/fold/sort.h"
+#include "model/measure.h"
 
 static bool allocation_before(const Allocation *a, const Allocation *b) {
     return a->time_ns < b->time_ns;
@@ -33,6 +34,19 @@ static bool levels_build(Folding *folding, const Allocations *all) {
     return true;
 }
 
+/* A figure of a whole process goes on its first root. Its devices' peaks add up. */
+static bool allocator_peaks_keep(Folding *folding) {
+    Profile *profile = folding->profile;
+    VEC_EACH (peak, &folding->trace->allocator_peaks) {
+        uint32_t thread = folding->trace->processes.items[peak->process].first_thread;
+        if (!profile_add_measure(profile, profile->threads.items[thread].root,
+                                 &measure_total_allocated_peak[peak->space],
+                                 max_i64(peak->bytes, 0)))
+            return false;
+    }
+    return true;
+}
+
 bool memory_prepare(Folding *folding) {
     Allocations all = {0};
     bool ok = true;
@@ -48,7 +62,7 @@ bool memory_prepare(Folding *folding) {
         ok = !folding->rules->memory_by_time || levels_build(folding, &all);
     }
     vec_free(&all);
-    return ok;
+    return ok && allocator_peaks_keep(folding);
 }
 
 /* The first record after the time or, with `inclusive`, at it. */

@@ -78,16 +78,28 @@ static bool memory_leave(Nest *nest, Frame *frame) {
     return peaks_keep(nest, frame);
 }
 
-/* Pops the top frame, to make way for something that happens at `time_ns`. */
-ALWAYS_INLINE bool frame_leave(Nest *nest, int64_t time_ns) {
+/* PyTorch opens and closes an annotation from inside Python functions of its own, such as
+ * profiler.py's step() and record_function's __enter__. So those frames straddle the annotation's
+ * ends in every healthy trace, and that deserves no warning. */
+static bool overlap_is_expected(const Nest *nest, const Span *outlasted, const Span *next) {
+    const EventType *a = &nest->types[outlasted->type], *b = &nest->types[next->type];
+    const EventType *other = a->kind == NODE_PYTHON ? b : a;
+    return (a->kind == NODE_PYTHON || b->kind == NODE_PYTHON) &&
+           (other->kind == NODE_ANNOTATION || other->step != STEP_NONE);
+}
+
+/* Pops the top frame to make way for the span `next` or, given NULL, because it has ended. */
+ALWAYS_INLINE bool frame_leave(Nest *nest, const Span *next) {
     Folding *folding = nest->folding;
     Frame *frame = &nest->frames.items[--nest->frames.count], *parent = frame - 1;
     const Span *span = frame->span;
     int64_t own_ns = span->duration_ns;
-    if (UNLIKELY(time_ns < frame->end_ns)) {
-        anomaly_add(&folding->overlaps, nest->track, span->start_ns, nest->types[span->type].name);
+    if (next && UNLIKELY(next->start_ns < frame->end_ns)) {
+        if (!overlap_is_expected(nest, span, next))
+            anomaly_add(&folding->overlaps, nest->track, span->start_ns,
+                        nest->types[span->type].name);
         if (!nest->rules->overlaps_count_whole)
-            own_ns = span_own_end_ns(frame->end_ns, time_ns) - span->start_ns;
+            own_ns = span_own_end_ns(frame->end_ns, next->start_ns) - span->start_ns;
     }
     if (nest->has_memory && !memory_leave(nest, frame))
         return false;
@@ -131,7 +143,8 @@ ALWAYS_INLINE void owner_enter(Nest *nest, Frame *frame, const EventType *type) 
     NodeId owner = loses_work ? nest->frames.items[0].node : frame->node;
     if (!only_operators || type->kind == NODE_OPERATOR)
         frame->owner = owner;
-    owner_offer(&nest->folding->by_external_id, span, owner);
+    if (!span->correlated)
+        owner_offer(&nest->folding->by_external_id, span, owner);
 }
 
 static bool step_keep(Nest *nest, const Span *span, int64_t number) {
@@ -141,25 +154,29 @@ static bool step_keep(Nest *nest, const Span *span, int64_t number) {
                                                           profile->threads.items[thread].process});
 }
 
-/* A redispatch is part of its parent's call, so it has the shapes of that call. */
+/* A redispatch is part of its parent's call, so it has the inputs of that call. */
 static NodeId redispatch_node(Nest *nest, NodeKey key) {
     if (nest->rules->absorbs_only_child)
         return key.parent;
-    key.shapes = nest->folding->profile->nodes.items[key.parent].key.shapes;
+    const NodeKey *call = &nest->folding->profile->nodes.items[key.parent].key;
+    key.shapes = call->shapes;
+    key.arguments = call->arguments;
     return paths_find(&nest->folding->paths, key);
 }
 
 ALWAYS_INLINE bool span_enter(Nest *nest, const Span *span) {
     Folding *folding = nest->folding;
     while (nest->frames.count > 1 && !span_nests_in(span_interval(span), frame_top(nest)->end_ns))
-        if (!frame_leave(nest, span->start_ns))
+        if (!frame_leave(nest, span))
             return false;
     if (!vec_reserve(&nest->frames, nest->frames.count + 1))
         return false;
     Frame *frame = &nest->frames.items[nest->frames.count++], *parent = frame - 1;
     const EventType *type = &nest->types[span->type];
-    NodeKey key = {parent->node, type->name, type->shapes,
-                   .kind = type->kind == KIND_OUT_OF_MEMORY ? NODE_MARK : type->kind};
+    NodeKey key = {
+        parent->node,           type->name,
+        type->shapes,           .kind = type->kind == KIND_OUT_OF_MEMORY ? NODE_MARK : type->kind,
+        .origin = type->origin, .arguments = type->arguments};
     *frame = (Frame){.span = span,
                      .end_ns = span->start_ns + span->duration_ns,
                      .node = UNLIKELY(span->redispatch)
@@ -181,7 +198,7 @@ ALWAYS_INLINE bool span_enter(Nest *nest, const Span *span) {
 /* Pops the frames whose spans have ended by `time_ns`. */
 static bool frames_leave_by(Nest *nest, int64_t time_ns) {
     while (nest->frames.count > 1 && frame_top(nest)->end_ns <= time_ns)
-        if (!frame_leave(nest, time_ns))
+        if (!frame_leave(nest, NULL))
             return false;
     return true;
 }

@@ -65,8 +65,9 @@ static bool span_amend(Trace *trace, Span *span, const EndArguments *arguments) 
     span->link = link ? link : span->link;
     if (arguments->shapes == INDEX_NONE)
         return true;
-    uint32_t shaped = type_with(trace, type.written_name,
-                                trace->types.items[arguments->shapes].written_shapes, type.kind);
+    uint32_t shaped =
+        type_with(trace, type.written_name, trace->types.items[arguments->shapes].written_shapes,
+                  type.written_arguments, type.kind);
     span->type = shaped;
     return shaped != INDEX_NONE;
 }
@@ -166,13 +167,17 @@ static bool track_match(Pairing *pairing, uint32_t position) {
     return ok;
 }
 
-static bool async_close(Pairing *pairing, AsyncEdge begin, const AsyncEdge *end) {
+/* Closes open[at], the innermost of `at + 1` begins of one id that are around it. */
+static bool async_close(Pairing *pairing, const AsyncEdge *open, size_t at, const AsyncEdge *end) {
+    AsyncEdge begin = open[at];
     Trace *trace = pairing->trace;
     int64_t end_ns = end ? end->time_ns : trace->tracks.items[begin.track].latest_ns;
     Record record = {.start_ns = begin.time_ns,
                      .type = begin.type,
                      .track = begin.track,
                      .open = !end || begin.open};
+    for (size_t up = 1; up <= min_u64(at, NAME_SEARCH_DEPTH) && !record.nested; up++)
+        record.nested = open[at - up].type == begin.type;
     record.duration_ns = pair_length(pairing, begin.track, begin.type, begin.time_ns, end_ns, !end);
     return vec_push(&trace->records, record);
 }
@@ -183,9 +188,9 @@ static bool async_end(Pairing *pairing, AsyncEdge *open, size_t depth, const Asy
     while (at && depth - at < NAME_SEARCH_DEPTH && open[at].type != end->type)
         at--;
     at = open[at].type == end->type ? at : depth - 1;
-    AsyncEdge begin = open[at];
+    bool ok = async_close(pairing, open, at, end);
     memmove(open + at, open + at + 1, (depth - 1 - at) * sizeof *open);
-    return async_close(pairing, begin, end);
+    return ok;
 }
 
 static bool async_match(Pairing *pairing) {
@@ -203,7 +208,7 @@ static bool async_match(Pairing *pairing) {
             anomaly_add(&pairing->no_begin, edge.track, edge.time_ns,
                         trace->types.items[edge.type].name);
         while (ok && depth && (i + 1 == count || edges[i + 1].key != edge.key))
-            ok = async_close(pairing, edges[--depth], NULL);
+            ok = async_close(pairing, edges, --depth, NULL);
     }
     vec_free(&trace->async_edges);
     return ok;

@@ -2,6 +2,8 @@
 #include "import/fold/trace.h"
 
 #include "base/hash.h"
+#include "import/fold/modules.h"
+#include "import/fold/pairs.h"
 #include "import/fold/types.h"
 
 /* Ids below this are their own links; others are numbered as they come. */
@@ -27,6 +29,15 @@ static NOINLINE bool large_link(Trace *trace, int64_t id, Link *link) {
 ALWAYS_INLINE bool link_find(Trace *trace, int64_t id, Link *link) {
     *link = id == ID_ABSENT ? LINK_NONE : LINK_ZERO + (Link)id;
     return LIKELY((uint64_t)id < SMALL_IDS || id == ID_ABSENT) || large_link(trace, id, link);
+}
+
+bool trace_link(Trace *trace, int64_t id, Link *link) {
+    return link_find(trace, id, link);
+}
+
+Link trace_new_link(Trace *trace) {
+    Link link = LINK_ZERO + SMALL_IDS + (Link)trace->large_ids.count;
+    return vec_push(&trace->large_ids, ID_ABSENT) ? link : LINK_NONE;
 }
 
 ALWAYS_INLINE bool track_id_intern(Trace *trace, TrackId id, TrackKey *key) {
@@ -55,6 +66,7 @@ static uint32_t process_find(Trace *trace, TrackKey pid) {
                             .name = pid.text == NAME_NONE ? NAME_EMPTY : pid.text,
                             .host = NAME_EMPTY,
                             .rank = RANK_NONE,
+                            .launcher = UINT32_MAX,
                             .in_profile = UINT32_MAX,
                             .first_thread = UINT32_MAX};
     return vec_push(&trace->processes, process) && index_add(&trace->process_index, hash, position)
@@ -99,6 +111,20 @@ ALWAYS_INLINE Track *track_of(Trace *trace, const TraceEvent *event) {
     return &trace->tracks.items[position];
 }
 
+/* These two are for the record that is stored next. */
+static bool wait_add(Trace *trace, const TraceEvent *event) {
+    Wait wait = {(uint32_t)trace->records.count, event->wait.event_stream,
+                 .kind = event->wait.kind};
+    return link_find(trace, event->wait.recorded_correlation, &wait.recorded) &&
+           vec_push(&trace->waits, wait);
+}
+
+static bool named_owner_add(Trace *trace, Text name) {
+    NamedOwner owner = {(uint32_t)trace->records.count,
+                        names_intern(&trace->profile->names, name.bytes, name.length)};
+    return owner.name != NAME_NONE && vec_push(&trace->named_owners, owner);
+}
+
 static bool record_add(Trace *trace, const TraceEvent *event, uint32_t type) {
     Record record = {.start_ns = event->start_ns,
                      .duration_ns = event->duration_ns,
@@ -107,7 +133,11 @@ static bool record_add(Trace *trace, const TraceEvent *event, uint32_t type) {
                      .track = trace->last_track,
                      .stream = event->stream,
                      .device = event->device,
-                     .has_sums = event->has_sums};
+                     .has_sums = event->has_sums,
+                     .pageable = event->pageable};
+    if ((event->has_wait && trace->keep_events && !wait_add(trace, event)) ||
+        (event->arguments.length && !named_owner_add(trace, event->arguments)))
+        return false;
     return link_find(trace, event->correlation, &record.correlation) &&
            link_find(trace, event->external_id, &record.external_id) &&
            vec_push(&trace->records, record);
@@ -117,6 +147,21 @@ static bool edge_add(Track *track, const TraceEvent *event, EdgeType type, size_
     Text name = event->name;
     uint32_t hash = name.length ? (uint32_t)hash_bytes(name.bytes, name.length) >> 3 | 1U << 29 : 0;
     return vec_push(&track->edges, (Edge){event->start_ns, (uint32_t)position, hash, type});
+}
+
+ALWAYS_INLINE bool span_store(Trace *trace, Track *track, const TraceEvent *event, uint32_t type) {
+    uint32_t position = (uint32_t)track->spans.count;
+    Span span = {event->start_ns, event->duration_ns, .type = type, .correlated = event->correlated,
+                 .open = event->open};
+    bool by_correlation = event->kind == NODE_API || event->correlated;
+    if (!link_find(trace, by_correlation ? event->correlation : event->external_id, &span.link) ||
+        !vec_push(&track->spans, span))
+        return false;
+    if (event->has_sequence)
+        return vec_push(&track->autograd_calls, (AutogradCall){position, event->autograd.sequence,
+                                                               event->autograd.forward_thread});
+    return LIKELY(!event->amount) ||
+           vec_push(&track->copies, (CopyDetails){event->amount, position, event->pageable});
 }
 
 ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const TraceEvent *event) {
@@ -130,12 +175,9 @@ ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const TraceEvent *event)
                  (kind == KIND_OUT_OF_MEMORY && !trace->rules->out_of_memory_is_span))) {
         /* Only a begin is kept, so that its end does not close another span. */
     } else if (kind <= NODE_MARK || kind == KIND_OUT_OF_MEMORY) {
-        Link link;
         edge = EDGE_SPAN;
         position = track->spans.count;
-        if (!link_find(trace, kind == NODE_API ? event->correlation : event->external_id, &link) ||
-            !vec_push(&track->spans,
-                      (Span){event->start_ns, event->duration_ns, link, type, event->open, 0, 0}))
+        if (!span_store(trace, track, event, type))
             return false;
     } else {
         edge = EDGE_RECORD;
@@ -143,15 +185,23 @@ ALWAYS_INLINE bool span_add(Trace *trace, Track *track, const TraceEvent *event)
         if (!record_add(trace, event, type))
             return false;
     }
-    return event->phase == PHASE_COMPLETE || edge_add(track, event, edge, position);
+    if (UNLIKELY(event->phase != PHASE_COMPLETE))
+        return edge_add(track, event, edge, position);
+    trace->has_time_zero |= !event->start_ns;
+    if (kind != NODE_MARK && kind != KIND_OUT_OF_MEMORY) {
+        trace->last_start_ns = event->start_ns;
+        trace->last_correlation = event->correlation;
+    }
+    return true;
 }
 
 static bool end_add(Trace *trace, Track *track, const TraceEvent *event) {
     if (!event->has_arguments)
         return edge_add(track, event, EDGE_END, 0);
     EndArguments arguments = {event->amount, .shapes = INDEX_NONE, event->stream, event->device};
-    if (event->detail.length && (arguments.shapes = type_with(trace, (Text){"", 0}, event->detail,
-                                                              NODE_SCOPE)) == INDEX_NONE)
+    if (event->detail.length &&
+        (arguments.shapes = type_with(trace, TEXT_EMPTY, event->detail, TEXT_EMPTY, NODE_SCOPE)) ==
+            INDEX_NONE)
         return false;
     return link_find(trace, event->correlation, &arguments.correlation) &&
            link_find(trace, event->external_id, &arguments.external_id) &&
@@ -165,8 +215,44 @@ static bool async_add(Trace *trace, Track *track, const TraceEvent *event) {
     track->has_async |= !is_end;
     return type != INDEX_NONE &&
            vec_push(&trace->async_edges,
-                    (AsyncEdge){hash_numbers((uint64_t)event->amount, track->process),
+                    (AsyncEdge){hash_numbers((uint64_t)event->amount,
+                                             event->global ? UINT64_MAX : track->process),
                                 event->start_ns, trace->last_track, type, is_end, event->open});
+}
+
+/* Kineto follows each launch and each kernel with a flow whose id is its correlation, which tells
+ * nothing new. */
+static bool flow_add(Trace *trace, const TraceEvent *event) {
+    if (event->start_ns == trace->last_start_ns && event->correlation == trace->last_correlation &&
+        event->correlation != ID_ABSENT)
+        return true;
+    return vec_push(&trace->flows, (Flow){event->start_ns, event->amount, trace->last_track,
+                                          flow_name(event->name), event->phase == PHASE_FLOW_END,
+                                          event->indirect});
+}
+
+static bool allocator_peak_raise(Trace *trace, uint32_t process, const TraceEvent *event) {
+    /* Before a free, the allocator held more than the record says. */
+    int64_t freed_bytes = event->amount < 0 ? -max_i64(event->amount, -INT64_MAX) : 0;
+    AllocatorPeak peak = {add_i64(event->memory.total_bytes, freed_bytes), event->memory.device,
+                          process, event->device};
+    uint64_t hash = hash_numbers((uint64_t)process << 8 | peak.space, (uint64_t)peak.device);
+    INDEX_EACH (position, &trace->peak_index, hash) {
+        AllocatorPeak *known = &trace->allocator_peaks.items[position];
+        if (known->process == process && known->space == peak.space &&
+            known->device == peak.device) {
+            known->bytes = max_i64(known->bytes, peak.bytes);
+            return true;
+        }
+    }
+    return vec_push(&trace->allocator_peaks, peak) &&
+           index_add(&trace->peak_index, hash, (uint32_t)trace->allocator_peaks.count - 1);
+}
+
+static bool allocation_add(Trace *trace, Track *track, const TraceEvent *event) {
+    return vec_push(&track->allocations, (Allocation){event->start_ns, event->amount,
+                                                      trace->last_track, event->device}) &&
+           (!event->has_total || allocator_peak_raise(trace, track->process, event));
 }
 
 /* A trace that scopetab exported has its profile's warnings. A profile has some dozens of kinds at
@@ -193,6 +279,8 @@ static bool metadata_add(Trace *trace, Track *track, const TraceEvent *event) {
     NameId name = names_intern(&trace->profile->names, event->name.bytes, event->name.length);
     if (event->phase == PHASE_HOST_NAME)
         process->host = name;
+    else if (event->phase == PHASE_PROCESS_LABELS)
+        process->labels = name;
     else if (name != NAME_EMPTY)
         *(event->phase == PHASE_THREAD_NAME ? &track->name : &process->name) = name;
     return name != NAME_NONE;
@@ -212,8 +300,10 @@ ALWAYS_INLINE bool event_add(Trace *trace, const TraceEvent *event) {
     case PHASE_END:
         return end_add(trace, track, event);
     case PHASE_MEMORY:
-        return vec_push(&track->allocations, (Allocation){event->start_ns, event->amount,
-                                                          trace->last_track, event->device});
+        return allocation_add(trace, track, event);
+    case PHASE_FLOW_START:
+    case PHASE_FLOW_END:
+        return flow_add(trace, event);
     case PHASE_TIME_ONLY:
         return true;
     default:
@@ -233,6 +323,7 @@ Trace *trace_new(bool pytorch_rules, bool keep_events) {
     *trace = (Trace){.profile = profile,
                      .rules = profile_rules(profile),
                      .keep_events = keep_events,
+                     .last_correlation = ID_ABSENT,
                      .rank = RANK_NONE};
     return trace;
 }
@@ -248,6 +339,12 @@ bool trace_add(Trace *trace, const TraceEvent *events, size_t count) {
     return true;
 }
 
+bool trace_settle(Trace *trace) {
+    bool ok = pairs_match(trace);
+    index_free(&trace->type_index);
+    return ok && modules_assign(trace);
+}
+
 void trace_free(Trace *trace) {
     if (!trace)
         return;
@@ -255,6 +352,8 @@ void trace_free(Trace *trace) {
         vec_free(&track->spans);
         vec_free(&track->edges);
         vec_free(&track->allocations);
+        vec_free(&track->autograd_calls);
+        vec_free(&track->copies);
     }
     vec_free(&trace->types);
     vec_free(&trace->processes);
@@ -264,8 +363,14 @@ void trace_free(Trace *trace) {
     vec_free(&trace->counter_sums);
     vec_free(&trace->async_edges);
     vec_free(&trace->end_arguments);
+    vec_free(&trace->named_owners);
+    vec_free(&trace->waits);
+    vec_free(&trace->flows);
+    vec_free(&trace->allocator_peaks);
     vec_free(&trace->large_ids);
     index_free(&trace->type_index);
+    index_free(&trace->variant_index);
+    index_free(&trace->peak_index);
     index_free(&trace->process_index);
     index_free(&trace->track_index);
     index_free(&trace->large_id_index);

@@ -2,6 +2,7 @@
  *
  *     Trace *trace = trace_new(pytorch_rules, keep_events);
  *     trace_add(trace, events, count);          any number of times, with events in any order
+ *     writers_apply(trace);                     see import/writers/writers.h
  *     Profile *profile = trace_fold(trace);     nests the spans and gives device work to them
  *     trace_free(trace);
  *
@@ -15,14 +16,18 @@
 
 #define STEP_NONE (-1)
 
-/* What all events of one name, kind and shapes share. */
+#define MODULE_FRAME_PREFIX "nn.Module: "
+
+/* What all events of one name, kind and inputs share. */
 typedef struct EventType {
-    Text written_name, written_shapes; /* as the importer gave them */
-    NameId name, shapes;               /* as rows show them */
-    int64_t step;                      /* the N of ProfilerStep#N, or STEP_NONE */
-    uint8_t kind;                      /* as in TraceEvent */
-    bool removed;                      /* the rules leave it out */
-    bool launches;                     /* an API call that starts one kernel */
+    Text written_name, written_shapes, written_arguments; /* as the importer gave them */
+    NameId name, shapes, arguments, origin;               /* as in NodeKey */
+    int64_t step;    /* the N of ProfilerStep#N, or STEP_NONE */
+    uint32_t varies; /* the type that type_variant made this from, or INDEX_NONE */
+    uint8_t kind;    /* as in TraceEvent */
+    bool is_module;  /* the frame of an nn.Module */
+    bool removed;    /* the rules leave it out */
+    bool launches;   /* an API call that starts one kernel */
 } EventType;
 
 /* A correlation or an external id, renumbered to fit 32 bits. Equal ids have equal links. */
@@ -34,7 +39,8 @@ typedef uint32_t Link;
 typedef struct Span {
     int64_t start_ns, duration_ns;
     Link link;                 /* an API call's correlation; any other span's external id */
-    uint32_t type : 29;        /* a position in Trace.types */
+    uint32_t type : 28;        /* a position in Trace.types */
+    uint32_t correlated : 1;   /* its link is a correlation, though it may be no API call */
     uint32_t open : 1;         /* it had no end */
     uint32_t redispatch : 1;   /* the only child of a span of its name: see redispatch.c */
     uint32_t redispatches : 1; /* the parent of such a child */
@@ -47,8 +53,51 @@ typedef struct Record {
     Link correlation, external_id;
     uint32_t type, track, stream;
     uint16_t device;
-    bool open, has_sums;
+    bool open : 1, has_sums : 1, pageable : 1;
+    bool nested : 1; /* an async span inside another of its name and id */
+    /* For work that covers other work on its track: see writers/nested_work.c. */
+    bool may_cover : 1, figures_only : 1, timeline_only : 1;
 } Record;
+
+/* The next four hold what few spans and records have, by their position. */
+typedef struct AutogradCall {
+    uint32_t span, sequence, forward_thread;
+} AutogradCall;
+
+typedef struct CopyDetails {
+    int64_t bytes;
+    uint32_t span;
+    bool pageable;
+} CopyDetails;
+
+typedef struct NamedOwner {
+    uint32_t record;
+    NameId name;
+} NamedOwner;
+
+typedef struct Wait {
+    uint32_t record, event_stream;
+    Link recorded;
+    uint16_t kind; /* a WaitKind */
+} Wait;
+
+/* The start or the end of an arrow. */
+typedef struct Flow {
+    int64_t time_ns, id;
+    uint32_t track;
+    uint32_t name : 30; /* from flow_name */
+    uint32_t is_end : 1, indirect : 1;
+} Flow;
+
+static inline uint32_t flow_name(Text name) {
+    return (uint32_t)hash_bytes(name.bytes, name.length) >> 2;
+}
+
+/* The most that one allocator has held, as its own running total says. */
+typedef struct AllocatorPeak {
+    int64_t bytes, device;
+    uint32_t process, space;
+} AllocatorPeak;
 
 /* One counter's value in a counter range. A range's last has the metric NAME_NONE. */
 typedef struct CounterSample {
@@ -99,8 +148,10 @@ typedef struct TrackKey {
  * one of its tracks becomes a thread. */
 typedef struct TraceProcess {
     TrackKey pid;
-    NameId name, host;
+    NameId name, labels, host;
     int32_t rank;
+    NameId rank_label; /* what the processes of one rank share in a joined trace, or NAME_EMPTY */
+    uint32_t launcher; /* of a device, the process that uses it; UINT32_MAX if unknown */
     uint32_t in_profile, first_thread; /* positions in the profile; UINT32_MAX until then */
 } TraceProcess;
 
@@ -115,6 +166,8 @@ typedef struct Track {
     VEC(Span) spans;
     VEC(Edge) edges;
     VEC(Allocation) allocations;
+    VEC(AutogradCall) autograd_calls;
+    VEC(CopyDetails) copies;
 } Track;
 
 typedef struct Trace Trace;
@@ -127,8 +180,8 @@ struct Trace {
     /* The importer may set these. The first two apply to processes that give none of their own. */
     int32_t rank;
     NameId host;
-    /* Sets type->shapes from the written text, once for each type. If this is NULL, the text must
-     * be spelled as Python prints lists already: "[[2, 3], []]". */
+    /* Sets a type's shapes and arguments from the written texts, once for each type. If this is
+     * NULL, they must be spelled as in a NodeKey already. */
     bool (*spell_inputs)(Trace *trace, EventType *type);
     VEC(CounterSample) counter_samples;
     VEC(CounterValue) counter_sums; /* a kernel's last has the metric NAME_NONE */
@@ -139,10 +192,17 @@ struct Trace {
     VEC(Record) records;
     VEC(AsyncEdge) async_edges;
     VEC(EndArguments) end_arguments;
+    VEC(NamedOwner) named_owners;
+    VEC(Wait) waits;
+    VEC(Flow) flows;
+    VEC(AllocatorPeak) allocator_peaks;
+    bool has_modules, has_time_zero;
+    bool is_own_export; /* scopetab wrote it */
 
     VEC(int64_t) large_ids; /* the ids that are too large to be their own links */
-    Index type_index, process_index, track_index, large_id_index;
-    uint32_t last_track; /* of the latest event */
+    Index type_index, variant_index, peak_index, process_index, track_index, large_id_index;
+    uint32_t last_track;                     /* of the latest event */
+    int64_t last_start_ns, last_correlation; /* of the latest complete event */
     Arena arena;
 };
 
@@ -152,6 +212,16 @@ bool trace_add(Trace *trace, const TraceEvent *events, size_t count);
 Profile *trace_fold(Trace *trace);
 /* Takes NULL too. */
 void trace_free(Trace *trace);
+
+/* The rest is for import/writers. */
+
+/* Pairs begins with ends, and finds modules. A second call does nothing. */
+bool trace_settle(Trace *trace);
+bool trace_link(Trace *trace, int64_t id, Link *link);
+/* A link that nothing has yet, or LINK_NONE when memory runs out. */
+Link trace_new_link(Trace *trace);
+/* Into the order in which they nest. */
+bool spans_sort(Span *spans, size_t count);
 
 static inline int32_t rank_checked(int64_t rank) {
     return rank >= 0 && rank <= INT32_MAX ? (int32_t)rank : RANK_NONE;

@@ -6,7 +6,7 @@
 #include "import/fold/trace.h"
 
 /* For type_find. */
-uint32_t type_add(Trace *trace, const TraceEvent *event, Text shapes);
+uint32_t type_add(Trace *trace, const TraceEvent *event, Text shapes, Text arguments);
 
 /* Starts to load what type_find and type_add will look at. */
 ALWAYS_INLINE void type_prefetch(const Trace *trace, const TraceEvent *event) {
@@ -18,21 +18,27 @@ ALWAYS_INLINE void type_prefetch(const Trace *trace, const TraceEvent *event) {
 
 /* The event's position in `types`, or INDEX_NONE when memory runs out. */
 static inline uint32_t type_find(Trace *trace, const TraceEvent *event) {
-    Text name = event->name;
-    Text shapes = kind_is_cpu_span(event->kind) ? event->detail : (Text){"", 0};
+    bool has_inputs = kind_is_cpu_span(event->kind);
+    Text shapes = has_inputs ? event->detail : TEXT_EMPTY;
+    Text arguments = has_inputs ? event->arguments : TEXT_EMPTY;
     INDEX_EACH (position, &trace->type_index, event->type_hash) {
         const EventType *type = &trace->types.items[position];
-        if (type->kind == event->kind && type->written_name.length == name.length &&
-            type->written_shapes.length == shapes.length &&
-            memcmp(type->written_name.bytes, name.bytes, name.length) == 0 &&
-            (!shapes.length ||
-             memcmp(type->written_shapes.bytes, shapes.bytes, shapes.length) == 0))
+        if (type->kind == event->kind && texts_are_equal(type->written_name, event->name) &&
+            texts_are_equal(type->written_shapes, shapes) &&
+            texts_are_equal(type->written_arguments, arguments))
             return position;
     }
-    return type_add(trace, event, shapes);
+    return type_add(trace, event, shapes, arguments);
 }
 
 /* Likewise, for texts as they are written. */
-uint32_t type_with(Trace *trace, Text name, Text shapes, uint8_t kind);
+uint32_t type_with(Trace *trace, Text name, Text shapes, Text arguments, uint8_t kind);
+
+/* Likewise, for a type that is like `base` but for its kind and its origin. */
+uint32_t type_variant(Trace *trace, uint32_t base, uint8_t kind, NameId origin);
+
+/* Makes the fold pass a record over; the others keep their positions. False when memory runs out.
+ */
+bool record_skip(Trace *trace, Record *record);
 
 #endif

@@ -1,6 +1,7 @@
 /* Giving device work to the spans that launched it. */
 #include "import/fold/folding.h"
 #include "import/fold/sort.h"
+#include "model/measure.h"
 
 static bool claim_before(const Claim *a, const Claim *b) {
     return a->link < b->link;
@@ -59,6 +60,11 @@ bool work_prepare(Folding *folding) {
         /* Kineto writes 0 where it knows of no operator. */
         if (record->external_id > LINK_ZERO)
             ok = ok && claims_add(&folding->by_external_id, record->external_id);
+    }
+    VEC_EACH (wait, &trace->waits) {
+        Link call = trace->records.items[wait->record].correlation;
+        ok = ok && (!call || claims_add(&folding->by_correlation, call)) &&
+             (!wait->recorded || claims_add(&folding->by_correlation, wait->recorded));
     }
     /* Some versions write the correlation into the external id, which then names no operator. */
     folding->ids_link = any_both ? any_differ : any_external;
@@ -133,6 +139,9 @@ static NodeId stray_root(Folding *folding, const Record *record) {
         return NODE_NONE;
     const TraceProcess *process =
         &trace->processes.items[trace->tracks.items[record->track].process];
+    if (process->first_thread == UINT32_MAX && process->launcher != UINT32_MAX &&
+        trace->processes.items[process->launcher].first_thread != UINT32_MAX)
+        return profile->threads.items[trace->processes.items[process->launcher].first_thread].root;
     uint32_t thread = process->first_thread, launcher = folding->launchers.items[record->device];
     if (launcher != UINT32_MAX && (thread == UINT32_MAX || process->pid.number == record->device))
         thread = launcher;
@@ -146,6 +155,21 @@ Claim work_owner(Folding *folding, const Record *record) {
     return claim;
 }
 
+static bool work_count(Folding *folding, const Record *record, NodeId id, int64_t moved_bytes) {
+    if (moved_bytes) {
+        NodeExtra *extra = node_extra(&folding->profile->nodes.items[id]);
+        if (!extra)
+            return false;
+        extra->moved_bytes = add_i64(extra->moved_bytes, moved_bytes);
+    }
+    if (record->pageable &&
+        !profile_add_measure(folding->profile, id, &measure_pageable, record->duration_ns))
+        return false;
+    return paths_add_call(&folding->paths, id, record->duration_ns, 0) &&
+           (!folding->rules->first_seen_order ||
+            order_note(folding, id, record->start_ns, record->duration_ns));
+}
+
 NodeId work_add(Folding *folding, const Record *record, Claim owner) {
     Profile *profile = folding->profile;
     const EventType *type = &folding->trace->types.items[record->type];
@@ -155,22 +179,39 @@ NodeId work_add(Folding *folding, const Record *record, Claim owner) {
                                      .device = kind_is_device_work(kind) ? record->device : 0});
     if (id == NODE_NONE)
         return NODE_NONE;
-    Node *node = &profile->nodes.items[id];
     int64_t moved_bytes = kind == NODE_COPY || kind == NODE_MEMSET ? record->amount : 0;
-    if (moved_bytes) {
-        NodeExtra *extra = node_extra(node);
-        if (!extra)
-            return NODE_NONE;
-        extra->moved_bytes = add_i64(extra->moved_bytes, moved_bytes);
-    }
+    if (!record->timeline_only && !work_count(folding, record, id, moved_bytes))
+        return NODE_NONE;
+    if (!folding->keep_events || !kind_is_device_work(kind) || record->figures_only)
+        return id;
     WorkEvent event = {record->start_ns, record->duration_ns, owner.time_ns, moved_bytes, id,
                        record->stream};
-    bool ok = paths_add_call(&folding->paths, id, record->duration_ns, 0) &&
-              (!folding->keep_events || !kind_is_device_work(kind) ||
-               vec_push(&profile->timeline.work, event)) &&
-              (!folding->rules->first_seen_order ||
-               order_note(folding, id, record->start_ns, record->duration_ns));
-    return ok ? id : NODE_NONE;
+    return vec_push(&profile->timeline.work, event) ? id : NODE_NONE;
+}
+
+/* A sync record has the correlation of the call that waited, and names the call that recorded the
+ * event. The times of those calls are what the timeline keeps. */
+static bool waits_keep(Folding *folding) {
+    const Trace *trace = folding->trace;
+    VEC_EACH (wait, &trace->waits) {
+        const Record *record = &trace->records.items[wait->record];
+        if (trace->types.items[record->type].kind != KIND_SYNC || !folding->profile->threads.count)
+            continue;
+        Claim call = claim_of(&folding->by_correlation, record->correlation);
+        if (call.owner == NODE_NONE)
+            call = (Claim){record->start_ns, LINK_NONE, stray_root(folding, record)};
+        WaitEvent event = {.call_ns = call.time_ns,
+                           .recorded_ns =
+                               claim_of(&folding->by_correlation, wait->recorded).time_ns,
+                           .node = call.owner,
+                           .stream = record->stream,
+                           .event_stream = wait->event_stream,
+                           .device = record->device,
+                           .kind = wait->kind};
+        if (call.owner == NODE_NONE || !vec_push(&folding->profile->timeline.waits, event))
+            return false;
+    }
+    return true;
 }
 
 bool work_attribute(Folding *folding) {
@@ -188,5 +229,5 @@ bool work_attribute(Folding *folding) {
         if (node == NODE_NONE || (record->has_sums && !sums_attach(folding, record, node)))
             return false;
     }
-    return true;
+    return waits_keep(folding);
 }

@@ -14,6 +14,7 @@
 
 typedef struct ReadOptions {
     bool events, pytorch_rules;
+    bool plain;         /* as in ImportOptions */
     const char *path;   /* for a format that needs the file itself; NULL for standard input */
     unsigned threads;   /* 1 to PIPELINE_THREADS_MAX */
     size_t block_bytes; /* what a thread parses at a time; at least SOURCE_READ_MIN */

@@ -31,34 +31,6 @@ size_t message_length_after(const char *text, const char *comma) {
     return (size_t)(comma - text);
 }
 
-/* For "id=7" or "program_id=7". */
-static bool pair_is_id(const char *pair, size_t length) {
-    const char *sign = memchr(pair, '=', length);
-    size_t key = sign ? (size_t)(sign - pair) : 0;
-    return key >= 2 && memcmp(sign - 2, "id", 2) == 0 && (key == 2 || sign[-3] == '_');
-}
-
-/* Shortens "f:#name=a,program_id=7#" to "f:#name=a#", and "f:#program_id=7#" to "f", in place.
- * Gives the new length. */
-static size_t metadata_drop_ids(char *text, size_t length) {
-    char *open = message_has_metadata(text, length) ? memrchr(text, '#', length - 1) : NULL;
-    if (!open || open == text + length - 2)
-        return length;
-    char *out = open + 1;
-    for (const char *pair = out; pair < text + length;) {
-        size_t size = strcspn(pair, ",#") + 1; /* with what ends it */
-        if (!pair_is_id(pair, size)) {
-            memmove(out, pair, size);
-            out += size;
-        }
-        pair += size;
-    }
-    if (out == open + 1)
-        return (size_t)(open - text) - (open > text && open[-1] == ':');
-    out[-1] = '#';
-    return (size_t)(out - text);
-}
-
 /* A long name that finds no memory is cut to fit. Gives the room's size. */
 static size_t room_make(RowName *name, size_t size_bytes) {
     if (size_bytes > sizeof name->room) {
@@ -92,7 +64,7 @@ void row_name_make(RowName *name, const Handle *domain, Message message) {
     size_t length = wide ? 4 * wcslen(wide) + 4 : message_length(text);
     name->owned = NULL;
     name->text = text;
-    if (!domain && !wide && !text[length] && !message_has_metadata(text, length))
+    if (!domain && !wide && !text[length] && !xla_name_has_metadata(text, length))
         return;
     size_t prefix = domain ? strlen(domain->text) + 1 : 0;
     size_t size_bytes = room_make(name, prefix + length + 1);
@@ -106,7 +78,7 @@ void row_name_make(RowName *name, const Handle *domain, Message message) {
                   : min_u64(length, size_bytes - prefix - 1);
     if (!wide)
         memcpy(out + prefix, text, length);
-    out[prefix + metadata_drop_ids(out + prefix, length)] = 0;
+    out[prefix + xla_name_drop_ids(out + prefix, length)] = 0;
     name->text = out;
 }
 

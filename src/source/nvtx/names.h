@@ -2,6 +2,7 @@
 #ifndef SOURCE_NVTX_NAMES_H
 #define SOURCE_NVTX_NAMES_H
 
+#include "base/xla_name.h"
 #include "record/tree.h"
 #include "source/nvtx/types.h"
 
@@ -22,11 +23,6 @@ size_t message_length_after(const char *text, const char *comma);
 ALWAYS_INLINE size_t message_length(const char *text) {
     const char *stop = strchrnul(text, ',');
     return LIKELY(!*stop) ? (size_t)(stop - text) : message_length_after(text, stop);
-}
-
-/* XLA ends a message with metadata, as in "XlaModule:#hlo_module=jit_f,program_id=7#". */
-ALWAYS_INLINE bool message_has_metadata(const char *text, size_t length) {
-    return length && text[length - 1] == '#';
 }
 
 /* A row's name: "DOMAIN:MESSAGE", or the message alone in the default domain. The ids in XLA's

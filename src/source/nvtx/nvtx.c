@@ -74,7 +74,7 @@ ALWAYS_INLINE int push(const Handle *domain, Message message) {
     uint64_t hash = 0;
     if (message.value && message.kind == MESSAGE_NARROW) {
         size_t length = message_length(message.value);
-        if (LIKELY(!message_has_metadata(message.value, length)))
+        if (LIKELY(!xla_name_has_metadata(message.value, length)))
             hash = hash_in_domain(domain, label_hash(message.value, length));
     } else if (message.value && message.kind == MESSAGE_REGISTERED) {
         hash = hash_in_domain(domain, ((const Handle *)message.value)->hash);
