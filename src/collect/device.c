@@ -54,6 +54,14 @@ bool device_figures_collect(Collector *collector) {
         [FIGURE_DEVICE_EVERY] = &measure_device_every,
         [FIGURE_SHORT_GRAPH_NODES] = &measure_short_graph_nodes};
     Profile *profile = collector->profile;
+    /* Only the copy of a captured scope is a scope and has an owner. */
+    for (uint32_t i = 0; i < collector->count; i++) {
+        const NodeReading *reading = &collector->readings[i];
+        if (reading->node && reading->style < STYLE_MARK && reading->node->work &&
+            reading->id != NODE_NONE &&
+            !profile_add_measure(profile, reading->id, &measure_owns_replays, 1))
+            return false;
+    }
     for (size_t i = 0; profile->threads.count && i < DEVICE_FIGURES; i++) {
         int64_t value = (int64_t)min_u64(LOAD(collector->spool->device_figures[i]), COLLECT_MAX_NS);
         if (value &&

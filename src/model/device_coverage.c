@@ -5,6 +5,7 @@
 
 const Measure measure_device_every = {"device_every", MEASURE_COUNT, MEASURE_MAX};
 const Measure measure_short_graph_nodes = {"short_graph_nodes", MEASURE_COUNT, MEASURE_SUM};
+const Measure measure_owns_replays = {"owns_replays", MEASURE_COUNT, MEASURE_MAX};
 
 static bool node_is_mark(const Node *node, NameId name) {
     return node->key.kind == NODE_MARK && node->key.name == name;

@@ -9,6 +9,8 @@
 extern const Measure measure_device_every;
 /* Of a process: its traced graph nodes, if they were so short that tracing them distorts times. */
 extern const Measure measure_short_graph_nodes;
+/* Of a scope: 1 if --graph-owner capture gave it the work of a graph's replays. */
+extern const Measure measure_owns_replays;
 
 /* Steps that have ended, added up over processes. Both may be 0 if every step was traced. */
 typedef struct DeviceCoverage {

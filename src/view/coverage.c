@@ -1,4 +1,4 @@
-/* The footer's lines for --device-every, and the suggestion of --whole-graphs. */
+/* The footer's lines for --device-every and --graph-owner, and the suggestion of --whole-graphs. */
 #include "view/coverage.h"
 
 #include <inttypes.h>
@@ -32,6 +32,9 @@ static void steps_describe(Table *table, const Profile *profile) {
 void coverage_describe(Table *table, const Profile *profile) {
     int64_t nodes = 0;
     steps_describe(table, profile);
+    if (profile_measure_total(profile, &measure_owns_replays, &nodes))
+        table_add_note(table, "Replays of CUDA graphs add to the CUDA time of the captured "
+                              "operators, and not to their calls (--graph-owner capture).");
     if (profile_measure_total(profile, &measure_short_graph_nodes, &nodes))
         table_add_note(table,
                        "%" PRId64 " nodes of CUDA graphs ran for under 4us on average, and tracing "

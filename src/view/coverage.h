@@ -5,8 +5,8 @@
 #include "model/profile.h"
 #include "view/table.h"
 
-/* Adds totals and a note if only some steps were traced, and a note if graph nodes were too short
- * to trace fairly. Otherwise it adds nothing. */
+/* Adds totals and a note if only some steps were traced, and notes on how graphs were
+ * traced where that matters. Otherwise it adds nothing. */
 void coverage_describe(Table *table, const Profile *profile);
 
 #endif

@@ -82,6 +82,11 @@ static void scene_long_nodes(void) {
     graph_replay(&brief);
 }
 
+static void scene_kinds(void) {
+    launch_in("first", &tiny);
+    printf("%d\n", double_state().kinds_enabled);
+}
+
 static void ignore(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     (void)user, (void)domain, (void)id, (void)data;
 }
@@ -150,7 +155,7 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    SCENE(crowd), SCENE(abandon), SCENE(other_stream_destroyed), SCENE(absent_data),
+    SCENE(kinds), SCENE(crowd), SCENE(abandon), SCENE(other_stream_destroyed), SCENE(absent_data),
     SCENE(short_nodes), SCENE(long_nodes), SCENE(own_profiler), SCENE(steps),
     SCENE(step_in_capture), SCENE(steps_beside_a_thread)};
 /* clang-format on */

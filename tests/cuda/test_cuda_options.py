@@ -28,6 +28,11 @@ class Corners(Scenes):
         self.check(self.play("abandon"), {"after": SLOW_NS})
         self.check(self.play("other_stream_destroyed"), {"before": 800})
 
+    def test_only_a_timeline_pays_for_the_records_of_waits_and_events(self):
+        for flags, kinds in ([], "4\n"), (["--timeline"], "6\n"):
+            self.play("kinds", *flags)
+            self.assertEqual(self.result.stdout, kinds)
+
     def test_a_resource_callback_may_lack_its_data(self):
         report = self.play("absent_data", "--graph-owner", "capture")
         self.check(report, {"after": SLOW_NS})

@@ -6,7 +6,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from harness import by_name, main, warning_counts
+from harness import PROGRAMS, by_name, main, warning_counts
 from with_double import DoubleCase, device_times
 
 TRANSCRIPTS = Path(__file__).with_name("transcripts")
@@ -119,6 +119,20 @@ class Transcripts(DoubleCase):
         self.replay("abandon")
         self.assertEqual(self.result.stdout, "contexts waited for: 1\n")
 
+    def test_a_timeline_keeps_each_wait_and_the_work_that_its_event_follows(self):
+        self.replay("streams", "--timeline")
+        lines = self.execute(PROGRAMS / "cuda_waits", "out.sctab").stdout.splitlines()
+        # Each wait of stream 13 is for its own round's event: after 2 works of stream 14, then 4.
+        expected = [
+            "host for stream 13 in warm-up",
+            "stream 13 for 2 of stream 14 in compute",
+            "host for stream 13 in wait",
+            "stream 13 for 4 of stream 14 in compute",
+            "host for device 0 in wait",
+            "host for device 0 in ",
+        ]
+        self.assertEqual(lines, expected)
+
     def test_a_whole_graph_is_one_row_of_its_launch(self):
         report = self.replay("graphs-whole", "--whole-graphs")
         self.assertEqual(device_times(report), owners_ns(self.events))
@@ -136,6 +150,8 @@ class Transcripts(DoubleCase):
             {n: ns for n, ns in gains.items() if ns}, {**expected, "decode": -total_ns}
         )
         self.assertEqual(owned["decode"]["device_total_ns"], total_ns)
+        self.assertIsNone(owned["aten::addmm"].get("device_avg_ns"), "replays are not calls")
+        self.assertEqual(owned["decode"]["device_avg_ns"], plain["decode"]["device_avg_ns"])
         for name, row in plain.items():
             self.assertEqual(owned[name]["calls"], row["calls"], name)
         self.assertRegex(self.device_paths(), r"(?m)^decode;aten::softmax;aten::_softmax;.* 9857$")

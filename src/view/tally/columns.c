@@ -106,7 +106,8 @@ READER(read_average) {
 
 /* There is none where the calls and the device time cover different work. */
 READER(read_device_average) {
-    bool unlike = tally->some_steps_untraced && entry->key.kind != ENTRY_WORK;
+    bool unlike =
+        entry->owns_replays || (tally->some_steps_untraced && entry->key.kind != ENTRY_WORK);
     return unlike ? (Cell){0} : read_average(tally, entry, argument);
 }
 

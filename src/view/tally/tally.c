@@ -62,6 +62,7 @@ static void frames_attach(Tally *tally) {
 void tally_open(Tally *tally, const Profile *profile, const ReportOptions *options, bool by_name) {
     *tally = (Tally){.profile = profile, .options = *options};
     tally->some_steps_untraced = device_coverage(profile).untraced_steps != 0;
+    tally->replays_measure = measure_find(profile, &measure_owns_replays);
     columns_follow_sort(&tally->options);
     tally->failed = !device_times_build(&tally->device, profile, options);
     measures_follow_sort(&tally->options);
@@ -205,6 +206,8 @@ EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
     bool outermost = !tally->recursive || !tally->recursive[id];
     entry->calls += node->calls - (tally->recursive ? min_u64(node->redispatched, node->calls) : 0);
     entry->open_calls += node->open_calls;
+    if (tally->replays_measure != NAME_NONE && node_measure(node, tally->replays_measure))
+        entry->owns_replays = true;
     entry->self_ns = add_i64(entry->self_ns, node->self_ns);
     entry->overhead_ns = add_i64(entry->overhead_ns, node->overhead_ns);
     if (outermost && node->key.kind < NODE_KERNEL)

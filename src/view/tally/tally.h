@@ -50,7 +50,8 @@ typedef struct EntryDetail {
 typedef struct TallyEntry {
     EntryKey key;
     uint32_t open_calls;
-    NameId origin; /* of a sampled row: its costliest line, once the rows are made */
+    NameId origin;     /* of a sampled row: its costliest line, once the rows are made */
+    bool owns_replays; /* it has work of graph replays, which are no calls of its own */
     uint64_t calls;
     int64_t self_ns, total_ns, self_device_ns, device_total_ns, overhead_ns;
     EntryDetail *detail; /* in the tally's arena, or NULL */
@@ -78,6 +79,7 @@ typedef struct Tally {
     int64_t cpu_ns, device_ns, unattributed_ns, wall_ns; /* of the whole profile */
     bool has_host_memory, has_device_memory, has_moved_bytes;
     bool some_steps_untraced; /* so a scope's calls and its device time cover different steps */
+    NameId replays_measure;   /* of measure_owns_replays, or NAME_NONE */
     Names stacks;
     const char **labels; /* of threads or processes, by position; the view's */
     /* What the view says of its entries. */
