@@ -8,7 +8,7 @@
 #include "double.h"
 #include "support/ratio.h"
 
-enum { LAUNCHES = 600000, ROUNDS = 7, KERNELS = 64, BUFFER_BYTES = 1 << 20 };
+enum { LAUNCHES = 300000, ROUNDS = 11, KERNELS = 64, BUFFER_BYTES = 1 << 20 };
 
 static DoubleKernel kernels[KERNELS];
 
@@ -71,6 +71,7 @@ static double idle_client_ns(void) {
                         CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
     cuptiActivityRegisterCallbacks(idle_request, idle_complete);
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    launches_ns();
     double each_ns = launches_ns();
     cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     cuptiUnsubscribe(subscriber);
@@ -82,11 +83,12 @@ static double session_ns(void) {
     options.flags = SCTAB_CUDA;
     sctab_start(&options);
     sctab_begin("launch");
+    launches_ns(); /* touches the pages that a session touches once */
     double each_ns = launches_ns();
     sctab_end();
     sctab_stop();
     sctab_table *table = sctab_query(NULL, NULL);
-    if (!table || sctab_table_integer(table, 0, "self_device_ns") != 10 * (int64_t)LAUNCHES) {
+    if (!table || sctab_table_integer(table, 0, "self_device_ns") != 20 * (int64_t)LAUNCHES) {
         sctab_print(NULL, stderr, NULL);
         fputs("bench_launch: the session did not get every record\n", stderr);
         exit(1);
@@ -110,7 +112,7 @@ int main(void) {
     }
     double ratio = median(own_ns) / median(floors_ns);
     printf("A CUDA launch and its record, against the double: %.0f ns, %.2fx two counter reads "
-           "(target 10x)%s\n",
-           median(own_ns), ratio, ratio > 10 ? "  MISSED" : "");
+           "(target 6x)%s\n",
+           median(own_ns), ratio, ratio > 6 ? "  MISSED" : "");
     return 0;
 }

@@ -158,6 +158,7 @@ TEST(a_new_symbol_in_an_old_place_gets_its_own_name) {
     char symbol[32];
     for (int i = 0; i < 40000; i++) {
         snprintf(symbol, sizeof symbol, "kernel%d", i % 20000);
+        names.batch++;
         WorkName *name = work_names_get(&names, symbol);
         require(name);
         assert_string_equal(name->symbol, symbol);

@@ -24,15 +24,21 @@ static NameId symbol_intern(WorkNames *names, const char *symbol) {
     return id;
 }
 
-WorkName *work_names_get(WorkNames *names, const char *symbol) {
-    NameId *guess = &names->by_place[hash_pair((uintptr_t)symbol, 0) % COUNT_OF(names->by_place)];
-    /* The place alone proves nothing: an unloaded module's may now hold another name. */
-    if (!*guess || strcmp(names->names.items[*guess - 1].symbol, symbol) != 0) {
+static NOINLINE void place_check(WorkNames *names, SymbolPlace *place, const char *symbol) {
+    NameId id = place->id;
+    if (!id || strcmp(names->names.items[id - 1].symbol, symbol) != 0) {
         bool outermost = thread_own_work_begin();
-        *guess = symbol_intern(names, symbol);
+        id = symbol_intern(names, symbol);
         thread_own_work_end(outermost);
     }
-    return *guess ? &names->names.items[*guess - 1] : NULL;
+    *place = (SymbolPlace){symbol, names->batch, id};
+}
+
+WorkName *work_names_get(WorkNames *names, const char *symbol) {
+    SymbolPlace *place = &names->places[hash_pair((uintptr_t)symbol, 0) % COUNT_OF(names->places)];
+    if (UNLIKELY(place->address != symbol || place->batch != names->batch))
+        place_check(names, place, symbol);
+    return place->id ? &names->names.items[place->id - 1] : NULL;
 }
 
 void work_names_free(WorkNames *names) {

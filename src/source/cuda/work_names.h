@@ -13,10 +13,20 @@ typedef struct WorkName {
     sctab_site site;
 } WorkName;
 
+/* The symbol that was last seen at an address. */
+typedef struct SymbolPlace {
+    const char *address;
+    uint32_t batch;
+    NameId id;
+} SymbolPlace;
+
 typedef struct WorkNames {
     Names symbols;
-    VEC(WorkName) names;   /* of symbol ids 1 and up */
-    NameId by_place[4096]; /* a guess at the id, from where the caller keeps the symbol */
+    VEC(WorkName) names; /* of symbol ids 1 and up */
+    /* The caller raises this whenever an address may have come to hold another symbol, as between
+     * two buffers of records. Within a batch, a symbol's text is read only once. */
+    uint32_t batch;
+    SymbolPlace places[2048];
 } WorkNames;
 
 /* Good until the next call. NULL for an empty symbol, or when memory runs out. */

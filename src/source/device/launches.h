@@ -34,7 +34,15 @@ typedef struct LaunchWindow {
     LaunchEntry entries[128];
 } LaunchWindow;
 
+/* For launches_find. */
+const LaunchEntry *launches_search(LaunchWindow *window, uint32_t id);
+
 /* NULL if the id is unknown. The entry lasts until the window is next used. */
-const LaunchEntry *launches_find(LaunchWindow *window, uint32_t id);
+static inline const LaunchEntry *launches_find(LaunchWindow *window, uint32_t id) {
+    if (LIKELY(window->at + 1 < window->count && window->entries[window->at + 1].id == id &&
+               window->entries[window->at].id != id))
+        return &window->entries[++window->at];
+    return launches_search(window, id);
+}
 
 #endif

@@ -67,7 +67,7 @@ static atomic_int replayed;
 
 bool profiler_kernel(uint64_t duration_ns) {
     CUpti_RangeProfiler_Object *profiler = &profilers[context_current()->device];
-    if (fault("slow-launch")) /* gives another thread the time to start a range */
+    if (initialised && fault("slow-launch")) /* gives another thread the time to start a range */
         usleep(100);
     if (!profiler->started)
         return false;

@@ -17,11 +17,20 @@
 
 enum { CUPTI_12_6 = 24 }; /* before it, detaching from a program that uses graphs can crash */
 
+/* The first threads to launch each get a count of their own, which needs no locked instruction. The
+ * rest share the last one. */
+typedef struct KernelCount {
+    _Alignas(64) _Atomic uint64_t launched;
+} KernelCount;
+
+static KernelCount kernel_counts[64];
+
 typedef struct CallingThread {
     sctab_token row;
-    uint32_t noted_id; /* of the last launch */
-    uint16_t epoch;    /* a stop in the middle of a call leaves the rest stale */
-    uint8_t depth;     /* of traced calls */
+    KernelCount *kernels; /* NULL until its first launch */
+    uint32_t noted_id;    /* of the last launch */
+    uint16_t epoch;       /* a stop in the middle of a call leaves the rest stale */
+    uint8_t depth;        /* of traced calls */
     bool muted, detaches;
     bool counts; /* kernels were being counted when the outermost call began */
 } CallingThread;
@@ -34,7 +43,7 @@ static void (*first_work)(void);
 static atomic_uint epoch;
 static atomic_bool forked, tracing, counting;
 static atomic_bool has_counters, keeps_waits, skips_steps; /* the session's options */
-static atomic_uint_fast64_t kernels_launched;
+static uint64_t kernels_before;                            /* the session */
 static atomic_int calls_open; /* traced ones; counted only if the session skips steps */
 
 /* A traced call must get its exit callback, or its row would stay open. So a call announces itself
@@ -49,7 +58,26 @@ static bool call_joins_tracing(void) {
     return false;
 }
 
-static void call_enters(Call *call, const CUpti_CallbackData *data) {
+ALWAYS_INLINE void kernel_count(void) {
+    static atomic_size_t counts_taken;
+    KernelCount *shared = &kernel_counts[COUNT_OF(kernel_counts) - 1];
+    if (UNLIKELY(!thread.kernels))
+        thread.kernels = &kernel_counts[min_u64(counts_taken++, COUNT_OF(kernel_counts) - 1)];
+    if (LIKELY(thread.kernels != shared))
+        atomic_store_explicit(&thread.kernels->launched, thread.kernels->launched + 1,
+                              memory_order_relaxed);
+    else
+        shared->launched++;
+}
+
+static uint64_t kernel_counts_sum(void) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < COUNT_OF(kernel_counts); i++)
+        sum += kernel_counts[i].launched;
+    return sum;
+}
+
+ALWAYS_INLINE void call_enters(Call *call, CallRole role, const CUpti_CallbackData *data) {
     bool outermost = !thread.depth;
     if (outermost && !call_joins_tracing())
         return;
@@ -59,14 +87,15 @@ static void call_enters(Call *call, const CUpti_CallbackData *data) {
         thread.counts = counting;
     }
     /* Whether a nested driver call shares the runtime call's id is not promised. */
-    if ((role_gives_work(call->role) || (call->role == CALL_WAIT && keeps_waits)) &&
+    if ((role_gives_work(role) || (role == CALL_WAIT && keeps_waits)) &&
         (outermost || thread.noted_id != data->correlationId)) {
         thread.noted_id = data->correlationId;
         launches_note(data->correlationId, sctab_device_launch());
     }
 }
 
-static void driver_call_enters(CallRole role, CUpti_CallbackId id, const CUpti_CallbackData *data) {
+ALWAYS_INLINE void driver_call_enters(CallRole role, CUpti_CallbackId id,
+                                      const CUpti_CallbackData *data) {
     if (role == CALL_MEMORY)
         allocations_call_enters(id, data);
     else if (role == CALL_GRAPH)
@@ -75,12 +104,13 @@ static void driver_call_enters(CallRole role, CUpti_CallbackId id, const CUpti_C
         collect_call_enters(role, data);
 }
 
-static void driver_call_exits(CallRole role, CUpti_CallbackId id, const CUpti_CallbackData *data) {
+ALWAYS_INLINE void driver_call_exits(CallRole role, CUpti_CallbackId id,
+                                     const CUpti_CallbackData *data) {
     CUresult result = *(const CUresult *)data->functionReturnValue;
     if (role == CALL_KERNEL) {
         if (result == CUDA_SUCCESS && thread.depth && thread.counts && counting &&
             !captures_active())
-            atomic_fetch_add_explicit(&kernels_launched, 1, memory_order_relaxed);
+            kernel_count();
     } else if (role >= CALL_BEGINS_CAPTURE && role <= CALL_ENDS_STREAM) {
         captures_call_exits(role, data);
     } else if (result == CUDA_SUCCESS) {
@@ -95,15 +125,15 @@ static void driver_call_exits(CallRole role, CUpti_CallbackId id, const CUpti_Ca
         collect_call_exits(role, data);
 }
 
-static void call_exits(Call *call, bool is_driver, const CUpti_CallbackData *data) {
+ALWAYS_INLINE void call_exits(CallRole role, bool is_driver, const CUpti_CallbackData *data) {
     /* Not at the entry, where a thread's first runtime call has no context yet. Code is loaded
      * before there is any, while a launch may take its stream's. */
-    if (role_gives_work(call->role) && (data->context || call->role != CALL_WORK)) {
+    if (role_gives_work(role) && (data->context || role != CALL_WORK)) {
         if (thread.depth)
             records_expect();
         contexts_note(data->context);
-        if (UNLIKELY(!calls_work_seen[is_driver][call->role]) &&
-            !atomic_exchange(&calls_work_seen[is_driver][call->role], true))
+        if (UNLIKELY(!calls_work_seen[is_driver][role]) &&
+            !atomic_exchange(&calls_work_seen[is_driver][role], true))
             first_work();
     }
     if (UNLIKELY(keeps_waits))
@@ -116,23 +146,32 @@ static void call_exits(Call *call, bool is_driver, const CUpti_CallbackData *dat
     }
 }
 
-static void call_seen(Call *call, bool is_driver, CUpti_CallbackId id,
-                      const CUpti_CallbackData *data) {
+ALWAYS_INLINE void call_seen(Call *call, CallRole role, bool is_driver, CUpti_CallbackId id,
+                             const CUpti_CallbackData *data) {
     if (UNLIKELY(thread.epoch != (uint16_t)epoch))
-        thread = (CallingThread){.epoch = (uint16_t)epoch};
+        thread = (CallingThread){.kernels = thread.kernels, .epoch = (uint16_t)epoch};
     thread.muted = true;
     if (data->callbackSite == CUPTI_API_ENTER) {
-        call_enters(call, data);
-        if (UNLIKELY(call->role == CALL_ENDS_CONTEXT) && thread.depth <= 1)
+        call_enters(call, role, data);
+        if (UNLIKELY(role == CALL_ENDS_CONTEXT) && thread.depth <= 1)
             records_flush();
         if (is_driver)
-            driver_call_enters(call->role, id, data);
+            driver_call_enters(role, id, data);
     } else {
         if (is_driver)
-            driver_call_exits(call->role, id, data);
-        call_exits(call, is_driver, data);
+            driver_call_exits(role, id, data);
+        call_exits(role, is_driver, data);
     }
     thread.muted = false;
+}
+
+/* A launch makes these two calls, so each gets a copy of call_seen with its role folded in. */
+static NOINLINE void runtime_launch_seen(Call *call, const CUpti_CallbackData *data) {
+    call_seen(call, CALL_WORK, false, 0, data);
+}
+
+static NOINLINE void driver_launch_seen(Call *call, const CUpti_CallbackData *data) {
+    call_seen(call, CALL_KERNEL, true, 0, data);
 }
 
 static void resource_seen(CUpti_CallbackId id, const CUpti_ResourceData *data) {
@@ -174,9 +213,8 @@ static void cupti_failed(const CUpti_StateData *state) {
 }
 #endif
 
-static void CUPTIAPI callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                              const void *data) {
-    (void)user;
+static NOINLINE void anything_seen(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                   const void *data) {
     bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
     if (is_driver || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
         Call *call = &calls[is_driver][id % CALL_IDS];
@@ -184,7 +222,7 @@ static void CUPTIAPI callback(void *user, CUpti_CallbackDomain domain, CUpti_Cal
             call_seen_after_fork(call);
         } else if (LIKELY(!thread.muted)) {
             if (call->role != CALL_IGNORED)
-                call_seen(call, is_driver, id, data);
+                call_seen(call, call->role, is_driver, id, data);
         } else if (thread.detaches &&
                    ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_EXIT) {
             unsubscribe();
@@ -199,6 +237,19 @@ static void CUPTIAPI callback(void *user, CUpti_CallbackDomain domain, CUpti_Cal
 #endif
 }
 
+static void CUPTIAPI callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                              const void *data) {
+    (void)user;
+    bool usual = !forked && !thread.muted;
+    if (usual && domain == CUPTI_CB_DOMAIN_RUNTIME_API && calls[0][id % CALL_IDS].role == CALL_WORK)
+        runtime_launch_seen(&calls[0][id % CALL_IDS], data);
+    else if (usual && domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+             calls[1][id % CALL_IDS].role == CALL_KERNEL)
+        driver_launch_seen(&calls[1][id % CALL_IDS], data);
+    else
+        anything_seen(domain, id, data);
+}
+
 bool api_start(const Nvidia *libraries, const sctab_options *options, void (*hook)(void),
                Error *error) {
     nvidia = libraries;
@@ -209,7 +260,7 @@ bool api_start(const Nvidia *libraries, const sctab_options *options, void (*hoo
     skips_steps = options->device_every > 1;
     tracing = true;
     counting = false;
-    kernels_launched = 0;
+    kernels_before = kernel_counts_sum();
     calls_open = 0;
     epoch++;
     CUpti_SubscriberHandle handle = NULL;
@@ -269,7 +320,7 @@ void api_count_kernels(bool on) {
 }
 
 uint64_t api_kernels_launched(void) {
-    return kernels_launched;
+    return kernel_counts_sum() - kernels_before;
 }
 
 void api_forked(void) {

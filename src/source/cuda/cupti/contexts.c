@@ -1,17 +1,12 @@
 /* A small set without a lock, since a launch consults it and a wait on it may never end. */
 #include "source/cuda/cupti/contexts.h"
 
-#include <stdatomic.h>
-
 #include "source/cuda/cupti/captures.h"
 
-/* Work in further contexts is timed all the same, but is not waited for. */
-enum { CONTEXTS_MAX = 256 };
-
-static _Atomic(CUcontext) contexts[CONTEXTS_MAX];
+_Atomic(CUcontext) contexts[CONTEXTS_MAX];
 
 /* A context behind a freed slot is noted a second time, which does no harm. */
-void contexts_note(CUcontext context) {
+void contexts_add(CUcontext context) {
     for (size_t i = 0; context && i < CONTEXTS_MAX; i++) {
         CUcontext found = contexts[i];
         if (!found && atomic_compare_exchange_strong(&contexts[i], &found, context))

@@ -2,9 +2,22 @@
 #ifndef SOURCE_CUDA_CUPTI_CONTEXTS_H
 #define SOURCE_CUDA_CUPTI_CONTEXTS_H
 
+#include <stdatomic.h>
+
 #include "source/cuda/cupti/nvidia.h"
 
-void contexts_note(CUcontext context);
+/* Work in further contexts is timed all the same, but is not waited for. */
+enum { CONTEXTS_MAX = 256 };
+
+/* For contexts_note. */
+extern _Atomic(CUcontext) contexts[CONTEXTS_MAX] __attribute__((visibility("hidden")));
+void contexts_add(CUcontext context);
+
+static inline void contexts_note(CUcontext context) {
+    if (UNLIKELY(contexts[0] != context))
+        contexts_add(context);
+}
+
 void contexts_forget(CUcontext context);
 void contexts_forget_all(void);
 

@@ -25,9 +25,11 @@ typedef CUpti_ActivityGraphTrace GraphRecord;
 /* Tracing costs a graph's node about 1 µs. That matters where many nodes average under this. */
 enum { SHORT_NODE_NS = 4000, MANY_NODES = 1000 };
 
+atomic_bool records_work_is_new;
+
 static const Nvidia *nvidia;
-static CUpti_ActivityKind kinds[8];      /* that this session asks for; the first 0 ends them */
-static atomic_bool running, work_new;    /* the latter: since the last flush began */
+static CUpti_ActivityKind kinds[8]; /* that this session asks for; the first 0 ends them */
+static atomic_bool running;
 static _Atomic uint64_t epoch_offset_ns; /* of the clock that CUPTI is given, from ours */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of what follows */
@@ -82,8 +84,8 @@ typedef struct BufferScan {
     uint64_t kernels, graph_nodes, graph_nodes_ns;
 } BufferScan;
 
-static void graph_node_place(BufferScan *scan, WorkOrigin origin, const sctab_work *work,
-                             sctab_launch *launch) {
+static NOINLINE void graph_node_place(BufferScan *scan, WorkOrigin origin, const sctab_work *work,
+                                      sctab_launch *launch) {
     scan->graph_nodes += work->end_ns > work->start_ns;
     scan->graph_nodes_ns += work->end_ns > work->start_ns ? work->end_ns - work->start_ns : 0;
     if (captures_own &&
@@ -94,7 +96,7 @@ static void graph_node_place(BufferScan *scan, WorkOrigin origin, const sctab_wo
             "graph was updated, nested or built node by node, or is older than the session");
 }
 
-static void work_complete(BufferScan *scan, WorkOrigin origin, sctab_work work) {
+ALWAYS_INLINE void work_complete(BufferScan *scan, WorkOrigin origin, sctab_work work) {
     /* A forced flush hands over work that has begun and not ended. */
     bool timed = work.start_ns && work.end_ns;
     work.start_ns = timed ? work.start_ns - epoch_offset_ns : 0;
@@ -166,11 +168,16 @@ static void dropped_count(void) {
 
 static void buffer_read(uint8_t *buffer, size_t valid_bytes) {
     BufferScan scan = {0};
+    names.batch++;
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
     while (valid_bytes && (result = nvidia->cupti.cuptiActivityGetNextRecord(
-                               buffer, valid_bytes, &record)) == CUPTI_SUCCESS)
+                               buffer, valid_bytes, &record)) == CUPTI_SUCCESS) {
+        /* Another CPU wrote the records, and a kernel's fields lie in three cache lines. */
+        for (size_t line = 0; line < 4; line++)
+            __builtin_prefetch((const char *)record + 1024 + 64 * line);
         record_read(&scan, record);
+    }
     kernels_seen += scan.kernels;
     graph_nodes_judge(&scan);
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
@@ -237,7 +244,7 @@ bool records_start(const Nvidia *libraries, uint32_t flags, Error *error) {
     kinds_choose(flags);
     captures_own = flags & SCTAB_GRAPH_OWNER_CAPTURE;
     epoch_offset_ns = (uint64_t)clock_epoch_ns() - clock_raw_ns();
-    work_new = false;
+    records_work_is_new = false;
     running = true;
     if (flags & SCTAB_TIMELINE)
         waits_start(nvidia);
@@ -254,18 +261,18 @@ static void pending_show(bool pending) {
                     "ended by a signal or _exit: that time is missing");
 }
 
-void records_expect(void) {
-    if (UNLIKELY(!work_new) && running && !atomic_exchange(&work_new, true))
+void records_expect_first(void) {
+    if (running && !atomic_exchange(&records_work_is_new, true))
         pending_show(true);
 }
 
 void records_flush(void) {
     if (!running)
         return;
-    work_new = false;
+    records_work_is_new = false;
     nvidia->cupti.cuptiActivityFlushAll(0);
     if (running)
-        pending_show(buffers_are_lent() || work_new);
+        pending_show(buffers_are_lent() || records_work_is_new);
 }
 
 void records_stop(uint64_t kernels_launched) {
