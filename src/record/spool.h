@@ -173,7 +173,10 @@ typedef struct SpoolNode {
     SpoolMemory *memory;   /* SPOOL_SPACES of them */
     SpoolWork *work;
     uint64_t cut_calls; /* ended by their thread's exit */
-    uint32_t number;    /* in the spool */
+    /* Directly inside it, for record/cost.h: calls of excluded functions, and time in malloc's
+     * hooks. */
+    uint64_t excluded_calls, allocation_ticks;
+    uint32_t number; /* in the spool */
     uint32_t depth, child_count;
     uint8_t style;
     bool overflow;
@@ -212,6 +215,7 @@ typedef struct SpoolTree {
     SpoolNode root;
     uint64_t *event_at, *event_end;
     uint64_t last_end; /* of the latest span in the timeline */
+    uint64_t *late_at; /* once the timeline is full: where the end of an earlier scope goes */
     SpoolChunk *first_chunk, *last_chunk;
     struct SpoolTree *next;
     struct Recording *recording;
@@ -233,6 +237,17 @@ typedef struct SpoolTree {
 typedef struct SpoolLevel {
     int64_t current_bytes, peak_bytes;
 } SpoolLevel;
+
+/* What one call of a scope costs: the part that falls between its two reads of the clock, and so in
+ * its own time, and the rest, which falls in its parent's. Both are 0 if it has not been measured.
+ */
+typedef struct SpoolCost {
+    uint32_t inside, outside; /* in 1 / COST_UNITS_A_TICK ticks */
+    uint32_t tried;
+} SpoolCost;
+
+/* There is a kind of cost for each style, and one for a call of an excluded function. */
+enum { COST_EXCLUDED = STYLES, COST_KINDS, COST_UNITS_A_TICK = 256 };
 
 typedef struct SpoolLimits {
     uint32_t paths, names, depth, threads;
@@ -274,6 +289,10 @@ typedef struct Spool {
     uint64_t free_trees;
     uint64_t steps; /* that have ended */
     uint64_t device_figures[DEVICE_FIGURES];
+    /* When the timeline began to lose events, in ticks; and the earliest start, in the raw clock's
+     * nanoseconds, of device work that it has lost. Each is 0 until then. */
+    uint64_t timeline_full, timeline_lost_work_ns;
+    SpoolCost costs[COST_KINDS];
     SpoolWarning *warnings;
     SpoolThreadName *thread_names;
     SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */
