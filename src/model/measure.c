@@ -4,6 +4,9 @@
 #include <string.h>
 
 const Measure measure_samples = {"samples", MEASURE_COUNT, MEASURE_SUM};
+const Measure measure_unitless = {"unitless_weights", MEASURE_COUNT, MEASURE_MAX};
+const Measure measure_allocated = {"allocated_bytes", MEASURE_BYTES, MEASURE_SUM};
+const Measure measure_at_end = {"at_end_bytes", MEASURE_BYTES, MEASURE_SUM};
 const Measure measure_on_cpu = {"on_cpu_ns", MEASURE_NS, MEASURE_SUM};
 const Measure measure_pageable = {"pageable_ns", MEASURE_NS, MEASURE_SUM};
 const Measure measure_total_allocated_peak[MEMORY_SPACES] = {

@@ -16,6 +16,11 @@ typedef struct Measure {
 
 /* Of a stack frame: the samples in which it was the innermost one. */
 extern const Measure measure_samples;
+/* Of imported stacks: their weights are counts of no known unit, stored as if nanoseconds. */
+extern const Measure measure_unitless;
+/* Of a frame in STACKS_HEAP: the bytes that it allocated itself, and those of them that were still
+ * held at the end. */
+extern const Measure measure_allocated, measure_at_end;
 /* Of a scope: the sampled time on a CPU while it was the innermost open scope. */
 extern const Measure measure_on_cpu;
 /* Of a copy whose name does not say "Pageable": its time in copying from or to pageable memory. */

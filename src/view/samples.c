@@ -46,6 +46,11 @@ const Profile *samples_choose(const Profile *profile, const ReportOptions *optio
         return NULL;
     if (profile->is_stacks)
         return profile;
+    /* As from a pprof profile of lock contention. */
+    bool only_waits = !profile->stacks[STACKS_CPU] && !profile_has_rows(profile) &&
+                      profile_has_rows(profile->stacks[STACKS_WAIT]);
+    if (only_waits && options->samples == SAMPLES_UNASKED && (view->flags & VIEW_SHOWS_SAMPLES))
+        return profile->stacks[STACKS_WAIT];
     if (!samples_required(options, view))
         return samples_on_offer(profile, options) && !profile_has_rows(profile)
                    ? profile->stacks[STACKS_CPU]

@@ -40,11 +40,16 @@ static MemoryLevel memory_level(const Profile *profile, MemorySpace space) {
 /* A row's share p of n samples is binomial, with a standard error of sqrt(p (1 - p) / n). That is
  * largest for p = 1/2, and 1.96 standard errors are the 95% confidence interval. */
 static void add_sampling_error(Table *table, const Profile *stacks) {
-    int64_t samples;
+    int64_t samples, unitless;
     if (!profile_measure_total(stacks, &measure_samples, &samples) || samples <= 0)
         return;
     double points = 100 * 1.96 * 0.5 / __builtin_sqrt((double)samples);
     add_total(table, "samples", "Samples", COLUMN_COUNT, samples, false);
+    if (profile_measure_total(stacks, &measure_unitless, &unitless)) {
+        table_add_note(table, "The file gives counts that need not be times. Each is shown as 1 "
+                              "ns, so go by the shares.");
+        return;
+    }
     table_add_total(
         table,
         (Column){"margin_of_error_percent", "Margin of error", COLUMN_PERCENT, COLUMN_DATA_ONLY},
