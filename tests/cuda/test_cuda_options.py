@@ -1,9 +1,10 @@
 """Corners that an H100 showed, --whole-graphs and --device-every, through cuda_more_scenes.c."""
 
 import json
+import sys
 import unittest
 
-from harness import SANITIZE, by_name, main, warning_counts
+from harness import PROGRAMS, SANITIZE, by_name, main, warning_counts
 from with_double import DoubleCase, device_times
 
 SLOW_NS = 60_000_000_000
@@ -47,6 +48,16 @@ class Corners(Scenes):
         self.assertRegex(self.result.stderr, "torch.profiler.*no CUDA time.*--no-cuda")
         self.check(self.play("own_profiler", "--no-cuda"), {})
         self.assertEqual(self.result.stdout, "0\n")
+
+    @unittest.skipIf(SANITIZE, "nothing is preloaded under a sanitizer")
+    def test_that_profiler_may_be_in_a_library_that_python_loads(self):
+        arguments = "(ctypes.c_char_p * 2)(b'', b'own_profiler')"
+        script = f"import ctypes, sys; ctypes.CDLL(sys.argv[1]).main(2, {arguments})"
+        command = ["--", sys.executable, "-c", script, PROGRAMS / "libcuda_plugin.so"]
+        for flags, answer in ([], "39\n"), (["--no-cuda"], "0\n"):
+            result = self.scopetab("run", *flags, *command, env=self.environment())
+            self.assertEqual(result.stdout, answer)
+            self.assertEqual("cuda_other_profiler" in result.stderr, not flags)
 
 
 class Graphs(Scenes):

@@ -8,12 +8,6 @@
 
 #include "spin.cuh"
 
-static cudaStream_t stream_new() {
-    cudaStream_t stream;
-    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    return stream;
-}
-
 // The work that a scope puts on a stream, between two CUDA events.
 class Timed {
   public:

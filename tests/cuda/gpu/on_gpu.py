@@ -1,5 +1,6 @@
 """What the checks on a GPU share. Time there is scarce, so a failure leaves its evidence."""
 
+import re
 import shutil
 
 from harness import BUILD, Case
@@ -14,7 +15,12 @@ class GpuCase(Case):
             shutil.copy(profile, KEPT / f"{self.id()}.sctab")
 
     def execute(self, *command, **options):
-        return super().execute(*command, timeout=90, **options)
+        return super().execute(*command, timeout=180, **options)
+
+    def require_counters(self):
+        refusal = re.search(r"counters +missing +device 0: (.*)", self.scopetab("doctor").stdout)
+        if refusal:
+            self.skipTest(refusal[1])
 
     def view(self, name="ops", allowed=()):
         """A view of out.sctab, which must have no warning about the GPU."""

@@ -1,4 +1,4 @@
-// A kernel of known duration, for the checks that need a GPU.
+// A kernel of known duration and a few helpers, for the checks that need a GPU.
 #pragma once
 
 #include <cstdio>
@@ -12,6 +12,12 @@
             std::exit(1);                                                                          \
         }                                                                                          \
     } while (0)
+
+inline cudaStream_t stream_new() {
+    cudaStream_t stream;
+    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
 
 static __device__ unsigned long long device_ns() {
     unsigned long long now;

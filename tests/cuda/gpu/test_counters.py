@@ -1,7 +1,5 @@
 """Counters on a real GPU, against a kernel whose work is known."""
 
-import re
-
 from harness import PROGRAMS, by_name
 from on_gpu import GpuCase
 
@@ -11,9 +9,7 @@ FMA = "smsp__sass_thread_inst_executed_op_{}fma_pred_on.sum"
 
 class Counters(GpuCase):
     def collect(self, counters, *flags):
-        refusal = re.search(r"counters +missing +device 0: (.*)", self.scopetab("doctor").stdout)
-        if refusal:
-            self.skipTest(refusal[1])
+        self.require_counters()
         command = ["run", "-o", "out.sctab", "--counters", counters, "--counter-kernels", "saxpy"]
         result = self.scopetab(*command, *flags, "--", PROGRAMS / "gpu_counters")
         self.assertEqual(result.stdout, "6\n", "replay changed the program's result")
@@ -35,6 +31,8 @@ class Counters(GpuCase):
             )
             self.assertTrue(5e10 < row["bytes_per_second"] < 3e13, row["bytes_per_second"])
         self.assertEqual(kernel["calls"], 3, "a replayed kernel is timed once")
+        self.assertAlmostEqual(kernel["self_device_ns"], kernel["gpu__time_duration.sum"], delta=3)
+        self.assertEqual(kernel.get("tensor_flops", 0), 0)
 
     def test_a_launch_limit_and_a_percentage(self):
         self.collect("flops,occupancy", "--counter-launches", "2")
