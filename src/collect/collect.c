@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+/* After this long the tick rate is known to about one part in a million. */
+#define SETTLED_RATE_NS 50000000
+
+const Measure measure_last_step = {"last_step_ns", MEASURE_NS, MEASURE_MAX};
+
 const void *collector_at(Collector *collector, const void *pointer, size_t size_bytes) {
     size_t offset = (uintptr_t)pointer - (uintptr_t)collector->spool->self;
     size_t limit = min_u64(collector->source->size_bytes, ACQUIRE(collector->spool->used_bytes));
@@ -66,6 +71,11 @@ static void scale_find(Collector *collector) {
     Uint128 scale = spool->ticks_are_ns || !ticks ? (Uint128)1 << SCALE_BITS
                                                   : ((Uint128)ns << SCALE_BITS) / ticks;
     collector->ns_per_tick = scale < UINT64_MAX ? (uint64_t)scale : UINT64_MAX;
+    SnapshotSeries *series = spool->ticks_are_ns ? NULL : collector->source->series;
+    if (series && series->ns_per_tick)
+        collector->ns_per_tick = series->ns_per_tick;
+    else if (series && same_boot && ns >= SETTLED_RATE_NS && !ended)
+        series->ns_per_tick = collector->ns_per_tick;
 }
 
 static void end_find(Collector *collector) {
@@ -283,6 +293,12 @@ static bool session_add(Collector *collector) {
     return vec_push(&collector->profile->sessions, life);
 }
 
+static bool timeline_collect(Collector *collector) {
+    const SnapshotSeries *series = collector->source->series;
+    return (series && series->watching) || !(collector->spool->mode & MODE_TIMELINE) ||
+           events_collect(collector);
+}
+
 static bool collector_run(Collector *collector) {
     scale_find(collector);
     end_find(collector);
@@ -294,7 +310,7 @@ static bool collector_run(Collector *collector) {
     open_ends_find(collector);
     for (uint32_t i = 0; ok && i < collector->count; i++)
         ok = !collector->readings[i].node || node_make(collector, &collector->readings[i]);
-    ok = ok && (!(collector->spool->mode & MODE_TIMELINE) || events_collect(collector));
+    ok = ok && timeline_collect(collector);
     for (uint32_t i = collector->count; ok && i-- > 0;) {
         NodeReading *reading = &collector->readings[i];
         ok = !reading->node || reading->style == STYLE_ROOT || figures_settle(collector, reading);

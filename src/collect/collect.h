@@ -4,8 +4,21 @@
 #define COLLECT_COLLECT_H
 
 #include "collect/function_names.h"
-#include "model/profile.h"
+#include "model/measure.h"
 #include "record/spool.h"
+
+/* What successive snapshots of one job share, so that they can be subtracted. Zero it first, and
+ * free `functions` last. */
+typedef struct SnapshotSeries {
+    bool watching; /* leave the events out, and add measure_last_step */
+    /* The rate of the tick counter, once it is known. Each snapshot would otherwise measure it
+     * anew, and times that have not changed would differ by a few nanoseconds. */
+    uint64_t ns_per_tick;
+    FunctionNames functions;
+} SnapshotSeries;
+
+/* On a root: when its process last ended a step. Only for SnapshotSeries.watching. */
+extern const Measure measure_last_step;
 
 typedef struct SpoolSource {
     const void *bytes;
@@ -16,6 +29,7 @@ typedef struct SpoolSource {
      * its last known activity. */
     const ClockPair *death;
     FunctionNames *functions; /* shared by many spools, so that each file is read once; or NULL */
+    SnapshotSeries *series;   /* or NULL */
 } SpoolSource;
 
 /* Never trusts a pointer in the spool, since a dying program may have written anywhere. */

@@ -16,15 +16,18 @@
 #include "model/file/sctab.h"
 
 /* Memory-backed storage first: writeback to a disk, or worse to NFS, would stall the program. */
-static const char *groups_home(void) {
-    const char *chosen = secure_getenv("SCOPETAB_SPOOL_DIR");
+const char *groups_home_for(const char *chosen, const char *temporary) {
     if (chosen && *chosen)
         return chosen;
-    const char *places[] = {"/dev/shm", secure_getenv("TMPDIR")};
+    const char *places[] = {"/dev/shm", temporary};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (places[i] && access(places[i], W_OK | X_OK) == 0)
             return places[i];
     return "/tmp";
+}
+
+static const char *groups_home(void) {
+    return groups_home_for(secure_getenv("SCOPETAB_SPOOL_DIR"), secure_getenv("TMPDIR"));
 }
 
 static bool home_refused(int cause, Error *error) {
@@ -43,22 +46,26 @@ static bool small_file_write(const char *path, const char *text) {
     return ok;
 }
 
-static void member_path(char path[SPOOL_PATH_BYTES], const SpoolGroup *group) {
-    ProcessIdentity self = os_identity();
-    snprintf(path, SPOOL_PATH_BYTES, "%s/%" PRIu64 "-%" PRId64 ".member", group->folder, self.born,
-             self.pid);
+static void member_path(char path[SPOOL_PATH_BYTES], const char *folder, ProcessIdentity member) {
+    snprintf(path, SPOOL_PATH_BYTES, "%s/%" PRIu64 "-%" PRId64 ".member", folder, member.born,
+             member.pid);
 }
 
 static bool member_add(const SpoolGroup *group) {
     char path[SPOOL_PATH_BYTES];
-    member_path(path, group);
+    member_path(path, group->folder, os_identity());
     return small_file_write(path, "");
 }
 
 typedef struct Members {
     bool others, older;
     bool ancestor; /* or this process itself, before an exec */
+    ProcessIdentity oldest;
 } Members;
+
+static bool is_older(ProcessIdentity a, ProcessIdentity b) {
+    return a.born < b.born || (a.born == b.born && a.pid < b.pid);
+}
 
 static Members members_alive(const char *folder) {
     Members members = {0};
@@ -73,8 +80,9 @@ static Members members_alive(const char *folder) {
             continue;
         members.ancestor = members.ancestor || os_is_self_or_ancestor(member);
         members.others |= member.pid != self.pid;
-        members.older |=
-            member.born < self.born || (member.born == self.born && member.pid < self.pid);
+        members.older |= is_older(member, self);
+        if (!members.oldest.pid || is_older(member, members.oldest))
+            members.oldest = member;
     }
     listing_free(&listing);
     return members;
@@ -214,7 +222,7 @@ static bool member_remove(SpoolGroup *group, bool write, Error *error) {
     write &= !members.older;
     bool ok = !write || group_write(group, error);
     char path[SPOOL_PATH_BYTES];
-    member_path(path, group);
+    member_path(path, group->folder, os_identity());
     unlink(path);
     if (ok && !members.others)
         folder_remove(group->folder);
@@ -235,6 +243,16 @@ void group_abandon(SpoolGroup *group) {
 
 bool group_is_alive(const char *folder) {
     return members_alive(folder).others || group_is_recording(folder);
+}
+
+ProcessIdentity group_leader(const char *folder) {
+    return members_alive(folder).oldest;
+}
+
+bool group_has_member(const char *folder, ProcessIdentity process) {
+    char path[SPOOL_PATH_BYTES];
+    member_path(path, folder, process);
+    return access(path, F_OK) == 0;
 }
 
 bool group_is_folder(const char *path) {

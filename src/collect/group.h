@@ -7,7 +7,7 @@
 #define COLLECT_GROUP_H
 
 #include "base/os/folder.h"
-#include "model/profile.h"
+#include "collect/collect.h"
 #include "record/recording.h"
 
 typedef struct SpoolGroup {
@@ -40,6 +40,9 @@ typedef struct Death {
 /* One profile of all the spools in a folder. An unreadable one becomes a warning. `death` may be
  * NULL. */
 Profile *group_collect(const char *folder, const Death *death, Error *error);
+/* The same as one of a series, for profile_difference: threads are then never pooled. */
+Profile *group_snapshot(const char *folder, const Death *death, SnapshotSeries *series,
+                        Error *error);
 
 /* Deletes the spools that no process records into any more. */
 void group_drop_ended(const char *folder);
@@ -52,6 +55,12 @@ bool group_is_recording(const char *folder);
 
 /* True while it has a living member, other than the caller, or is recording. */
 bool group_is_alive(const char *folder);
+/* These two take no lock, so they can never hold a job up. The leader is the oldest living member;
+ * its pid is 0 if there is none. */
+ProcessIdentity group_leader(const char *folder);
+bool group_has_member(const char *folder, ProcessIdentity process);
+/* Where a process makes its group, given its SCOPETAB_SPOOL_DIR and TMPDIR. Either may be NULL. */
+const char *groups_home_for(const char *chosen, const char *temporary);
 /* Whether the path is a folder with the name of a group's. */
 bool group_is_folder(const char *path);
 

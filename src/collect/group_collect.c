@@ -12,7 +12,8 @@
 
 typedef struct Gathering {
     const Death *death;
-    FunctionNames functions;
+    FunctionNames *functions;
+    SnapshotSeries *series; /* or NULL */
     Profile *sum;
     Profile *process; /* the spools so far of the process at hand, or NULL */
 } Gathering;
@@ -122,7 +123,7 @@ static bool profile_absorb(Profile **into, Profile *part, bool continuing, Error
 }
 
 static bool spool_add(Gathering *gathering, const char *path, const char *successor, Error *error) {
-    SpoolSource source = {.functions = &gathering->functions};
+    SpoolSource source = {.functions = gathering->functions, .series = gathering->series};
     const Spool *spool = source.bytes = spool_load(path, &source.size_bytes);
     if (!spool && !errno)
         return true;
@@ -134,6 +135,8 @@ static bool spool_add(Gathering *gathering, const char *path, const char *succes
         source.death = death.raw_ns ? &death : NULL;
         source.running = !source.death && region_is_held(path);
         part = spool_collect(&source, &cause);
+        if (part)
+            part->never_pooled = gathering->series != NULL;
         ok = !part || !source.running || ACQUIRE(spool->ended) ||
              profile_warn(gathering->sum, "still_running", 1,
                           "process still running, counted up to now; first: %s",
@@ -152,9 +155,16 @@ static bool spool_add(Gathering *gathering, const char *path, const char *succes
     return ok || error_memory(error);
 }
 
-Profile *group_collect(const char *folder, const Death *death, Error *error) {
+Profile *group_snapshot(const char *folder, const Death *death, SnapshotSeries *series,
+                        Error *error) {
     Listing listing;
-    Gathering gathering = {.death = death, .sum = profile_new()};
+    FunctionNames functions = {0};
+    Gathering gathering = {.death = death,
+                           .functions = series ? &series->functions : &functions,
+                           .series = series,
+                           .sum = profile_new()};
+    if (gathering.sum)
+        gathering.sum->never_pooled = series != NULL;
     bool ok = (group_list(folder, "*-*.spool", &listing) ||
                error_errno(error, "cannot read %s", folder)) &&
               (gathering.sum || error_memory(error));
@@ -169,12 +179,16 @@ Profile *group_collect(const char *folder, const Death *death, Error *error) {
         }
     }
     ok = ok && (notes_collect(folder, gathering.sum) || error_memory(error));
-    function_names_free(&gathering.functions);
+    function_names_free(&functions);
     listing_free(&listing);
     if (ok)
         return gathering.sum;
     profile_free(gathering.sum);
     return NULL;
+}
+
+Profile *group_collect(const char *folder, const Death *death, Error *error) {
+    return group_snapshot(folder, death, NULL, error);
 }
 
 static bool spool_is_recording(const char *path) {

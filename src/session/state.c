@@ -56,7 +56,7 @@ Profile *session_snapshot(Error *error) {
         session.running ? recording_spool(session.recording) : session.recording->spool;
     if (spool)
         return spool_collect(&(SpoolSource){spool, spool->size_bytes, true,
-                                            session.recording->settings.clock_ns, NULL, NULL},
+                                            session.recording->settings.clock_ns, NULL, NULL, NULL},
                              error);
     Profile *empty = profile_new();
     if (!empty)

@@ -52,6 +52,12 @@ ProcessIdentity os_identity(void) {
     return (ProcessIdentity){getpid(), status_read(getpid()).born};
 }
 
+ProcessIdentity os_process_find(int64_t pid, int64_t *parent) {
+    Status status = status_read(pid);
+    *parent = status.parent;
+    return (ProcessIdentity){pid, status.ended ? 0 : status.born};
+}
+
 bool os_is_alive(ProcessIdentity identity) {
     if (!identity.born)
         return identity.pid > 0 && (kill((pid_t)identity.pid, 0) == 0 || errno == EPERM);

@@ -14,6 +14,9 @@ ProcessIdentity os_identity(void);
 /* False for a process that has ended, whether or not it has been waited for. */
 bool os_is_alive(ProcessIdentity identity);
 
+/* Any process by its id, with its parent's id. `born` is 0 if there is none, or it has ended. */
+ProcessIdentity os_process_find(int64_t pid, int64_t *parent);
+
 /* Whether it is this process, its parent, or one further up. */
 bool os_is_self_or_ancestor(ProcessIdentity identity);
 
