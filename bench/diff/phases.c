@@ -1,5 +1,5 @@
-/* The harder workload for `scopetab diff`: three phases of a few calls, each call about as long as a
- * time slice, so that a busy machine stretches whole calls. With the name of a phase as its
+/* The harder workload for `scopetab diff`: three phases of a few calls, each call about as long as
+ * a time slice, so that a busy machine stretches whole calls. With the name of a phase as its
  * argument, that phase does a fifth more work. */
 #include <scopetab/scopetab.h>
 #include <stdint.h>

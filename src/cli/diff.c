@@ -36,6 +36,8 @@ static int compare(DiffRequest *request, char **paths) {
         status = cli_usage("diff", "%s", error.message);
     else
         status = cli_fail("%s", error.message);
+    if (status == EXIT_DONE && request->gate.armed && request->gate.doubt)
+        cli_say("%s", request->gate.doubt);
     if (status == EXIT_DONE && request->gate.armed && request->gate.found) {
         cli_say("regression in %s", request->gate.found);
         status = EXIT_REGRESSION;

@@ -19,6 +19,10 @@ static bool set_view(void *field, const char *value, Error *error) {
     return option_choice(value, "ops|tree|kernels", error) >= 0 && option_text(field, value, error);
 }
 
+static bool set_columns(void *field, const char *value, Error *error) {
+    return option_choice(value, "on-cpu", error) >= 0 && options_add_columns(field, value, error);
+}
+
 const Option diff_options[] = {
     {"fail-above", "PERCENT",
      "Exit 3 if the self time of a row, or of all together, grew by more than\n"
@@ -26,6 +30,10 @@ const Option diff_options[] = {
      OPTION_FIELD(DiffRequest, gate, set_fail_above), .common = true},
     {"view", "ops|tree|kernels", "Match rows by name (default), by call path, or by kernel",
      OPTION_FIELD(DiffRequest, options.view, set_view), .common = true},
+    {"columns", "on-cpu",
+     "Judge the scopes' sampled time on a CPU, which the machine's load\n"
+     "hardly changes, in place of their elapsed time",
+     OPTION_FIELD(DiffRequest, options, set_columns), .common = true},
     {"sort", "KEY",
      "Largest first by a JSON field, such as calls_change (default: the size\n"
      "of the change in self time)",
@@ -80,6 +88,9 @@ static bool profile_take(void *context, const Profile *profile, Error *error) {
     if (ok && (run == SIZE_MAX ||
                !comparison_add(&reader->request->comparison, reader->side, reader->first_run + run,
                                report.profile, &reader->request->options)))
+        ok = error_memory(error);
+    if (ok && report.sampled &&
+        !comparison_add_warnings(&reader->request->comparison, reader->side, report.sampled))
         ok = error_memory(error);
     report_free(&report);
     return ok;

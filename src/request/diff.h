@@ -23,7 +23,8 @@ typedef struct DiffRequest {
 /* Its target is a DiffRequest. One here hides a report option of the same name. */
 extern const Option diff_options[];
 /* The report options that a comparison takes too. */
-#define DIFF_REPORT_OPTIONS "format limit filter thread steps skip-steps from to time-unit width"
+#define DIFF_REPORT_OPTIONS                                                                        \
+    "samples format limit filter thread steps skip-steps from to time-unit width"
 
 /* Checks the options and fills in their defaults. A failure is wrong usage. */
 bool diff_resolve(DiffRequest *request, Error *error);

@@ -85,6 +85,10 @@ class Figures(Diff):
         path = self.write_trace(calls(a=[5, 9], b=7))
         self.assertEqual(self.guard((path, self.saved(path)), 0), {"a": "same", "b": "same"})
 
+    def test_addresses_in_python_names_do_not_keep_rows_apart(self):
+        sides = self.sides(*(calls(**{f"<method to of T at 0x7f{n}>": 9}) for n in ("1a", "2b")))
+        self.assertEqual(self.guard(sides, 0), {"<method to of T>": "same"})
+
     def test_warm_up_can_be_left_out(self):
         sides = self.sides([step(0, 0, 10), step(1, 10, 10)], [step(0, 0, 90), step(1, 90, 10)])
         self.assertEqual(self.diff(*sides, "--skip-steps=1")["rows"][0]["self_cpu_change_ns"], 0)
@@ -140,6 +144,20 @@ class SingleRuns(Diff):
         self.assertIn("Regression in hot:", result.stdout)
         self.scopetab("diff", *sides)
         self.scopetab("diff", *sides, "--fail-above=20%")
+
+    def test_long_calls_that_load_has_stretched_unevenly_cannot_be_judged(self):
+        def run(load, solve, store):
+            return calls(load=load * 1000, solve=[t * 1000 for t in solve], store=[store] * 2)
+
+        before = run(140, [30, 38, 44, 46, 52, 66], 9000)
+        sides = self.sides(before, run(240, [33, 36, 55, 60, 80, 84], 9000))
+        result = self.scopetab("diff", *sides, "--fail-above=5%")
+        self.assertIn("One run a side cannot tell whether load", result.stderr)
+        self.assertIn("cannot tell", result.stdout)
+        self.assertNotIn("No regression", result.stdout)
+        self.assertEqual(self.diff(*sides)["totals"]["undecided"], 2)
+        steady = self.sides(before, run(240, [30, 38, 44, 46, 52, 66], 9000))
+        self.assertEqual(self.guard(steady, 3)["load"], "slower")
 
     def test_a_tiny_row_does_not_count_unless_the_filter_picks_it(self):
         sides = self.sides(calls(big=10_000, tiny=10), calls(big=10_000, tiny=90))

@@ -21,6 +21,14 @@ uint32_t comparison_row(Comparison *comparison, RowKey key) {
     return ok ? row : ROW_NONE;
 }
 
+bool comparison_has_on_cpu(const Comparison *comparison) {
+    for (Side side = 0; side < SIDES; side++)
+        VEC_EACH (run, &comparison->runs[side])
+            if (!run->has_on_cpu)
+                return false;
+    return true;
+}
+
 void comparison_free(Comparison *comparison) {
     for (Side side = 0; side < SIDES; side++) {
         VEC_EACH (run, &comparison->runs[side]) {

@@ -10,9 +10,11 @@ typedef enum Side { SIDE_BEFORE, SIDE_AFTER, SIDES } Side;
 typedef enum Figure {
     FIGURE_SELF_CPU,
     FIGURE_SELF_DEVICE,
+    FIGURE_SELF_ON_CPU,
     JUDGED_FIGURES,
     FIGURE_CPU_TOTAL = JUDGED_FIGURES,
     FIGURE_DEVICE_TOTAL,
+    FIGURE_ON_CPU_TOTAL,
     FIGURE_CALLS,
     FIGURE_CPU_MEMORY,
     FIGURE_DEVICE_MEMORY,
@@ -31,6 +33,8 @@ typedef struct RowFigures {
 typedef struct RunFigures {
     VEC(RowFigures) rows; /* by row; those past the end are absent */
     size_t files;
+    double sample_period_ns; /* the time that one sample stands for; 0 if there are none */
+    bool has_on_cpu;         /* its scopes have their time on a CPU */
     uint64_t traced_steps, untraced_steps; /* after --device-every; otherwise both are 0 */
 } RunFigures;
 
@@ -50,11 +54,15 @@ typedef struct Comparison {
     VEC(RowKey) rows;
     Index index;
     VEC(RunFigures) runs[SIDES];
+    bool of_samples, of_scopes; /* what the profiles' rows are; they cannot be compared if both */
 } Comparison;
 
 /* Finds or makes a row. ROW_NONE when memory runs out. */
 uint32_t comparison_row(Comparison *comparison, RowKey key);
 void comparison_free(Comparison *comparison);
+
+/* Whether every run has its scopes' time on a CPU. */
+bool comparison_has_on_cpu(const Comparison *comparison);
 
 const RowFigures *run_row(const RunFigures *run, size_t row);
 

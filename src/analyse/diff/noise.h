@@ -3,25 +3,22 @@
 #define ANALYSE_DIFF_NOISE_H
 
 #include "analyse/diff/compare.h"
+#include "analyse/diff/shift.h"
 #include "model/intervals.h"
 
 /* With this many runs on both sides together, their own spread is trusted. */
 #define RUNS_ENOUGH 5
 
-/* Self time is judged twice: as it is, and as the time of the row's usual calls, which does not
- * move when a busy machine interrupts a few calls for long. */
-typedef enum Estimator { ESTIMATOR_WHOLE, ESTIMATOR_USUAL, ESTIMATORS } Estimator;
-
 typedef struct Estimate {
     double time_ns[SIDES]; /* medians over the runs */
     double best_ns[SIDES]; /* of the fastest run, once the fastest eighth are set aside */
-    double noise_ns;
+    double noise_ns;       /* the margin of error of their difference */
 } Estimate;
 
 typedef struct Change {
     int64_t figures[SIDES][FIGURES]; /* medians over the runs */
     Estimate estimates[JUDGED_FIGURES][ESTIMATORS];
-    double interrupted_ns[JUDGED_FIGURES]; /* how far interruptions may have moved the whole */
+    double interrupted_ns[JUDGED_FIGURES]; /* how far interruptions may have moved the sum */
     bool present[SIDES];                   /* in any run */
 } Change;
 

@@ -24,8 +24,9 @@ typedef struct Verdict {
     bool chosen; /* by the filter; other rows are not judged */
 } Verdict;
 
-/* Judges the chosen rows, by row. The threshold is in millionths. */
+/* Judges the chosen rows, by row. The threshold is in millionths. `cpu_figure` is
+ * FIGURE_SELF_CPU or FIGURE_SELF_ON_CPU: the one that is judged beside device time. */
 void verdicts_give(Verdict *verdicts, const Comparison *comparison, const Change *changes,
-                   int64_t threshold);
+                   int64_t threshold, Figure cpu_figure);
 
 #endif

@@ -25,6 +25,9 @@ static const struct {
     {FIGURE_SELF_CPU, "self_cpu", "Self CPU", COLUMN_TIME,
      SHOWS(BEFORE) | SHOWS(AFTER) | SHOWS(CHANGE) | SHOWS(PERCENT), SHOWS(AFTER)},
     {FIGURE_CPU_TOTAL, "cpu_total", "CPU total", COLUMN_TIME, SHOWS(CHANGE), SHOWS(CHANGE)},
+    {FIGURE_SELF_ON_CPU, "self_on_cpu", "Self on CPU", COLUMN_TIME,
+     SHOWS(BEFORE) | SHOWS(AFTER) | SHOWS(CHANGE) | SHOWS(PERCENT), SHOWS(AFTER)},
+    {FIGURE_ON_CPU_TOTAL, "on_cpu", "On CPU", COLUMN_TIME, SHOWS(CHANGE), SHOWS(CHANGE)},
     {FIGURE_SELF_DEVICE, "self_device", "Self CUDA", COLUMN_TIME,
      SHOWS(BEFORE) | SHOWS(CHANGE) | SHOWS(PERCENT), SHOWS(BEFORE)},
     {FIGURE_DEVICE_TOTAL, "device_total", "CUDA total", COLUMN_TIME, SHOWS(CHANGE), SHOWS(CHANGE)},
@@ -52,7 +55,8 @@ typedef struct Diff {
     Change *changes;
     Verdict *verdicts;
     VEC(Ranked) order;
-    bool by_path;
+    bool by_path, has_on_cpu;
+    Figure cpu_figure; /* the one that is judged: FIGURE_SELF_CPU or FIGURE_SELF_ON_CPU */
 } Diff;
 
 static const char *row_name(const Diff *diff, size_t row) {
@@ -85,11 +89,35 @@ static bool figure_occurs(const Diff *diff, Figure figure) {
     return false;
 }
 
-static bool part_exists(size_t at, Part part) {
+static bool is_on_cpu(Figure figure) {
+    return figure == FIGURE_SELF_ON_CPU || figure == FIGURE_ON_CPU_TOTAL;
+}
+
+/* Of elapsed time and time on a CPU, people get the one that is judged. */
+static bool figure_is_shown(const Diff *diff, Figure figure) {
+    bool of_cpu = is_on_cpu(figure) || figure == FIGURE_SELF_CPU || figure == FIGURE_CPU_TOTAL;
+    return (!of_cpu || is_on_cpu(figure) == is_on_cpu(diff->cpu_figure)) &&
+           figure_occurs(diff, figure);
+}
+
+static const char *figure_heading(const Diff *diff, Figure figure) {
+    if (diff->options->samples == SAMPLES_WAIT &&
+        (figure == FIGURE_SELF_CPU || figure == FIGURE_CPU_TOTAL))
+        return figure == FIGURE_SELF_CPU ? "Self wait" : "Wait total";
+    size_t at = 0;
+    while (figures[at].figure != figure)
+        at++;
+    return figures[at].heading;
+}
+
+static bool part_exists(const Diff *diff, size_t at, Part part) {
+    if (is_on_cpu(figures[at].figure) && !diff->has_on_cpu)
+        return false;
     return part < PART_PERCENT || figures[at].figure < JUDGED_FIGURES;
 }
 
-static Column part_column(Table *table, size_t at, Part part, bool shown) {
+static Column part_column(const Diff *diff, size_t at, Part part, bool shown) {
+    Table *table = diff->table;
     static const char *const keys[PARTS] = {"before", "after", "change", "change"};
     static const char *const headings[PARTS] = {"before", "after", "+/-", "+/- %"};
     ColumnType type = part == PART_PERCENT ? COLUMN_PERCENT : figures[at].type;
@@ -97,11 +125,11 @@ static Column part_column(Table *table, size_t at, Part part, bool shown) {
                        : type == COLUMN_BYTES   ? "_bytes"
                        : type == COLUMN_PERCENT ? "_percent"
                                                 : "";
-    return (Column){table_text(table, "%s_%s%s", figures[at].key, keys[part], unit),
-                    table_text(table, "%s %s", figures[at].heading, headings[part]), type,
-                    (shown ? 0 : COLUMN_DATA_ONLY) |
-                        (figures[at].minor >> part & 1 ? COLUMN_MINOR : 0) |
-                        (part == PART_CHANGE || part == PART_PERCENT ? COLUMN_SIGNED : 0)};
+    return (Column){
+        table_text(table, "%s_%s%s", figures[at].key, keys[part], unit),
+        table_text(table, "%s %s", figure_heading(diff, figures[at].figure), headings[part]), type,
+        (shown ? 0 : COLUMN_DATA_ONLY) | (figures[at].minor >> part & 1 ? COLUMN_MINOR : 0) |
+            (part == PART_CHANGE || part == PART_PERCENT ? COLUMN_SIGNED : 0)};
 }
 
 static Cell part_cell(const Change *change, Figure figure, Part part) {
@@ -125,12 +153,12 @@ static void columns_add(Diff *diff) {
     table_add_column(table, (Column){"status", "Status", COLUMN_TEXT, 0});
     table_add_column(table, (Column){"regression", "Regression", COLUMN_FLAG, COLUMN_DATA_ONLY});
     for (size_t at = 0; at < FIGURES; at++) {
-        bool occurs = figure_occurs(diff, figures[at].figure);
-        for (Part part = 0; part < PARTS && part_exists(at, part); part++) {
+        bool occurs = figure_is_shown(diff, figures[at].figure);
+        for (Part part = 0; part < PARTS && part_exists(diff, at, part); part++) {
             table_add_column(table,
-                             part_column(table, at, part, occurs && figures[at].shown >> part & 1));
+                             part_column(diff, at, part, occurs && figures[at].shown >> part & 1));
             if (figures[at].figure < JUDGED_FIGURES)
-                table_add_total(table, part_column(table, at, part, false),
+                table_add_total(table, part_column(diff, at, part, false),
                                 part_cell(&diff->changes[ROW_TOTAL], figures[at].figure, part));
         }
     }
@@ -147,7 +175,7 @@ static void row_add(Diff *diff, size_t row) {
     *cell++ = cell_text(statuses[diff->verdicts[row].status]);
     *cell++ = cell_integer(diff->verdicts[row].regression);
     for (size_t at = 0; at < FIGURES; at++)
-        for (Part part = 0; part < PARTS && part_exists(at, part); part++)
+        for (Part part = 0; part < PARTS && part_exists(diff, at, part); part++)
             *cell++ = part_cell(&diff->changes[row], figures[at].figure, part);
 }
 
@@ -173,7 +201,7 @@ static bool rows_choose(Diff *diff) {
                                      (parent != ROW_NONE && diff->verdicts[parent].chosen);
         if (diff->verdicts[row].chosen &&
             !vec_push(&diff->order,
-                      (Ranked){row, greater_change(change, FIGURE_SELF_CPU, FIGURE_SELF_DEVICE),
+                      (Ranked){row, greater_change(change, diff->cpu_figure, FIGURE_SELF_DEVICE),
                                greater_change(change, FIGURE_CPU_TOTAL, FIGURE_DEVICE_TOTAL)}))
             return false;
     }
@@ -188,8 +216,7 @@ static const char *change_text(const Diff *diff, size_t row, Figure figure) {
     NumberText percent = {""};
     if (before_ns)
         percent = decimal_fixed(divide_rounded((Int128)change_ns * 10000, before_ns), 2, "%");
-    return table_text(diff->table, "%s %s to %s%s%s",
-                      figure == FIGURE_SELF_CPU ? "Self CPU" : "Self CUDA",
+    return table_text(diff->table, "%s %s to %s%s%s", figure_heading(diff, figure),
                       time_text(before_ns, diff->options->time_unit).text,
                       time_text(change->figures[SIDE_AFTER][figure], diff->options->time_unit).text,
                       !before_ns      ? ""
@@ -201,7 +228,7 @@ static const char *change_text(const Diff *diff, size_t row, Figure figure) {
 /* Said where the sum gives another idea of the slowdown than the usual calls do. */
 static const char *usual_text(const Diff *diff, size_t row, Figure figure) {
     const Estimate *estimates = diff->changes[row].estimates[figure];
-    const double *whole_ns = estimates[ESTIMATOR_WHOLE].time_ns;
+    const double *whole_ns = estimates[ESTIMATOR_SUM].time_ns;
     const double *usual_ns = estimates[ESTIMATOR_USUAL].time_ns;
     if (whole_ns[SIDE_BEFORE] <= 0 || usual_ns[SIDE_BEFORE] <= 0)
         return "";
@@ -228,19 +255,37 @@ static void regressions_tell(Diff *diff, Gate *gate) {
     if (count > NOTED_REGRESSIONS)
         table_add_note(table, "Further regressions: %s.",
                        decimal_fixed(count - NOTED_REGRESSIONS, 0, "").text);
-    if (!count)
+    if (!count && !gate->doubt)
         table_add_note(table, "No regression above %s%%.",
                        decimal_real((double)gate->threshold / 1e4, 'g', 10).text);
     table_add_total(table, (Column){"regressions", "Regressions", COLUMN_COUNT, COLUMN_DATA_ONLY},
                     cell_integer(count));
 }
 
-static bool growth_excused(const Diff *diff) {
-    for (size_t row = 0; row < diff->comparison->rows.count; row++)
-        if (diff->verdicts[row].status == STATUS_NOISE &&
-            change_of(&diff->changes[row], diff->verdicts[row].figure) > 0)
-            return true;
-    return false;
+static bool is_undecided(const Diff *diff, size_t row) {
+    return diff->verdicts[row].status == STATUS_NOISE &&
+           change_of(&diff->changes[row], diff->verdicts[row].figure) > 0;
+}
+
+/* With few runs, `noise` does not mean that a row is as fast as before, and the footer says so. */
+static void doubt_tell(Diff *diff, Gate *gate, size_t runs) {
+    size_t first = ROW_TOTAL, count = 0;
+    VEC_EACH (ranked, &diff->order)
+        if (is_undecided(diff, ranked->row) && !count++)
+            first = ranked->row;
+    count = runs >= RUNS_ENOUGH ? 0 : count ? count : is_undecided(diff, ROW_TOTAL);
+    table_add_total(diff->table, (Column){"undecided", "Undecided", COLUMN_COUNT, COLUMN_DATA_ONLY},
+                    cell_integer((int64_t)count));
+    if (!count)
+        return;
+    gate->doubt = table_text(
+        diff->table,
+        "%s cannot tell whether %.200s%s regressed: a busy machine could explain the growth. "
+        "Compare folders of five runs a side.",
+        runs == SIDES ? "One run a side" : "So few runs",
+        first == ROW_TOTAL ? "all rows together" : row_label(diff, first),
+        count > 1 ? table_text(diff->table, " or %zu more row%s", count - 1, count > 2 ? "s" : "")
+                  : "");
 }
 
 static void footer_add(Diff *diff, Gate *gate) {
@@ -251,15 +296,18 @@ static void footer_add(Diff *diff, Gate *gate) {
                     cell_integer((int64_t)before));
     table_add_total(table, (Column){"runs_after", "Runs", COLUMN_COUNT, COLUMN_DATA_ONLY},
                     cell_integer((int64_t)after));
+    doubt_tell(diff, gate, before + after);
     regressions_tell(diff, gate);
+    if (gate->doubt)
+        table_add_note(table, "%s", gate->doubt);
     for (Figure figure = 0; figure < JUDGED_FIGURES; figure++)
-        if (figure_occurs(diff, figure) && !diff->verdicts[ROW_TOTAL].regression)
+        if (figure_is_shown(diff, figure) && !diff->verdicts[ROW_TOTAL].regression)
             table_add_note(table, "All rows together: %s.", change_text(diff, ROW_TOTAL, figure));
     if (before + after > SIDES)
         table_add_note(table, "Figures are medians. Runs: %zu before, %zu after.", before, after);
-    if (!gate->found && before + after < RUNS_ENOUGH && growth_excused(diff))
-        table_add_note(table, "Some rows grew, but so few runs cannot tell that from a busy "
-                              "machine. Compare folders of repeated runs.");
+    if (diff->comparison->of_samples || diff->cpu_figure == FIGURE_SELF_ON_CPU)
+        table_add_note(
+            table, "These times are sampled, so a change within the error of sampling is noise.");
 }
 
 /* After --device-every, CUDA times compare only between runs that traced as many steps. */
@@ -300,7 +348,8 @@ static bool gate_check(const Diff *diff, Error *error) {
 static bool table_fill(Diff *diff, Gate *gate, Error *error) {
     ReportOptions arranging = *diff->options;
     arranging.filter = NULL;
-    verdicts_give(diff->verdicts, diff->comparison, diff->changes, gate->threshold);
+    verdicts_give(diff->verdicts, diff->comparison, diff->changes, gate->threshold,
+                  diff->cpu_figure);
     columns_add(diff);
     size_t made = arranging.limit && !arranging.sort ? min_u64(arranging.limit, diff->order.count)
                                                      : diff->order.count;
@@ -312,13 +361,29 @@ static bool table_fill(Diff *diff, Gate *gate, Error *error) {
                                : table_arrange(diff->table, &arranging, error);
 }
 
+static bool inputs_check(const Diff *diff, Error *error) {
+    if (diff->comparison->of_samples && diff->comparison->of_scopes)
+        return error_set(error, "some of the runs have scopes and others only samples; --samples "
+                                "cpu compares the samples of all");
+    if (diff->cpu_figure == FIGURE_SELF_ON_CPU && !diff->has_on_cpu)
+        return error_set(error, "--columns on-cpu: a run has no time on a CPU. That needs the "
+                                "samples of `scopetab run`, which cannot be cut to steps or times");
+    return true;
+}
+
 bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate *gate,
                 Table *table, Error *error) {
     Diff diff = {.comparison = comparison,
                  .options = options,
                  .table = table,
                  .verdicts = calloc(comparison->rows.count, sizeof(Verdict)),
-                 .by_path = strcmp(options->view, "tree") == 0};
+                 .by_path = strcmp(options->view, "tree") == 0,
+                 .has_on_cpu = comparison_has_on_cpu(comparison),
+                 .cpu_figure = options->measure_columns && !comparison->of_samples
+                                   ? FIGURE_SELF_ON_CPU
+                                   : FIGURE_SELF_CPU};
+    if (!inputs_check(&diff, error))
+        return false;
     diff.changes = changes_measure(comparison);
     table->view = "diff";
     table_add_warnings(table, comparison->notes);

@@ -3,8 +3,10 @@
 
 #include <string.h>
 
+#include "base/addresses.h"
 #include "model/device_coverage.h"
-#include "view/tally/tally.h"
+#include "view/samples.h"
+#include "view/tally/measures.h"
 
 static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
     for (NodeId id = 0; id < tally->profile->nodes.count; id++) {
@@ -24,12 +26,15 @@ static void entries_fill(Tally *tally, EntryId *entry_of, bool kernels) {
     }
 }
 
-static void sample_add(RowFigures *sample, const TallyEntry *entry, int figure_count) {
+static void row_add(RowFigures *row, const Tally *tally, const TallyEntry *entry,
+                    int figure_count) {
     static const EntryMemory none[MEMORY_SPACES];
     const EntryMemory *memory = entry->detail ? entry->detail->memory : none;
     const int64_t figures[FIGURES] = {
         [FIGURE_SELF_CPU] = entry->self_ns,
         [FIGURE_SELF_DEVICE] = entry->self_device_ns,
+        [FIGURE_SELF_ON_CPU] = tally_measure(tally, entry, "self_on_cpu_ns").integer,
+        [FIGURE_ON_CPU_TOTAL] = tally_measure(tally, entry, "on_cpu_ns").integer,
         [FIGURE_CPU_TOTAL] = entry->total_ns,
         [FIGURE_DEVICE_TOTAL] = entry->device_total_ns,
         [FIGURE_CALLS] = (int64_t)min_u64(entry->calls, INT64_MAX),
@@ -39,27 +44,40 @@ static void sample_add(RowFigures *sample, const TallyEntry *entry, int figure_c
         [FIGURE_DEVICE_ALLOCATED] = memory[MEMORY_DEVICE].allocated_bytes,
     };
     for (int i = 0; i < figure_count; i++)
-        sample->figures[i] = add_i64(sample->figures[i], figures[i]);
-    sample->present = true;
+        row->figures[i] = add_i64(row->figures[i], figures[i]);
+    row->present = true;
 }
 
 /* `row_of` is by entry. */
-static bool rows_match(Comparison *comparison, RunFigures *run, const Tally *tally,
-                       uint32_t *row_of) {
+static bool rows_match(Comparison *comparison, RunFigures *run, Tally *tally, uint32_t *row_of) {
     for (size_t id = 0; id < tally->entries.count; id++) {
         const TallyEntry *entry = &tally->entries.items[id];
+        const char *name = name_without_addresses(&tally->arena, tally_name(tally, entry));
+        if (!name)
+            return false;
         RowKey key = {entry->key.parent == ENTRY_NONE ? ROW_NONE : row_of[entry->key.parent],
-                      names_intern_text(&comparison->notes->names, tally_name(tally, entry)),
-                      .kind = entry->key.kind};
+                      names_intern_text(&comparison->notes->names, name), .kind = entry->key.kind};
         if ((row_of[id] = comparison_row(comparison, key)) == ROW_NONE)
             return false;
         while (run->rows.count <= row_of[id])
             if (!vec_push(&run->rows, (RowFigures){0}))
                 return false;
-        sample_add(&run->rows.items[row_of[id]], entry, FIGURES);
-        sample_add(&run->rows.items[ROW_TOTAL], entry, JUDGED_FIGURES);
+        row_add(&run->rows.items[row_of[id]], tally, entry, FIGURES);
+        row_add(&run->rows.items[ROW_TOTAL], tally, entry, JUDGED_FIGURES);
     }
     return true;
+}
+
+/* Of a run's files, the one with the coarsest samples counts. */
+static void sampling_note(RunFigures *run, const Profile *profile) {
+    const Profile *stacks = profile->is_stacks ? profile : profile->stacks[STACKS_CPU];
+    int64_t samples = 0, time_ns = 0, on_cpu_ns;
+    run->has_on_cpu |= profile_measure_total(profile, &measure_on_cpu, &on_cpu_ns);
+    if (!stacks || !profile_measure_total(stacks, &measure_samples, &samples) || samples <= 0)
+        return;
+    VEC_EACH (node, &stacks->nodes)
+        time_ns = add_i64(time_ns, node->self_ns);
+    run->sample_period_ns = max_real(run->sample_period_ns, (double)time_ns / (double)samples);
 }
 
 static bool run_add(Comparison *comparison, RunFigures *run, const Profile *profile,
@@ -81,6 +99,9 @@ static bool run_add(Comparison *comparison, RunFigures *run, const Profile *prof
     DeviceCoverage coverage = device_coverage(profile);
     run->traced_steps += coverage.steps - coverage.untraced_steps;
     run->untraced_steps += coverage.untraced_steps;
+    sampling_note(run, profile);
+    comparison->of_samples |= profile->is_stacks;
+    comparison->of_scopes |= !profile->is_stacks && profile_has_rows(profile);
     run->files++;
     tally_free(&tally);
     return ok;
@@ -94,10 +115,15 @@ bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile
         return false;
     if (run == comparison->runs[side].count && !vec_push(&comparison->runs[side], (RunFigures){0}))
         return false;
+    return comparison_add_warnings(comparison, side, profile) &&
+           run_add(comparison, &comparison->runs[side].items[run], profile, options);
+}
+
+bool comparison_add_warnings(Comparison *comparison, Side side, const Profile *profile) {
     VEC_EACH (warning, &profile->warnings)
         if (!profile_warn(comparison->notes, profile_text(profile, warning->code), warning->count,
                           "%s (%s)", profile_text(profile, warning->message),
                           side == SIDE_BEFORE ? "before" : "after"))
             return false;
-    return run_add(comparison, &comparison->runs[side].items[run], profile, options);
+    return true;
 }
