@@ -186,8 +186,7 @@ static bool sessions_split(Difference *difference) {
     return ok;
 }
 
-/* These describe the moment of a snapshot, and may be gone by the next. */
-static bool warning_is_momentary(const char *code) {
+bool warning_is_momentary(const char *code) {
     return strcmp(code, "still_running") == 0 || strcmp(code, "open_scope") == 0 ||
            strcmp(code, "open_async") == 0;
 }

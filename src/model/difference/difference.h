@@ -18,4 +18,11 @@
  * `earlier` and the result, and successive intervals merge to exactly the last snapshot. */
 Profile *profile_difference(Profile *later, const Profile *earlier, bool last, Error *error);
 
+/* How many of the node's calls were going on at the snapshot. `open_calls` also holds those that
+ * their thread's exit had ended. */
+uint64_t node_calls_in_progress(const Node *node);
+
+/* Whether a warning describes only the moment of a snapshot, as that a scope is open. */
+bool warning_is_momentary(const char *code);
+
 #endif

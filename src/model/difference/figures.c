@@ -1,6 +1,7 @@
 /* Subtracting one node's figures. */
 #include <string.h>
 
+#include "model/difference/difference.h"
 #include "model/difference/parts.h"
 
 /* How far a figure has risen. One that has fallen is set back to its earlier value. */
@@ -190,13 +191,13 @@ static bool extra_difference(Node *change, Node *later, const Node *earlier) {
 
 /* ---- Calls and times ---- */
 
-/* `open_calls` also holds calls that their thread's exit has ended, and those have a duration. */
-static uint64_t calls_in_progress(const Node *node) {
+uint64_t node_calls_in_progress(const Node *node) {
     return min_u64(node->open_calls, node->calls - min_u64(node->timing.count, node->calls));
 }
 
 static void calls_difference(Node *change, Node *later, const Node *earlier, bool last) {
-    uint64_t held = last ? 0 : calls_in_progress(later), old_held = calls_in_progress(earlier);
+    uint64_t held = last ? 0 : node_calls_in_progress(later),
+             old_held = node_calls_in_progress(earlier);
     uint64_t counted = earlier->calls - old_held, counted_open = earlier->open_calls - old_held;
     later->calls = max_u64(later->calls, counted + held);
     change->calls = later->calls - held - counted;
