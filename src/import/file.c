@@ -20,13 +20,15 @@ static const Importer *importer_choose(const ByteSource *source) {
     return importers[i];
 }
 
-static void failure_explain(const ByteSource *source, Content content, Error *error) {
-    const char *advice = foreign_by_head(source->head, source->head_bytes);
+static void failure_explain(const ByteSource *source, Content *content, Error *error) {
+    Foreign foreign = foreign_by_head(source->head, source->head_bytes);
     /* Damaged compressed data may come out as text that makes no sense, before it is found out. */
-    if (source->failed)
+    if (source->failed) {
         *error = source->error;
-    else if (advice && content == CONTENT_UNKNOWN)
-        error_format(error, "%s", advice);
+    } else if (foreign.advice && *content == CONTENT_UNKNOWN) {
+        error_format(error, "%s", foreign.advice);
+        *content = foreign.is_profile ? CONTENT_FOREIGN : CONTENT_UNKNOWN;
+    }
 }
 
 Profile *file_import(FILE *stream, const ReadOptions *options, Progress *progress, Content *content,
@@ -39,7 +41,7 @@ Profile *file_import(FILE *stream, const ReadOptions *options, Progress *progres
         profile = importer_choose(&source)->read(&source, options, content, error);
     }
     if (!profile)
-        failure_explain(&source, *content, error);
+        failure_explain(&source, content, error);
     source_close(&source);
     return profile;
 }

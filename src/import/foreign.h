@@ -4,7 +4,11 @@
 
 #include "base/util.h"
 
-/* A sentence, or NULL if the file's first bytes do not tell. */
-const char *foreign_by_head(const uint8_t *head, size_t size_bytes);
+typedef struct Foreign {
+    const char *advice; /* a sentence, or NULL if the file's first bytes do not tell */
+    bool is_profile;    /* some profiler wrote it */
+} Foreign;
+
+Foreign foreign_by_head(const uint8_t *head, size_t size_bytes);
 
 #endif

@@ -4,7 +4,8 @@ find_library(YAJL_LIBRARY yajl REQUIRED)
 scopetab_unit_test(import_json reading.c)
 # The same tests, on a copy of the reader that uses no vector instructions.
 file(GLOB reader ${PROJECT_SOURCE_DIR}/src/import/json/json*.c)
-foreach(part chrome/document chrome/event chrome/fields chrome/name_end chrome/reader)
+foreach(part chrome/document chrome/event chrome/fields chrome/name_end chrome/reader
+             chrome/loose chrome/resume)
   list(APPEND reader ${PROJECT_SOURCE_DIR}/src/import/${part}.c)
 endforeach()
 scopetab_unit_test(import_scalar reading.c ${reader})

@@ -157,6 +157,48 @@ TEST(odd_names_are_read_alike_in_any_blocks_and_wherever_the_text_is_cut) {
     }
 }
 
+#define OPERATOR(name)                                                                             \
+    "{\"ph\": \"X\", \"cat\": \"cpu_op\", \"name\": \"" name "\", \"tid\": \"" name "\", "         \
+    "\"ts\": 10.5, \"dur\": 2, \"args\": {\"Input Dims\": [[1, 2], []], \"note\": \"a b\", "       \
+    "\"n\": 7}}"
+
+static bool has_row(const Profile *profile, const char *name) {
+    VEC_EACH (node, &profile->nodes)
+        if (strcmp(profile_text(profile, node->key.name), name) == 0)
+            return node->calls == 1 && node->total_ns == 2000;
+    return false;
+}
+
+TEST(any_byte_lost_or_added_in_an_event_costs_no_other_event) {
+    static const char *const forms[][2] = {
+        {"[" OPERATOR("first") ",\n", ",\n" OPERATOR("last") "]"},
+        {"{\"traceEvents\": [", "," OPERATOR("first") "," OPERATOR("last") "]}"},
+        {"{\"traceEvents\": [" OPERATOR("first") "," OPERATOR("last") ",", "], \"more\": [{}]}"},
+    };
+    static const char event[] = OPERATOR("damaged");
+    static const char *const additions[] = {"", "\"", ",", ":", "x", "{", "}", "[", "]", "\\"};
+    for (size_t i = 0; i < COUNT_OF(forms) * COUNT_OF(additions); i++) {
+        const char *const *form = forms[i % COUNT_OF(forms)],
+                          *added = additions[i / COUNT_OF(forms)];
+        for (int at = 1; event[at]; at++) {
+            char text[1000];
+            size_t length = (size_t)snprintf(text, sizeof text, "%s%.*s%s%s%s", form[0], at, event,
+                                             added, event + at + !*added, form[1]);
+            Error error;
+            Profile *profile =
+                bytes_import(text, length, (ReadOptions){.block_bytes = 1000}, &error);
+            if (!profile || !has_row(profile, "first") || !has_row(profile, "last"))
+                fail_msg("%s: %s", profile ? "an event is lost" : error.message, text);
+            profile_free(profile);
+            char *whole = outcome_of(text, length, (ReadOptions){.block_bytes = 1000});
+            char *split = outcome_of(text, length, (ReadOptions){.block_bytes = 20 + (size_t)at});
+            assert_string_equal(split, whole);
+            free(whole);
+            free(split);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_and_threads_change_no_figure_warning_or_place),
@@ -164,6 +206,7 @@ int main(void) {
         cmocka_unit_test(half_an_object_at_the_edge_of_a_block_does_not_make_a_trace),
         cmocka_unit_test(a_trace_cut_at_any_byte_keeps_every_whole_event),
         cmocka_unit_test(a_damaged_trace_cut_at_any_byte_is_still_read),
+        cmocka_unit_test(any_byte_lost_or_added_in_an_event_costs_no_other_event),
         cmocka_unit_test(odd_names_are_read_alike_in_any_blocks_and_wherever_the_text_is_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

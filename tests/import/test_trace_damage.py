@@ -112,8 +112,9 @@ class Repairs(TraceCase):
                 self.assertEqual(calls(report), {"good": 1})
                 self.assert_warnings(report, truncated=1)
         self.assertIn("only zero bytes", self.refusal(bytes(99)))
-        message = self.refusal(f"[{GOOD}," + "\0" * 600_000 + f"{GOOD}]")
-        self.assertIn(f"json: expected an event, at byte {len(GOOD) + 2}", message)
+        report = self.read(f"[{GOOD}," + "\0" * 600_000 + f"{GOOD}]")
+        self.assertEqual(calls(report), {"good": 2})
+        self.assert_warnings(report, invalid_event=1)
 
     def test_a_sum_beyond_64_bits_warns_in_one_file_or_across_several(self):
         path = self.write_trace([span("a", 0, 9e15)])
@@ -183,25 +184,11 @@ class Repairs(TraceCase):
 
 
 class Refusals(TraceCase):
-    def test_other_damage_gives_the_place_and_the_cause(self):
-        cases = {
-            '{"ph": "X", "name": "a" "ts": 1}': "expected ',' or '}', at byte 109 (line 2)",
-            '{"ph": "X", "name": "a", "ts": 1x}': "expected ',' or '}'",
-            '{"ph": "X", "ts": 01}': "expected ',' or '}'",
-            '{"ph": "X", "ts": 1.}': "a number lacks a digit",
-            '{"ph": "X", "ts": True}': "expected a JSON value",
-            '{"ph" "X"}': "expected ':'",
-            "{ph: 1}": "expected a key",
-            "17": "expected an event",
-            GOOD + GOOD: "expected ',' or ']'",
-            GOOD + "]": "more text follows",
-        }
-        for event, cause in cases.items():
-            for rest in (f",\n{GOOD}]", "]"):
-                with self.subTest(event=event, rest=rest):
-                    message = self.refusal(f"[{GOOD},\n{event}{rest}")
-                    self.assertIn(cause, message)
-                    self.assertIn("(line 2)", message)
+    def test_text_after_the_end_gives_the_place_and_the_cause(self):
+        for rest in (f",\n{GOOD}]", "]"):
+            message = self.refusal(f"[{GOOD},\n{GOOD}]{rest}")
+            self.assertIn("more text follows", message)
+            self.assertIn("(line 2)", message)
 
     def test_damaged_gzip_is_refused(self):
         packed = gzip.compress(f"[{GOOD}]".encode())
@@ -224,7 +211,7 @@ class Refusals(TraceCase):
             b"\n\x5b" + b"\x08" * 0x5B + b"\n": "traceconv",
             b"NVIDIA Tegra Profiler Report 2024": "Nsight Systems",
             b"SQLite format 3\0": "SQLite",
-            b"\x28\xb5\x2f\xfd\0": "zstd -dc",
+            b"BZh91AY": "bzip2 -dc",
             b"<!DOCTYPE html>": "HTML",
             b'{"schema": "1.0.1", "nodes": [{"id": 1}]}': "execution trace",
             b'{"schema": "1.0.1", "nodes": [{"id": 1}, {': "execution trace",
@@ -255,6 +242,12 @@ class Limits(TraceCase):
     def test_an_endless_string_or_event_is_refused_at_its_limit(self):
         for start in (b'{"note":"', b'[{"ph":"X","name":"'):
             self.assertIn("64 MiB", self.refusal(repeated(start, b"x" * 2**20, 4000)))
+
+    def test_input_that_never_ends_is_refused(self):
+        self.assertIn("only zero bytes", self.scopetab("report", "/dev/zero", status=1).stderr)
+        if not SANITIZE:
+            endless = repeated(f"[{GOOD},".encode(), bytes(2**22), 1000)
+            self.assertIn("no event in more than the limit of 1 GiB", self.refusal(endless))
 
     def test_a_long_name_within_the_limit_is_kept_whole(self):
         name = "n" * 3_000_000

@@ -10,8 +10,10 @@ PathFacts path_facts(const char *path) {
     if (stat(path, &status) != 0)
         return (PathFacts){0};
     bool is_file = S_ISREG(status.st_mode);
-    return (PathFacts){true, S_ISDIR(status.st_mode), is_file,
-                       is_file ? (uint64_t)status.st_size : 0};
+    struct stat own;
+    bool is_link = lstat(path, &own) == 0 && S_ISLNK(own.st_mode);
+    return (PathFacts){true,    S_ISDIR(status.st_mode), is_file,
+                       is_link, status.st_ino,           is_file ? (uint64_t)status.st_size : 0};
 }
 
 bool paths_are_one_file(const char *a, const char *b) {

@@ -6,6 +6,8 @@
 
 typedef struct PathFacts {
     bool exists, is_folder, is_file;
+    bool is_link; /* the path itself is a symbolic link */
+    uint64_t inode;
     uint64_t size_bytes; /* 0 unless it is a file */
 } PathFacts;
 

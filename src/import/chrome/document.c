@@ -2,6 +2,7 @@
 #include "import/chrome/document.h"
 
 #include "import/chrome/counters.h"
+#include "import/chrome/resume.h"
 #include "import/json/number.h"
 
 #define PLACE_FORMAT "byte %llu (line %llu)"
@@ -13,15 +14,21 @@ static const struct {
 } repair_warnings[REPAIRS] = {
     [REPAIR_TRAILING_COMMA] = {"trailing_comma", "trailing comma accepted"},
     [REPAIR_NON_FINITE] = {"non_finite_number", "bare inf or nan accepted"},
-    [REPAIR_RAW_QUOTE] = {"unescaped_quote", "name with unescaped quotes mended"},
+    [REPAIR_RAW_QUOTE] = {"unescaped_quote", "string with unescaped quotes mended"},
     [REPAIR_BAD_ESCAPE] = {"invalid_escape",
                            "string with an invalid escape, its backslashes read as literal"},
     [REPAIR_CONTROL] = {"control_character", "string with raw control characters kept"},
     [REPAIR_BAD_UTF8] = {"invalid_utf8", "string that is not valid text, mended with U+FFFD"},
+    [REPAIR_DECIMAL_COMMA] = {"decimal_comma", "number with a locale's commas mended"},
+    [REPAIR_BARE_WORD] = {"bare_word", "value that is no JSON, read as text or left out"},
+    [REPAIR_BROKEN_KEY] = {"broken_key", "key without its double quotes accepted"},
+    [REPAIR_STRAY_COMMA] = {"stray_comma", "extra or missing comma accepted"},
+    [REPAIR_BAD_METADATA] = {"invalid_metadata", "damage outside the events passed over"},
     [REPAIR_BAD_TIME] = {"invalid_time", "event skipped for a missing time, a negative duration or "
                                          "a time beyond 64-bit nanoseconds"},
-    [REPAIR_BAD_EVENT] = {"invalid_event",
-                          "event skipped for having no phase, or memory record for no Bytes"},
+    [REPAIR_BAD_EVENT] =
+        {"invalid_event",
+         "event skipped for damage, for having no phase, or as a memory record with no Bytes"},
 };
 
 static Place place_after(Place place, const char *from, const char *to) {
@@ -37,7 +44,7 @@ static bool document_fail(Document *document, Place place, const char *fault) {
         return error_set(document->error,
                          "not a Chrome trace or a .sctab file: %s, at " PLACE_FORMAT, fault,
                          PLACE_ARGUMENTS(place));
-    document->content = CONTENT_OTHER_JSON;
+    document->content = document->foreign_is_profile ? CONTENT_FOREIGN : CONTENT_OTHER_JSON;
     return error_set(document->error, "%s", document->foreign);
 }
 
@@ -55,6 +62,8 @@ bool document_adopt(Document *document, Batch *batch, const char *from, const ch
     document->place.offset += (size_t)(to - from);
     document->place.lines += lines;
     document->objects += batch->objects;
+    if (batch->objects)
+        document->last_object_offset = document->place.offset;
     if (document->objects > DOCUMENT_EVENTS_MAX)
         return document_fail(document, document->place,
                              "there are more events than the limit of 100,000,000");
@@ -104,8 +113,14 @@ static const char *host_read(Document *document, const char *at) {
 static const char *member_read(Document *document, Text key, const char *at) {
     if (text_is(key, "traceEvents")) {
         document->content = CONTENT_PROFILE;
+        if (*at == '{') {
+            document->wrappers++;
+            document->stage = STAGE_FIRST_KEY;
+            return at + 1;
+        }
         if (*at != '[')
             return json_fail(&document->batch.scanner, at, "traceEvents is not an array");
+        document->saw_events = true;
         document->stage = STAGE_EVENTS;
         document->batch.after_comma = false;
         return at + 1;
@@ -116,8 +131,10 @@ static const char *member_read(Document *document, Text key, const char *at) {
         document->stage = at ? STAGE_KEY : document->stage;
         return at;
     }
-    if (!document->foreign)
+    if (!document->foreign) {
         document->foreign = key_foreign_advice(key);
+        document->foreign_is_profile = key_shows_profile(key);
+    }
     json_skip_start(&document->skipper, 1);
     document->stage = STAGE_SKIP;
     return at;
@@ -127,12 +144,14 @@ static const char *key_step(Document *document, const char *at) {
     Scanner *scanner = &document->batch.scanner;
     Value key;
     const char *after = json_key(scanner, at, document->stage == STAGE_FIRST_KEY, &key);
-    if (after && !key.type)
-        document->stage = STAGE_END;
-    else if (after && after >= scanner->end)
+    if (after && !key.type) {
+        document->stage = document->wrappers ? STAGE_KEY : STAGE_END;
+        document->wrappers -= document->wrappers > 0;
+    } else if (after && after >= scanner->end) {
         after = json_fail(scanner, after, "expected a JSON value");
-    else if (after)
+    } else if (after) {
         after = member_read(document, json_text(scanner, &key), after);
+    }
     if (!after)
         scanner->repairs = (RepairLog){0};
     return after ? after : at;
@@ -146,16 +165,75 @@ static const char *skip_step(Document *document, const char *at) {
     return at;
 }
 
+/* Looks for the next key that matters, and goes on from there as if it were an object's first. */
+static const char *lost_step(Document *document, const char *at) {
+    static const char *const keys[] = {"\"traceEvents\"", "\"distributedInfo\"", "\"host_name\""};
+    enum { KEY_BYTES_MAX = 20 };
+    Scanner *scanner = &document->batch.scanner;
+    for (; (at = memchr(at, '"', (size_t)(scanner->end - at))); at++) {
+        Text rest = {at, (size_t)(scanner->end - at)};
+        if (rest.length < KEY_BYTES_MAX && scanner->sequel != SEQUEL_NONE) {
+            json_fail(scanner, scanner->end, "expected a key");
+            return at;
+        }
+        for (size_t i = 0; i < COUNT_OF(keys); i++) {
+            if (text_starts_with(rest, keys[i])) {
+                document->stage = STAGE_FIRST_KEY;
+                return at;
+            }
+        }
+    }
+    return scanner->end;
+}
+
+/* After a fault outside the events, in text that starts at `start`. Gives where to go on. */
+static const char *metadata_give_up(Document *document, const char *start, const char *at) {
+    Scanner *scanner = &document->batch.scanner;
+    if (!document->lost_fault) {
+        document->lost_fault = scanner->fault;
+        document->lost_place = place_after(document->place, start, scanner->fault_at);
+    }
+    json_repair(scanner, REPAIR_BAD_METADATA, scanner->fault_at);
+    /* The key that failed is not tried again. */
+    at += document->stage == STAGE_FIRST_KEY;
+    document->stage = STAGE_LOST;
+    scanner->fault = NULL;
+    return at;
+}
+
+/* Something that is no object, such as null or a line of a log, costs no event after it. */
+static const char *junk_step(Document *document, const char *at) {
+    Batch *batch = &document->batch;
+    Scanner *scanner = &batch->scanner;
+    if (*at == ',') {
+        json_repair(scanner, REPAIR_STRAY_COMMA, at);
+        return at + 1;
+    }
+    bool is_first = !document->objects && !batch->objects;
+    const char *next = is_first && document->is_array ? scanner->end : next_event_find(scanner, at);
+    if (!next) {
+        json_fail(scanner, scanner->end, "expected an event");
+        return at;
+    }
+    if (next == scanner->end)
+        next = is_first ? NULL : list_end_find(scanner, at, document->is_array);
+    if (next) {
+        json_repair(scanner, REPAIR_BAD_EVENT, at);
+        batch->after_comma = false;
+        return next;
+    }
+    if (is_first && *at && strchr("\"[-0123456789", *at))
+        document->foreign = "this is a JSON array, but its first item is no trace event";
+    json_fail(scanner, is_first ? at : scanner->end, "expected an event");
+    return at;
+}
+
 static const char *events_step(Document *document, const char *at) {
     Batch *batch = &document->batch;
     if (*at == '{')
         return batch_parse(batch, at, DOCUMENT_EVENT_DEPTH - document->is_array);
-    if (*at != ']') {
-        if (!document->objects && !batch->objects && *at && strchr("\"[-0123456789", *at))
-            document->foreign = "this is a JSON array, but its first item is no trace event";
-        json_fail(&batch->scanner, at, "expected an event");
-        return at;
-    }
+    if (*at != ']')
+        return junk_step(document, at);
     if (batch->after_comma)
         json_repair(&batch->scanner, REPAIR_TRAILING_COMMA, at);
     document->stage = document->is_array ? STAGE_END : STAGE_KEY;
@@ -171,10 +249,16 @@ static const char *document_step(Document *document, const char *at) {
         return key_step(document, at);
     case STAGE_SKIP:
         return skip_step(document, at);
+    case STAGE_LOST:
+        return lost_step(document, at);
     case STAGE_EVENTS:
         return events_step(document, at);
     default:
-        json_fail(&document->batch.scanner, at, "more text follows the end of the JSON");
+        /* After damage, the object that seemed to be the outermost may have been one inside it. */
+        if (document->lost_fault)
+            document->stage = STAGE_LOST;
+        else
+            json_fail(&document->batch.scanner, at, "more text follows the end of the JSON");
         return at;
     }
 }
@@ -191,6 +275,10 @@ static bool pending_parse(Document *document, Sequel sequel) {
     const char *at = start;
     while (!scanner->fault && !scanner->out_of_memory && (at = json_blanks(at)) < end) {
         at = document_step(document, at);
+        bool in_metadata = document->stage >= STAGE_FIRST_KEY && document->stage <= STAGE_SKIP;
+        if (scanner->fault && in_metadata && !json_starved(scanner) && !json_at_limit(scanner) &&
+            (!document->foreign || document->saw_events))
+            at = metadata_give_up(document, start, at);
         batch_keep_repairs(batch);
     }
     if (!document_adopt(document, batch, start, at, json_count_lines(start, at)))
@@ -223,10 +311,25 @@ static bool pending_add(Document *document, const char *bytes, size_t size_bytes
     return waits || pending_parse(document, sequel);
 }
 
+/* Input such as /dev/zero never ends, and never brings an event. */
+static bool progress_check(Document *document) {
+    if (document->stage == STAGE_START && document->zeros_held > JSON_PIECE_MAX)
+        return error_set(document->error, "the file holds only zero bytes, for at least 64 MiB");
+    uint64_t idle_bytes =
+        document->place.offset - document->last_object_offset + document->zeros_held;
+    if (idle_bytes <= SOURCE_IDLE_BYTES_MAX)
+        return true;
+    return document_fail(document, document->place,
+                         "there is no event in more than the limit of 1 GiB");
+}
+
 /* A crash can leave a file longer than what was written, so zeros wait until text follows them. */
 bool document_feed(Document *document, const char *bytes, size_t size_bytes, Sequel sequel) {
     static const char zeros[4096];
     size_t text_bytes = size_bytes;
+    while (text_bytes >= sizeof zeros &&
+           !memcmp(bytes + text_bytes - sizeof zeros, zeros, sizeof zeros))
+        text_bytes -= sizeof zeros;
     while (text_bytes && !bytes[text_bytes - 1])
         text_bytes--;
     while (text_bytes && document->zeros_held) {
@@ -236,7 +339,7 @@ bool document_feed(Document *document, const char *bytes, size_t size_bytes, Seq
             return false;
     }
     document->zeros_held += size_bytes - text_bytes;
-    return pending_add(document, bytes, text_bytes, sequel);
+    return pending_add(document, bytes, text_bytes, sequel) && progress_check(document);
 }
 
 static bool document_is_trace(Document *document, bool cut, Place end) {
@@ -261,10 +364,12 @@ bool document_finish(Document *document, bool cut) {
         return false;
     const char *rest = document->pending.items;
     Place end = place_after(document->place, rest, rest + document->pending.count);
+    if (document->lost_fault && !document->saw_events)
+        return document_fail(document, document->lost_place, document->lost_fault);
     if (!document_is_trace(document, cut, end))
         return false;
     cut |= document->pending.count || document->zeros_held ||
-           (document->stage != STAGE_END && !document->is_array);
+           (document->stage != STAGE_END && document->stage != STAGE_LOST && !document->is_array);
     Profile *profile = document->trace->profile;
     bool ok = profile_warn(profile, "truncated", cut,
                            "file cut off at " PLACE_FORMAT "; every whole event before it was read",

@@ -18,7 +18,8 @@ typedef enum Stage {
     STAGE_START,
     STAGE_FIRST_KEY,
     STAGE_KEY,
-    STAGE_SKIP,
+    STAGE_SKIP, /* inside a value that is of no use */
+    STAGE_LOST, /* after damage outside the events, looking for a key that matters */
     STAGE_EVENTS,
     STAGE_END
 } Stage;
@@ -30,8 +31,12 @@ typedef struct Document {
     Content content;
 
     Stage stage;
-    bool is_array, after_comma;
+    bool is_array, after_comma, saw_events;
+    unsigned wrappers;      /* objects that are the value of a "traceEvents" key, and still open */
+    const char *lost_fault; /* the first damage outside the events */
+    Place lost_place;
     const char *foreign; /* what the file seems to be instead */
+    bool foreign_is_profile;
     Skipper skipper;
     Batch batch;
     VEC(char) pending;   /* fed, and not yet a whole token or event */
@@ -39,6 +44,7 @@ typedef struct Document {
     Place place;         /* of the first byte pending */
     uint64_t zeros_held; /* fed after those, with nothing else since */
     uint64_t objects;
+    uint64_t last_object_offset;
     uint64_t repair_counts[REPAIRS];
     Place repair_places[REPAIRS];
 } Document;

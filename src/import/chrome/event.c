@@ -279,6 +279,10 @@ ALWAYS_INLINE Outcome event_read(Batch *batch, const Fields *fields, TraceEvent 
         ['F'] = true, ['i'] = true, ['I'] = true, ['C'] = true, ['M'] = true};
     Scanner *scanner = &batch->scanner;
     const Value *phase_value = fields_get(fields, FIELD_PHASE);
+    if (UNLIKELY(fields->skipped)) {
+        batch->phased += phase_value->type == VALUE_STRING && phase_value->length == 1;
+        return EVENT_IGNORED;
+    }
     /* Some writers end their list with {}, to be free of the last comma. */
     if (UNLIKELY(phase_value->type != VALUE_STRING || !phase_value->length))
         return fields->present ? EVENT_BAD : EVENT_IGNORED;
@@ -340,7 +344,9 @@ const char *batch_parse(Batch *batch, const char *at, unsigned outer_depth) {
             scanner->out_of_memory = true;
             break;
         }
-        const char *after = fields_read(scanner, &batch->joints, at, outer_depth, &fields);
+        bool may_skip = at > start || !batch->is_guess;
+        const char *after =
+            fields_read(scanner, &batch->joints, at, outer_depth, may_skip, &fields);
         if (!after) {
             batch->began = fields_have(&fields, FIELD_PHASE);
             scanner->repairs = (RepairLog){0};

@@ -2,6 +2,7 @@
 #include "import/chrome/fields.h"
 
 #include "base/hash.h"
+#include "import/chrome/loose.h"
 #include "import/chrome/name_end.h"
 
 /* A field's row holds the joints that follow its value. Other keys share rows, by their hash. */
@@ -41,9 +42,19 @@ static void joint_learn(Joints *joints, unsigned row, const char *at, size_t len
 static NOINLINE const char *joint_parse(Cursor *cursor, const char *at, unsigned row,
                                         bool in_arguments, Joint *joint) {
     Scanner *scanner = cursor->scanner;
+    /* A locale's decimal commas are in every kernel's occupancy, so they must not be slow. */
+    if (row >= ROW_ARGUMENT_OTHERS && *at == ',' && is_digit(at[1]) && is_digit(at[-1])) {
+        json_repair(scanner, REPAIR_DECIMAL_COMMA, at);
+        for (at++; is_digit(*at);)
+            at++;
+    }
+    bool repaired_before = scanner->repairs.any;
+    scanner->repairs.any = false;
     Value key;
     const char *after =
         json_key(scanner, at, row == ROW_EVENT_START || row == ROW_ARGUMENTS_START, &key);
+    bool repaired = scanner->repairs.any;
+    scanner->repairs.any |= repaired_before;
     if (!after)
         return NULL;
     Text text = json_text(scanner, &key);
@@ -53,7 +64,7 @@ static NOINLINE const char *joint_parse(Cursor *cursor, const char *at, unsigned
         unsigned last = in_arguments ? JOINT_ROWS : ROW_ARGUMENT_OTHERS;
         joint->next = (uint8_t)(first + hash_bytes(text.bytes, text.length) % (last - first));
     }
-    if (!scanner->repairs.any && after < scanner->end && after - at <= (int)sizeof joint->text)
+    if (!repaired && after < scanner->end && after - at <= (int)sizeof joint->text)
         joint_learn(cursor->joints, row, at, (size_t)(after - at), *joint);
     return after;
 }
@@ -184,7 +195,7 @@ typedef struct Mending {
 static bool name_is_suspect(Lookahead *ahead, const char *name, bool in_arguments) {
     Value strict;
     const char *after = *name == '"' ? json_value(&ahead->scanner, name, 0, &strict) : NULL;
-    return after &&
+    return after && (in_arguments || !loose_key_follows(after, ahead->scanner.end)) &&
            (*json_blanks(after) == '}' || !quote_may_close(ahead, after - 1, in_arguments));
 }
 
@@ -230,11 +241,14 @@ static NOINLINE const char *event_mend(Cursor *cursor, const char *event) {
 }
 
 const char *fields_read(Scanner *scanner, Joints *joints, const char *at, unsigned outer_depth,
-                        Fields *fields) {
+                        bool may_skip, Fields *fields) {
     Cursor cursor = {.scanner = scanner, .joints = joints, .fields = fields, .depth = outer_depth};
+    fields->skipped = false;
     const char *after = event_read(&cursor, at);
     if (UNLIKELY(!after) && cursor.name && !json_starved(scanner))
         after = event_mend(&cursor, at);
+    if (UNLIKELY(!after) && may_skip && !json_starved(scanner) && !json_at_limit(scanner))
+        after = loose_read(scanner, at, outer_depth, fields);
     if (after && UNLIKELY(after - at > JSON_PIECE_MAX))
         return json_fail(scanner, at, JSON_TOO_LONG);
     return after;

@@ -6,6 +6,7 @@
 
 typedef struct Fields {
     uint64_t present; /* FIELD_BIT of each */
+    bool skipped; /* the event was past mending, and `present` has what came before the damage */
     Value values[FIELDS];
 } Fields;
 
@@ -39,8 +40,8 @@ typedef struct Joints {
 
 /* Reads the event whose `{` is at `at`, and the comma after it if there is one. It stops before a
  * `{` or a `]`, or where the text does. The scanner's repairs are this event's. After a fault,
- * `present` has the fields that came before it. */
+ * `present` has the fields that came before it. With `may_skip`, damage goes to loose_read. */
 const char *fields_read(Scanner *scanner, Joints *joints, const char *at, unsigned outer_depth,
-                        Fields *fields);
+                        bool may_skip, Fields *fields);
 
 #endif

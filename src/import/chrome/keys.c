@@ -98,3 +98,7 @@ const char *key_foreign_advice(Text key) {
             return foreign_keys[i].advice;
     return NULL;
 }
+
+bool key_shows_profile(Text key) {
+    return text_is(key, "ph") || text_is(key, "profiles") || text_is(key, "rocprofiler-sdk-tool");
+}

@@ -58,5 +58,7 @@ Field key_field(Text text, bool in_arguments);
 bool key_is_defined(Text text);
 /* For a key of the outermost object that shows it to be no trace: what it is, or else NULL. */
 const char *key_foreign_advice(Text key);
+/* Whether such a key shows the file to hold some profiler's timings. */
+bool key_shows_profile(Text key);
 
 #endif

@@ -3,8 +3,6 @@
 
 #include "import/chrome/keys.h"
 
-typedef enum Object { OBJECT_OTHER, OBJECT_UNCLEAR, OBJECT_EVENT } Object;
-
 static bool text_ran_out(Lookahead *ahead) {
     bool starved = json_starved(&ahead->scanner);
     ahead->unsure |= starved && ahead->scanner.sequel != SEQUEL_NONE;
@@ -21,9 +19,8 @@ static bool member_follows(Lookahead *ahead, const char *comma, bool in_argument
     return in_arguments || key_is_defined(json_text(&ahead->scanner, &key));
 }
 
-/* An event has a phase or a time. Where damage or a nested value hides them, its first key tells.
- */
-static Object object_judge(Lookahead *ahead, const char *open) {
+/* An event has a phase or a time. If damage or a nested value hides them, its first key tells. */
+Object object_judge(Lookahead *ahead, const char *open) {
     Scanner *scanner = &ahead->scanner;
     const char *at = open + 1;
     Object hidden = OBJECT_UNCLEAR;
@@ -46,12 +43,12 @@ static Object object_judge(Lookahead *ahead, const char *open) {
 /* What comes after the `}` at `at`, were that an event's. */
 static Object object_after(Lookahead *ahead, const char *at) {
     at = json_blanks(at + 1);
-    bool comma = *at == ',';
-    at = comma ? json_blanks(at + 1) : at;
+    while (*at == ',')
+        at = json_blanks(at + 1);
     ahead->unsure |= at >= ahead->scanner.end && ahead->scanner.sequel != SEQUEL_NONE;
     if (*at == ']' || at >= ahead->scanner.end)
         return OBJECT_UNCLEAR;
-    return comma && *at == '{' ? object_judge(ahead, at) : OBJECT_OTHER;
+    return *at == '{' ? object_judge(ahead, at) : OBJECT_OTHER;
 }
 
 bool quote_may_close(Lookahead *ahead, const char *quote, bool in_arguments) {
@@ -77,19 +74,14 @@ const char *name_close_next(Lookahead *ahead, const char *at, bool in_arguments)
     return ahead->scanner.end;
 }
 
-static const char *last_before(const char *from, const char *end) {
-    while (--end > from && json_is_blank(*end))
-        ;
-    return end;
-}
-
 bool text_ends_whole(const char *from, const char *end, bool is_array) {
-    const char *last = last_before(from, end);
+    const char *last = json_last_before(from, end);
     if (*last != (is_array ? ']' : '}'))
         return false;
     /* The list's end, which in an object other members may follow. */
     for (const char *at = last; at > from && (!is_array || at == last); at--)
-        if (*at == ']' && (*last_before(from, at) == '}' || *last_before(from, at) == ','))
+        if (*at == ']' &&
+            (*json_last_before(from, at) == '}' || *json_last_before(from, at) == ','))
             return true;
     return false;
 }

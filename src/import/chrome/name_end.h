@@ -10,6 +10,11 @@ typedef struct Lookahead {
     bool unsure; /* some answer depended on text that is still to come */
 } Lookahead;
 
+typedef enum Object { OBJECT_OTHER, OBJECT_UNCLEAR, OBJECT_EVENT } Object;
+
+/* What the object whose `{` is at `open` seems to be. */
+Object object_judge(Lookahead *ahead, const char *open);
+
 bool quote_may_close(Lookahead *ahead, const char *quote, bool in_arguments);
 
 /* The next quote that could end a name; the text's end; or NULL once the event is surely over, so

@@ -40,6 +40,7 @@ static bool block_fetch(void *context, unsigned slot) {
     memset(block->text + got, 0, JSON_PADDING);
     block->end = block->text + got;
     block->batch.plain = reader->plain;
+    block->batch.is_guess = true;
     return got;
 }
 

@@ -24,6 +24,7 @@ typedef struct ReadOptions {
 typedef enum Content {
     CONTENT_UNKNOWN,
     CONTENT_OTHER_JSON,
+    CONTENT_FOREIGN, /* some profiler's, in a format that has no importer */
     CONTENT_PROFILE, /* of a format that has an importer */
 } Content;
 

@@ -20,3 +20,21 @@ else()
 endif()
 target_compile_definitions(scopetab_tool
   PUBLIC SCOPETAB_HAVE_ISAL=${have_isal} SCOPETAB_HAVE_ZLIB=${have_zlib})
+
+# zstd input, where libzstd is found.
+option(SCOPETAB_WITH_ZSTD "Read zstd input with libzstd where found" ON)
+set(have_zstd 0)
+if(SCOPETAB_WITH_ZSTD)
+  find_path(ZSTD_INCLUDE_DIR zstd.h)
+  find_library(ZSTD_LIBRARY zstd)
+endif()
+if(SCOPETAB_WITH_ZSTD AND ZSTD_INCLUDE_DIR AND ZSTD_LIBRARY)
+  set(have_zstd 1)
+  target_include_directories(scopetab_tool SYSTEM PRIVATE ${ZSTD_INCLUDE_DIR})
+  target_link_libraries(scopetab_tool PRIVATE ${ZSTD_LIBRARY})
+else()
+  message(STATUS "scopetab: building without libzstd, so zstd input will be refused")
+endif()
+set(SCOPETAB_HAVE_ZSTD ${have_zstd} CACHE INTERNAL "")
+set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/zstd.c APPEND PROPERTY
+             COMPILE_DEFINITIONS SCOPETAB_HAVE_ZSTD=${have_zstd})

@@ -1,4 +1,5 @@
-/* Three layers, each reading from the one before: the stream, gzip, and the text's encoding. */
+/* Three layers, each reading from the one before: the stream, compression, and the text's encoding.
+ */
 #include "import/io/source.h"
 
 #include <stdlib.h>
@@ -6,7 +7,7 @@
 
 #include "base/utf16.h"
 
-enum { BUFFER_BYTES = 256 * 1024, GZIP_HEADER_MAX = BUFFER_BYTES / 2 };
+enum { BUFFER_BYTES = 256 * 1024, MEMBER_HEADER_MAX = BUFFER_BYTES / 2 };
 
 typedef size_t Layer(ByteSource *source, uint8_t *into, size_t size_bytes);
 
@@ -36,20 +37,19 @@ static void window_refill(Window *window, uint8_t *buffer, ByteSource *source, L
     window->left += layer(source, buffer + window->left, BUFFER_BYTES - window->left);
 }
 
-static bool is_gzip(const uint8_t *bytes, size_t count) {
-    return count && bytes[0] == 0x1F && (count == 1 || bytes[1] == 0x8B);
-}
-
-static void gzip_fail(ByteSource *source, const char *cause) {
-    error_format(&source->error, "%s, at byte %llu of the compressed file", cause,
+/* The message is `before`, the codec's name and `after`. */
+static void inflate_fail(ByteSource *source, const char *before, const char *after) {
+    error_format(&source->error, "%s %s %s, at byte %llu of the compressed file", before,
+                 source->codec->name, after,
                  (unsigned long long)(source->stream_bytes - source->packed.left));
     source->failed = true;
 }
 
 static bool member_starts(ByteSource *source) {
     Window *packed = &source->packed;
-    for (;;) {
-        if (packed->left < GZIP_HEADER_MAX && !feof(source->stream))
+    for (uint64_t from = source->stream_bytes;
+         source->stream_bytes - from < SOURCE_IDLE_BYTES_MAX;) {
+        if (packed->left < MEMBER_HEADER_MAX && !feof(source->stream))
             window_refill(packed, source->packed_buffer, source, stream_read);
         if (!packed->left || *packed->at)
             break;
@@ -57,9 +57,9 @@ static bool member_starts(ByteSource *source) {
         while (packed->left && !*packed->at)
             packed->at++, packed->left--;
     }
-    source->in_member = is_gzip(packed->at, packed->left);
-    if (!source->in_member && packed->left)
-        gzip_fail(source, "other data follows the gzip data");
+    source->in_member = source->codec->recognises(packed->at, packed->left);
+    if (!source->in_member && !source->failed && (packed->left || !feof(source->stream)))
+        inflate_fail(source, "other data follows the", "data");
     return source->in_member;
 }
 
@@ -70,13 +70,13 @@ static size_t inflated_read(ByteSource *source, uint8_t *into, size_t size_bytes
         if (!source->packed.left)
             window_refill(&source->packed, source->packed_buffer, source, stream_read);
         size_t before = source->packed.left + room.left;
-        GzipResult result = gzip_inflate(source->gzip, &source->packed, &room);
-        if (result == GZIP_MEMBER_ENDS)
+        InflateResult result = source->codec->inflate(source->inflater, &source->packed, &room);
+        if (result == INFLATE_MEMBER_ENDS)
             source->in_member = false;
-        else if (result == GZIP_NO_MEMORY)
+        else if (result == INFLATE_NO_MEMORY)
             source_fail(source, "out of memory");
-        else if (result == GZIP_DAMAGED)
-            gzip_fail(source, "the gzip data is damaged or fails its checksum");
+        else if (result == INFLATE_DAMAGED)
+            inflate_fail(source, "the", "data is damaged or fails its checksum");
         else
             source->cut = before == source->packed.left + room.left;
     }
@@ -87,7 +87,8 @@ static size_t plain_read(ByteSource *source, uint8_t *into, size_t size_bytes) {
     size_t got = min_u64(source->head_bytes - source->head_used, size_bytes);
     memcpy(into, source->head + source->head_used, got);
     source->head_used += got;
-    return got + (source->gzip ? inflated_read : stream_read)(source, into + got, size_bytes - got);
+    return got +
+           (source->codec ? inflated_read : stream_read)(source, into + got, size_bytes - got);
 }
 
 static uint32_t wide_unit(const ByteSource *source, size_t at) {
@@ -125,9 +126,10 @@ size_t source_read_binary(ByteSource *source, uint8_t *into, size_t size_bytes) 
     return plain_read(source, into, size_bytes);
 }
 
-static void gzip_start(ByteSource *source) {
-    source->gzip = gzip_new(&source->error);
-    source->failed = !source->gzip;
+static void inflating_start(ByteSource *source, const Codec *codec) {
+    source->codec = codec;
+    source->inflater = codec->start(&source->error);
+    source->failed = !source->inflater;
     source->packed_buffer = malloc(BUFFER_BYTES);
     if (!source->packed_buffer) {
         source_fail(source, "out of memory");
@@ -159,14 +161,17 @@ static void encoding_find(ByteSource *source) {
 bool source_open(ByteSource *source, FILE *stream, Progress *progress) {
     *source = (ByteSource){.stream = stream, .progress = progress};
     source->head_bytes = stream_read(source, source->head, sizeof source->head);
-    if (!source->failed && is_gzip(source->head, source->head_bytes))
-        gzip_start(source);
+    static const Codec *const codecs[] = {&gzip_codec, &zstd_codec};
+    for (size_t i = 0; i < COUNT_OF(codecs) && !source->failed && !source->codec; i++)
+        if (codecs[i]->recognises(source->head, source->head_bytes))
+            inflating_start(source, codecs[i]);
     encoding_find(source);
     return !source->failed;
 }
 
 void source_close(ByteSource *source) {
-    gzip_free(source->gzip);
+    if (source->inflater)
+        source->codec->finish(source->inflater);
     free(source->packed_buffer);
     free(source->wide_buffer);
 }

@@ -1,15 +1,18 @@
-/* The bytes of a file or pipe, inflated if they are gzip, and as UTF-8 if they are UTF-16. */
+/* The bytes of a file or pipe, inflated if they are gzip or zstd, and as UTF-8 if they are UTF-16.
+ */
 #ifndef IMPORT_IO_SOURCE_H
 #define IMPORT_IO_SOURCE_H
 
 #include <stdio.h>
 
-#include "import/io/gzip.h"
+#include "import/io/inflate.h"
 #include "import/io/progress.h"
 
 #define SOURCE_HEAD_BYTES 512
 /* The least that source_read may be asked for: one character. */
 #define SOURCE_READ_MIN 4
+/* A file is refused after so many bytes that hold nothing, so that endless input ends. */
+#define SOURCE_IDLE_BYTES_MAX (UINT64_C(1) << 30)
 
 typedef enum Encoding { ENCODING_BYTES, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
 
@@ -17,7 +20,7 @@ typedef struct ByteSource {
     FILE *stream;
     Progress *progress;
     uint64_t stream_bytes; /* read so far */
-    bool cut;              /* a gzip member had no end */
+    bool cut;              /* a compressed member had no end */
     bool failed;           /* reading ended early, for the reason in `error` */
     Error error;
 
@@ -25,7 +28,8 @@ typedef struct ByteSource {
     uint8_t head[SOURCE_HEAD_BYTES];
     size_t head_bytes, head_used;
 
-    Gzip *gzip;
+    const Codec *codec; /* NULL if the file is not compressed */
+    void *inflater;     /* the codec's state */
     bool in_member;
     uint8_t *packed_buffer;
     Window packed;

@@ -22,6 +22,11 @@ typedef enum Repair {
     REPAIR_BAD_ESCAPE,
     REPAIR_CONTROL,
     REPAIR_BAD_UTF8,
+    REPAIR_DECIMAL_COMMA,
+    REPAIR_BARE_WORD,
+    REPAIR_BROKEN_KEY,
+    REPAIR_STRAY_COMMA,
+    REPAIR_BAD_METADATA,
     REPAIR_BAD_TIME,
     REPAIR_BAD_EVENT,
     REPAIRS
@@ -80,6 +85,10 @@ static inline bool json_starved(const Scanner *scanner) {
     return scanner->fault_at >= scanner->end;
 }
 
+static inline bool json_at_limit(const Scanner *scanner) {
+    return !strcmp(scanner->fault, JSON_TOO_DEEP) || !strcmp(scanner->fault, JSON_TOO_LONG);
+}
+
 /* `outer_depth` counts the arrays and objects around the value. */
 void json_skip_start(Skipper *skipper, unsigned outer_depth);
 const char *json_skip(Scanner *scanner, Skipper *skipper, const char *at);
@@ -117,6 +126,13 @@ ALWAYS_INLINE const char *json_blanks(const char *at) {
             return at + lanes_first(other);
         at += LANES;
     }
+    return at;
+}
+
+/* The last byte before `at` that is no white space, or else `from`. */
+static inline const char *json_last_before(const char *from, const char *at) {
+    while (--at > from && json_is_blank(*at))
+        ;
     return at;
 }
 
