@@ -65,14 +65,14 @@ SCTAB_API_ void sctab_scope_end(sctab_token token) SCTAB_OFF_((void)token)
 /* SCTAB_SCOPE(name) lasts to the end of its block, however that is left: by return, goto or an
  * exception. The name is any string, and is evaluated only while recording; a literal is fastest.
  * A jump past it, into the rest of its block, does not compile.
- * SCTAB_FUNCTION() is a scope named after the function. */
+ * SCTAB_FUNCTION() is a scope named after the function; a lambda's name also has its line. */
 #ifdef SCTAB_DISABLE
 #define SCTAB_SCOPE(...) (void)sizeof(__VA_ARGS__)
 #define SCTAB_FUNCTION() (void)0
 #define SCTAB_RECORDING() 0
 #else
 #define SCTAB_SCOPE(...) SCTAB_SCOPE_NAMED_(__VA_ARGS__)
-#define SCTAB_FUNCTION() SCTAB_SCOPE_(__COUNTER__, SCTAB_FUNCTION_NAME_, 1)
+#define SCTAB_FUNCTION() SCTAB_FUNCTION_SCOPE_(__COUNTER__)
 /* True while a session records. It costs one load. */
 #define SCTAB_RECORDING() sctab_is_recording_()
 
@@ -87,10 +87,16 @@ SCTAB_INLINE_ void sctab_scope_leave_(const sctab_token *token) {
         sctab_scope_end(*token);
 }
 
+/* For SCTAB_FUNCTION() in what may be a lambda, since a compiler gives two of those one name. */
+SCTAB_API_ sctab_token sctab_operator_begin_(sctab_site *site, const char *name, int line);
+
 #ifdef __cplusplus
-#define SCTAB_FUNCTION_NAME_ __PRETTY_FUNCTION__
+#define SCTAB_FUNCTION_SCOPE_(number)                                                              \
+    SCTAB_TOKEN_(number, sizeof __func__ == sizeof "operator()"                                    \
+                             ? sctab_operator_begin_(SCTAB_SITE_(), __PRETTY_FUNCTION__, __LINE__) \
+                             : sctab_scope_begin(SCTAB_SITE_(), __PRETTY_FUNCTION__))
 #else
-#define SCTAB_FUNCTION_NAME_ __func__
+#define SCTAB_FUNCTION_SCOPE_(number) SCTAB_SCOPE_AT_(number, __func__, 1)
 #endif
 /* In C, gcc would let a jump skip the token and still end it. It lets none skip a type like this. */
 #if defined(__cplusplus) || defined(__clang__)
@@ -110,10 +116,11 @@ SCTAB_INLINE_ void sctab_scope_leave_(const sctab_token *token) {
  * the site's name has none. */
 #define SCTAB_SITE_() __extension__({ static sctab_site sctab_site_; &sctab_site_; })
 #define SCTAB_SCOPE_AT_(number, name, fixed)                                                       \
+    SCTAB_TOKEN_(number, sctab_scope_begin((fixed) ? SCTAB_SITE_() : NULL, name))
+#define SCTAB_TOKEN_(number, begin)                                                                \
     SCTAB_NO_JUMP_(number)                                                                         \
     const sctab_token sctab_token_##number##_                                                      \
-        __attribute__((cleanup(sctab_scope_leave_), unused)) =                                     \
-            SCTAB_RECORDING() ? sctab_scope_begin((fixed) ? SCTAB_SITE_() : NULL, name) : 0
+        __attribute__((cleanup(sctab_scope_leave_), unused)) = SCTAB_RECORDING() ? (begin) : 0
 #endif
 
 /* ---- Spans, marks, threads and memory ---- */

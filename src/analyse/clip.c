@@ -1,10 +1,12 @@
 /* Keeps the events inside windows of time, and makes every node's figures again from them. */
 #include "analyse/clip.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "analyse/calls.h"
 #include "analyse/clip_calls.h"
+#include "model/recording_quality.h"
 #include "model/renumber.h"
 
 static bool clip_work(Clip *clip) {
@@ -88,17 +90,35 @@ static bool carry_measures(Clip *clip) {
     return true;
 }
 
+/* How many processes have a window that reaches past the time at which their timeline filled. */
+static size_t windows_past_full(const Clip *clip) {
+    size_t count = 0;
+    for (uint32_t process = 0; process < clip->profile->processes.count; process++) {
+        const Intervals *windows = &clip->request->windows[process];
+        count += windows->count && windows->items[windows->count - 1].end_ns >
+                                       timeline_full_ns(clip->profile, process);
+    }
+    return count;
+}
+
 /* A full timeline leaves the recording's own figures whole, but not those made from its events. */
-static bool warning_restate(Profile *profile) {
+static bool warning_restate(Clip *clip) {
+    Profile *profile = clip->profile;
     VEC_EACH (warning, &profile->warnings) {
         if (strcmp(profile_text(profile, warning->code), "timeline_cap") != 0)
             continue;
-        NameId message = names_intern_text(
-            &profile->names, "event left out of the timeline for lack of room (--max-timeline), so "
-                             "the chosen steps or times may lack calls, or be empty");
-        if (message == NAME_NONE)
+        int64_t full_ns; /* files of the first release do not say when */
+        const char *effect = !profile_measure_total(profile, &measure_timeline_full, &full_ns)
+                                 ? "so the chosen steps or times may lack calls, or be empty"
+                             : windows_past_full(clip)
+                                 ? "so the chosen steps or times lack their later calls"
+                                 : "but only after the chosen steps or times";
+        char text[200];
+        snprintf(text, sizeof text,
+                 "event left out of the timeline for lack of room (--max-timeline), %s", effect);
+        warning->message = names_intern_text(&profile->names, text);
+        if (warning->message == NAME_NONE)
             return false;
-        warning->message = message;
     }
     return true;
 }
@@ -179,7 +199,7 @@ bool profile_clip(Profile *profile, const ClipRequest *request) {
                  .nodes = calloc(node_count + 1, sizeof(Node))};
     bool ok = clip.nodes && clip_calls(&clip) && clip_work(&clip) &&
               (!request->keep_events || clip_instants(&clip)) && carry_estimates(&clip) &&
-              carry_measures(&clip) && warning_restate(profile) && clip_sessions(&clip);
+              carry_measures(&clip) && warning_restate(&clip) && clip_sessions(&clip);
     if (ok)
         swap_in(&clip);
     for (size_t id = 0; clip.nodes && id < node_count; id++)

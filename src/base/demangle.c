@@ -2,6 +2,7 @@
 #include "base/demangle.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/os/library.h"
@@ -57,4 +58,48 @@ char *demangle(const char *symbol) {
     Demangler *call = demangler;
     int status = 0;
     return call ? call(symbol, NULL, NULL, &status) : NULL;
+}
+
+static bool text_starts(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The length of the operator's name that starts here, or 0. Its brackets do not pair. */
+static size_t operator_length(const char *name, const char *at) {
+    const size_t word = strlen("operator");
+    if (!text_starts(at, "operator") || (at != name && at[-1] != ' ' && at[-1] != ':'))
+        return 0;
+    if (text_starts(at + word, "()"))
+        return word + 2;
+    /* Template arguments follow at once, but for a space after an operator that ends in `<`. */
+    size_t signs = strspn(at + word, at[word] == '<' ? "<>=" : ">=!+-*/%^&|~[],");
+    if (text_starts(at + word, "<=<") || text_starts(at + word, "<<=<") ||
+        text_starts(at + word, "<=><"))
+        signs--;
+    return at[word] == ' ' ? word + strcspn(at + word, "(<") : signs ? word + signs : 0;
+}
+
+void function_bare_name(const char *name, char *bare, size_t size_bytes) {
+    size_t length = 0, depth = 0;
+    for (const char *at = name; *at;) {
+        size_t whole = operator_length(name, at), step = whole ? whole : 1;
+        bool after_list = at != name && at[-1] == ')';
+        bool keep = !depth;
+        if (!whole && strchr("<(", *at)) {
+            depth++;
+            keep = false;
+        } else if (!whole && strchr(">)", *at) && depth) {
+            depth--;
+        } else if (!whole && !depth && *at == ' ') {
+            bool qualifier = after_list && (text_starts(at, " const") ||
+                                            text_starts(at, " volatile") || at[1] == '&');
+            step = qualifier ? strcspn(at, ":") : 1;
+            length = qualifier || at[1] == '<' ? length : 0;
+            keep = false;
+        }
+        for (size_t i = 0; keep && i < step && length + 1 < size_bytes; i++)
+            bare[length++] = at[i];
+        at += step;
+    }
+    bare[length] = 0;
 }

@@ -16,4 +16,7 @@ char *demangle(const char *symbol);
  * demangle never takes the loader's lock. */
 void demangle_prepare(void);
 
+/* A demangled name without its return type, template arguments, parameters and qualifiers. */
+void function_bare_name(const char *name, char *bare, size_t size_bytes);
+
 #endif

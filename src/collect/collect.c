@@ -255,13 +255,9 @@ static bool figures_settle(Collector *collector, NodeReading *reading) {
                          collector_time_ns(collector, reading->start);
     if (reading->style < STYLE_MARK) {
         int64_t share_ns = self_settle(collector, reading, &part);
-        /* Of a scope's two reads of the clock, one falls inside it and one in its parent. */
-        Uint128 ticks = ((Uint128)reading->calls + reading->child_calls) *
-                        min_u64(collector->spool->read_ticks, UINT32_MAX);
-        part.overhead_ns = min_i64(
-            part.self_ns, collector_ns(collector, ticks < INT64_MAX ? (uint64_t)ticks : INT64_MAX));
+        if (!cost_settle(collector, reading, &part))
+            return false;
         parent->children_ns = min_i64(parent->children_ns + share_ns, COLLECT_MAX_NS);
-        parent->child_calls += reading->calls;
         /* The overflow nodes already stand for the flat nodes' time. */
         if (reading->node->flat && parent->style == STYLE_ROOT)
             parent->children_ns -= min_i64(share_ns, parent->children_ns);

@@ -14,7 +14,8 @@ typedef struct NodeReading {
     uint64_t start, end; /* of the call that is still open in the spool; start is 0 without one */
     uint64_t calls;      /* that have ended */
     int64_t total_ns, children_ns;
-    uint64_t child_calls;
+    int64_t child_cost_ns; /* of recording its children's calls, as far as that falls in its self
+                              time */
     Timing timing;
     /* The same from the timeline. */
     uint64_t event_calls;
@@ -65,6 +66,8 @@ static inline int64_t collector_time_ns(const Collector *collector, uint64_t tic
 /* Each of these gives false when memory runs out. */
 bool reading_take(Collector *collector, NodeReading *reading);
 bool extras_collect(Collector *collector, const NodeReading *reading);
+/* Sets part->overhead_ns, given part->self_ns. Children must be settled before their parent. */
+bool cost_settle(Collector *collector, const NodeReading *reading, Node *part);
 bool events_collect(Collector *collector);
 bool wait_read(Collector *collector, uint32_t stream, const uint64_t *words);
 bool waits_join(Collector *collector);

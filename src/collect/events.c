@@ -1,6 +1,8 @@
 /* Reading the trees' chunks of events into the timeline. */
 #include "collect/collector.h"
 
+#include "model/recording_quality.h"
+
 static bool span_add(Collector *collector, NodeReading *reading, uint64_t end, uint64_t duration,
                      uint32_t flags) {
     /* Converting both ends, and not the duration, keeps children inside their parents. */
@@ -124,6 +126,22 @@ static bool tree_events_read(Collector *collector, const SpoolTree *tree) {
     return true;
 }
 
+/* Notes from when on the timeline lacks events, if it does. */
+static bool timeline_end_note(Collector *collector) {
+    const Spool *spool = collector->spool;
+    Profile *profile = collector->profile;
+    uint64_t full = LOAD(spool->timeline_full), work_ns = LOAD(spool->timeline_lost_work_ns);
+    if (!full || !profile->threads.count)
+        return true;
+    int64_t full_ns = collector_time_ns(collector, full);
+    if (work_ns)
+        full_ns = min_i64(full_ns, spool->epoch_ns +
+                                       max_i64(0, min_i64((int64_t)(work_ns - spool->start.raw_ns),
+                                                          COLLECT_MAX_NS)));
+    return profile_add_measure(profile, profile->threads.items[0].root, &measure_timeline_full,
+                               full_ns);
+}
+
 static int step_compare(const void *a, const void *b) {
     return COMPARE(((const StepEvent *)a)->start_ns, ((const StepEvent *)b)->start_ns);
 }
@@ -162,6 +180,12 @@ static bool steps_derive(Collector *collector) {
     VEC_EACH (tree, &collector->trees)
         cut |= LOAD((*tree)->incidents[INCIDENT_TIMELINE_CAP].count) != 0;
     timeline->steps.count -= count == 1 || cut || last_begin_ns < steps[count - 1].start_ns;
+    /* One thread may have had room for its marks after another had none for its scopes. */
+    int64_t full_ns = timeline_full_ns(profile, 0);
+    while (timeline->steps.count && steps[timeline->steps.count - 1].start_ns +
+                                            steps[timeline->steps.count - 1].duration_ns >
+                                        full_ns)
+        timeline->steps.count--;
     return true;
 }
 
@@ -179,5 +203,5 @@ bool events_collect(Collector *collector) {
             !span_add(collector, reading, end, end - reading->start, reading->open ? SPAN_OPEN : 0))
             return false;
     }
-    return waits_join(collector) && steps_derive(collector);
+    return waits_join(collector) && timeline_end_note(collector) && steps_derive(collector);
 }

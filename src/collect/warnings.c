@@ -1,6 +1,10 @@
 /* Putting what went wrong during a recording into words. */
 #include "collect/collector.h"
 
+#include <inttypes.h>
+
+#include "model/recording_quality.h"
+
 static const struct {
     const char *code, *message;
 } wordings[INCIDENTS] = {
@@ -33,8 +37,9 @@ static const struct {
         {"flat_call", "function call past --max-paths or --max-depth: its row in the ops view "
                       "has its calls and time, but the tree lists it under [flat], not under "
                       "its caller (--exclude leaves room)"},
-    [INCIDENT_TIMELINE_CAP] = {"timeline_cap", "event left out of the timeline for lack of room "
-                                               "(--max-timeline); the table is whole"},
+    [INCIDENT_TIMELINE_CAP] = {"timeline_cap",
+                               "event left out of the timeline (--max-timeline): totals are whole, "
+                               "but steps, windows and exports end early"},
     [INCIDENT_SPOOL_FULL] = {"spool_full",
                              "record that found no room: memory or the spool's device "
                              "is full (SCOPETAB_SPOOL_DIR chooses another)"},
@@ -66,11 +71,24 @@ static bool warn_about(Collector *collector, const char *code, uint64_t count, c
                                              message, profile_text(profile, name));
 }
 
+static bool timeline_end_warn(Collector *collector, uint64_t count) {
+    int64_t full_ns = count ? timeline_full_ns(collector->profile, 0) : INT64_MAX;
+    return full_ns == INT64_MAX
+               ? warn_about(collector, wordings[INCIDENT_TIMELINE_CAP].code, count,
+                            wordings[INCIDENT_TIMELINE_CAP].message, NULL)
+               : profile_warn(collector->profile, wordings[INCIDENT_TIMELINE_CAP].code, count,
+                              "%s, %" PRId64 " ms into the recording",
+                              wordings[INCIDENT_TIMELINE_CAP].message,
+                              (full_ns - collector->spool->epoch_ns) / 1000000);
+}
+
 static bool incidents_collect(Collector *collector, const SpoolIncident *incidents) {
     bool ok = true;
     for (int i = 0; ok && i < INCIDENTS; i++)
-        ok = warn_about(collector, wordings[i].code, ACQUIRE(incidents[i].count),
-                        wordings[i].message, ACQUIRE(incidents[i].first));
+        ok = i == INCIDENT_TIMELINE_CAP
+                 ? timeline_end_warn(collector, ACQUIRE(incidents[i].count))
+                 : warn_about(collector, wordings[i].code, ACQUIRE(incidents[i].count),
+                              wordings[i].message, ACQUIRE(incidents[i].first));
     return ok;
 }
 

@@ -60,8 +60,9 @@ void record_work(sctab_launch launch, const sctab_work *work, sctab_site *site) 
         node_add(node, duration_ns);
         uint64_t words[] = {work->start_ns + LOAD(offsets_ns[work->device]), duration_ns,
                             launch.opaque[1], work->moved_bytes};
-        if (node->mode & MODE_TIMELINE)
-            event_append(node, EVENT_WORK, work->stream, words, COUNT_OF(words));
+        if (node->mode & MODE_TIMELINE &&
+            !event_append(node, EVENT_WORK, work->stream, words, COUNT_OF(words)))
+            event_work_lost(node->tree->recording->spool, words[0]);
     }
     thread_leave(epoch);
 }

@@ -9,6 +9,9 @@
 bool event_append(const SpoolNode *node, unsigned kind, uint64_t small, const uint64_t *words,
                   size_t count);
 
+/* For device work that event_append has lost, which may have begun before the timeline filled. */
+void event_work_lost(Spool *spool, uint64_t start_ns);
+
 void event_span(const SpoolNode *node, uint64_t end, uint64_t duration);
 
 /* The usual case of event_span, in one word. False if it did nothing. */

@@ -1,6 +1,7 @@
 /* The stack of flat calls, and their figures. */
 #include "record/flat.h"
 
+#include "record/invariant.h"
 #include "record/overlap.h"
 
 SpoolNode *flat_find(const SpoolTree *tree, uint64_t key) {
@@ -78,6 +79,7 @@ bool flat_push(SpoolNode *node, uint64_t key, SpoolFrame frame, bool first, uint
 }
 
 void flat_pop_to(FlatStack *stack, size_t count, uint64_t now) {
+    INVARIANT(thread_state.current->overflow && stack->count && count <= stack->count);
     self_charge(stack, now);
     while (stack->count > count)
         call_end(stack, now);

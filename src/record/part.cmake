@@ -14,3 +14,10 @@ string(SHA256 layout "${layout}")
 string(SUBSTRING ${layout} 0 16 layout)
 set_source_files_properties(record/version.c PROPERTIES
                             COMPILE_DEFINITIONS SPOOL_LAYOUT_HASH=0x${layout}U)
+
+option(SCOPETAB_INVARIANTS "Check the recorder's invariants, as the sanitizer builds do" OFF)
+if(SCOPETAB_INVARIANTS OR SCOPETAB_SANITIZE)
+  scopetab_sources(recorder_sources record)
+  set_property(SOURCE ${recorder_sources} APPEND PROPERTY
+               COMPILE_DEFINITIONS SCOPETAB_CHECK_INVARIANTS)
+endif()

@@ -10,6 +10,7 @@
 
 #include "base/os/region.h"
 #include "record/events.h"
+#include "record/invariant.h"
 #include "record/overlap.h"
 
 /* A signal handler runs at least this far below the code that it interrupts. */
@@ -139,6 +140,7 @@ static void thread_name_tree(void) {
 }
 
 static void thread_attach(void) {
+    INVARIANT(thread_is_inside() && thread_state.current == &node_none);
     int programs_errno = errno;
     Recording *recording = recorder_acquire();
     Spool *spool = recording ? recording_spool(recording) : NULL;
@@ -166,6 +168,8 @@ static void thread_attach(void) {
 
 void thread_close(uint64_t now) {
     SpoolNode *node = thread_state.current;
+    INVARIANT(thread_is_inside() && node->tree == thread_state.tree);
+    INVARIANT(node->parent && node->style < STYLE_MARK);
     uint64_t start = node->start, carried = overlap_settle(node);
     /* A node is current but not open only if a signal handler jumped out of the recorder. */
     if (start) {
@@ -214,7 +218,7 @@ static bool entry_was_abandoned(uintptr_t here) {
 
 RecorderEntry thread_enter(bool attach, uintptr_t *epoch) {
     uintptr_t here = cpu_stack_pointer();
-    if (thread_is_inside() && !entry_was_abandoned(here))
+    if (thread_state.rehearsing || (thread_is_inside() && !entry_was_abandoned(here)))
         return ENTRY_REFUSED;
     thread_state.gate = here + SIGNAL_FRAME_BYTES;
     IN_ORDER();
@@ -235,7 +239,7 @@ RecorderEntry thread_enter(bool attach, uintptr_t *epoch) {
 }
 
 void thread_refused(void) {
-    Recording *recording = recorder_acquire();
+    Recording *recording = thread_state.rehearsing ? NULL : recorder_acquire();
     Spool *spool = recording ? ACQUIRE(recording->spool) : NULL;
     if (spool)
         FETCH_ADD(spool->incidents[INCIDENT_REENTERED].count, 1);

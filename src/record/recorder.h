@@ -17,6 +17,8 @@ typedef struct ThreadState {
     char *name;          /* from sctab_thread_name */
     uint64_t unrecorded; /* scopes without a token that are open, while there is no tree */
     uint32_t exit_rounds;
+    uint16_t untimed_hooks; /* this and the next are for record/cost.h */
+    bool rehearsing;
 } ThreadState;
 
 /* Initial-exec, so that reaching it takes no call. It is all of the library's thread-local data. */

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "base/os/pages.h"
+#include "record/cost.h"
+#include "record/invariant.h"
 
 enum { MAKING_NOT_YET, MAKING_NOW, MAKING_DONE };
 
@@ -44,6 +46,7 @@ Recording *recording_new(const RecordingSettings *settings) {
 }
 
 void recording_release(Recording *recording) {
+    INVARIANT(!recording || LOAD(recording->references) > 0);
     if (!recording || FETCH_ADD(recording->references, -1) != 1)
         return;
     if (recording->spool)
@@ -75,6 +78,7 @@ static void spool_describe(Spool *spool, const Recording *recording) {
     } else {
         spool->read_ticks = clock_read_ticks();
     }
+    cost_inherit(spool);
     spool->epoch_ns = recording->epoch_ns;
     spool->start = recording->start;
     spool->made = recording_pair(recording);
@@ -194,6 +198,7 @@ void *recording_pages(Recording *recording, size_t size_bytes) {
         if (LOAD(spool->full) || size_bytes > spool->size_bytes - offset)
             return NULL;
     } while (!SWAP_IF(spool->used_bytes, &offset, offset + size_bytes));
+    INVARIANT(offset == whole_pages(offset) && offset + size_bytes <= spool->size_bytes);
     int programs_errno = errno;
     bool ok = region_commit(&recording->region, *recording->path ? recording->path : NULL, offset,
                             size_bytes);

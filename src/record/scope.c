@@ -1,6 +1,9 @@
 /* The public scope functions, and every case of a begin or an end that is not the usual one. */
 #include "record/scope.h"
 
+#include <stdio.h>
+
+#include "record/cost.h"
 #include "record/events.h"
 #include "record/hooks.h"
 #include "record/overlap.h"
@@ -38,6 +41,30 @@ static SpoolNode *scope_node(uint64_t *site, const char *text, Style style) {
     return NULL;
 }
 
+/* The hooks are called through pointers, as a program calls a shared library. */
+static void rehearse_by_site(const Rehearsal *rehearsal) {
+    sctab_token (*volatile begin)(sctab_site *, const char *) = sctab_scope_begin;
+    void (*volatile end)(sctab_token) = sctab_scope_end;
+    end(begin(&(sctab_site){rehearsal->key}, rehearsal->subject));
+}
+
+static void rehearse_by_name(const Rehearsal *rehearsal) {
+    void (*volatile begin)(const char *) = sctab_begin;
+    void (*volatile end)(void) = sctab_end;
+    begin(rehearsal->subject);
+    end();
+}
+
+/* A scope with a token is found by its call site. Others have their names hashed each time, and the
+ * first name stands for all. */
+static NOINLINE void style_rehearse(Style style, const char *text, uintptr_t epoch) {
+    uint64_t hash = label_hash(text, strlen(text));
+    bool by_site = style_has_token(style);
+    cost_rehearse(&(Rehearsal){style, node_key(hash, by_site ? STYLE_BLOCK : STYLE_PAIR),
+                               by_site ? rehearse_by_site : rehearse_by_name, text},
+                  epoch);
+}
+
 NOINLINE uint64_t scope_begin_slow(uint64_t *site, const char *text, Style style) {
     uintptr_t epoch;
     RecorderEntry entry = thread_enter(true, &epoch);
@@ -45,6 +72,8 @@ NOINLINE uint64_t scope_begin_slow(uint64_t *site, const char *text, Style style
         thread_refused();
         return 0;
     }
+    if (entry == ENTRY_RECORDING && text && cost_is_wanted(style, epoch))
+        style_rehearse(style, text, epoch);
     SpoolNode *node = entry == ENTRY_RECORDING ? scope_node(site, text, style) : NULL;
     if (node) {
         thread_state.current = node;
@@ -171,6 +200,21 @@ ALWAYS_INLINE sctab_token scope_begin_site(sctab_site *site, const char *name, S
 
 sctab_token sctab_scope_begin(sctab_site *site, const char *name) {
     return scope_begin_site(site, name, STYLE_BLOCK);
+}
+
+/* gcc calls every lambda in main "main()::<lambda()>", and clang does no better. */
+static NOINLINE sctab_token operator_begin_slow(sctab_site *site, const char *name, int line) {
+    char text[1024];
+    if (!strstr(name, "<lambda") && !strstr(name, "(lambda") &&
+        !strstr(name, "(anonymous class)::operator()"))
+        return scope_begin_slow(&site->opaque, name, STYLE_BLOCK);
+    snprintf(text, sizeof text, "%.1000s (line %d)", name, line);
+    return scope_begin_slow(&site->opaque, text, STYLE_BLOCK);
+}
+
+sctab_token sctab_operator_begin_(sctab_site *site, const char *name, int line) {
+    SpoolNode *node = scope_try_begin(node_key(LOAD(site->opaque), STYLE_BLOCK));
+    return LIKELY(node) ? node->guard : operator_begin_slow(site, name, line);
 }
 
 sctab_token record_api_begin(sctab_site *site, const char *name) {

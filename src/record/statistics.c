@@ -1,4 +1,5 @@
 /* The rare case of a sample: a new minimum or maximum, which may need a wider histogram. */
+#include "record/invariant.h"
 #include "record/tree.h"
 
 /* Buckets beyond those in use, at least, on the side that grew. */
@@ -13,6 +14,7 @@ static bool histogram_cover(SpoolNode *node, uint32_t bucket) {
     uint32_t first = old && bucket > old->first ? old->first : bucket - min_u64(bucket, spare);
     uint32_t end = old && bucket < old->first ? old->first + old->count
                                               : min_u64(bucket + spare + 1, SPOOL_BUCKETS);
+    INVARIANT(first <= bucket && bucket < end && end <= SPOOL_BUCKETS);
     SpoolHistogram *wider =
         tree_alloc(node->tree, sizeof *wider + (end - first) * sizeof(uint64_t));
     if (!wider)

@@ -2,6 +2,8 @@
 #include "record/tree.h"
 
 #include "base/os/region.h"
+#include "record/invariant.h"
+#include "record/recorder.h"
 
 #define BLOCK_MAX_BYTES (64 << 10)
 
@@ -15,6 +17,8 @@ static SpoolNode *no_children[] = {&node_none};
 SpoolNode node_none = {.key = 1, .children = no_children, .guard = GUARD_NONE};
 
 static void *alloc_aligned(SpoolTree *tree, size_t size_bytes, size_t alignment) {
+    /* A tree has one writer, which its own signal handlers cannot interrupt with another write. */
+    INVARIANT(tree == thread_state.tree && thread_is_inside());
     char *at = tree->free_at + (-(uintptr_t)tree->free_at & (alignment - 1));
     if (size_bytes > (size_t)(tree->free_end - at)) {
         size_t block_bytes = min_u64(tree->block_bytes * 2, BLOCK_MAX_BYTES);
@@ -110,6 +114,7 @@ SpoolTree *tree_take(Recording *recording) {
 }
 
 void tree_give_back(SpoolTree *tree) {
+    INVARIANT(tree != thread_state.tree);
     tree->root.skipped = 0;
     if (!tree->shared)
         return;
@@ -249,6 +254,8 @@ static SpoolNode *child_make(SpoolNode *parent, Style style, const SpoolName *na
     node->overflow = name == recording->spool->overflow_name;
     node->flat = parent->flat || name->hash == FLAT_HASH;
     node->guard = node->closer = closer_choose(node);
+    /* A reader meets a parent before its child, and node_find stops at an empty slot. */
+    INVARIANT(node->number > parent->number && parent->child_count < parent->mask);
     PUBLISH(tree->last_node->next, node);
     tree->last_node = node;
     IN_ORDER();

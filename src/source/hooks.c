@@ -19,6 +19,7 @@ __attribute__((used)) const Hooks inject_hooks = {
     .block_reallocate = block_reallocate,
     .warn = record_warn,
     .attach_nvtx_extension = InitializeInjectionNvtxExtension,
+    .function_jumping = function_jumping,
 };
 
 #define TEXT_OF(number) #number

@@ -15,7 +15,7 @@
 /* The note's type is the number of functions in that copy's Hooks. A program may hold a copy from
  * an earlier release, so new functions go at the end, and hooks_find leaves NULL those that the
  * copy lacks. Release 1.0, which has 10, gave its note the type 1. */
-#define HOOKS_COUNT 11
+#define HOOKS_COUNT 12
 #define HOOKS_COUNT_OF_TYPE(type) ((type) == 1 ? 10 : (type))
 
 typedef void FunctionHook(void *function, void *caller);
@@ -34,6 +34,7 @@ typedef struct Hooks {
     void *(*block_reallocate)(Reallocator *reallocate, void *block, size_t size_bytes);
     void (*warn)(const char *code, uint64_t count, const char *message);
     int (*attach_nvtx_extension)(NvtxExtension *extension);
+    void (*function_jumping)(uintptr_t stack); /* before a longjmp restores this stack pointer */
 } Hooks;
 
 _Static_assert(sizeof(Hooks) == HOOKS_COUNT * sizeof(void (*)(void)), "update HOOKS_COUNT");

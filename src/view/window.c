@@ -7,6 +7,7 @@
 #include "analyse/activity.h"
 #include "analyse/clip.h"
 #include "base/decimal.h"
+#include "model/recording_quality.h"
 #include "view/select.h"
 #include "view/time_text.h"
 
@@ -95,7 +96,11 @@ static bool windows_of_steps(Intervals *windows, const StepTimes *steps,
     return true;
 }
 
-static bool fail_no_step(const StepTimes *steps, Error *error) {
+static bool fail_no_step(const Profile *profile, const StepTimes *steps, Error *error) {
+    bool full = profile_has_warning(profile, "timeline_cap");
+    if (!steps->count && full)
+        return error_set(error, "the timeline was full before any step had ended: record with a "
+                                "larger --max-timeline");
     if (!steps->count)
         return error_set(error, "this profile has no steps: mark them with sctab_step(), or with "
                                 "prof.step() under a schedule in PyTorch");
@@ -104,8 +109,9 @@ static bool fail_no_step(const StepTimes *steps, Error *error) {
         lowest = min_i64(lowest, step->event.number);
         highest = max_i64(highest, step->event.number);
     }
-    return error_set(error, "no step is left: this profile's are numbered %" PRId64 " to %" PRId64,
-                     lowest, highest);
+    return error_set(
+        error, "no step is left: this profile's are numbered %" PRId64 " to %" PRId64 "%s", lowest,
+        highest, full ? ", since the timeline was full after those (--max-timeline)" : "");
 }
 
 /* A process with no steps of its own, such as a data loader, follows those of all the others. */
@@ -119,7 +125,7 @@ static bool choose_steps(Intervals *windows, Intervals *all, const Profile *prof
             ok = ok && vec_push(all, *window);
     }
     intervals_unite(all);
-    ok = ok ? all->count || fail_no_step(&steps, error) : error_memory(error);
+    ok = ok ? all->count || fail_no_step(profile, &steps, error) : error_memory(error);
     vec_free(&steps);
     return ok;
 }
@@ -144,8 +150,30 @@ static bool narrow(Intervals *windows, const Intervals *all, const Profile *prof
     return ok;
 }
 
+/* The time from which no process has a whole timeline; INT64_MAX if some process has. */
+static int64_t all_timelines_full_ns(const Profile *profile) {
+    int64_t latest_ns = profile->processes.count ? INT64_MIN : INT64_MAX;
+    for (uint32_t process = 0; process < profile->processes.count && latest_ns < INT64_MAX;
+         process++)
+        latest_ns = max_i64(latest_ns, timeline_full_ns(profile, process));
+    return latest_ns;
+}
+
+/* Refuses a window for which only the timeline's end is the reason that nothing is there. */
+static bool check_before_full(const Profile *profile, const ReportOptions *options, Error *error) {
+    int64_t full_ns = options->from_ns ? all_timelines_full_ns(profile) : INT64_MAX;
+    int64_t origin_ns = profile_origin_ns(profile);
+    return full_ns == INT64_MAX || add_i64(origin_ns, options->from_ns) < full_ns ||
+           error_set(error,
+                     "the timeline was full at %s, before the chosen time: record with a "
+                     "larger --max-timeline",
+                     time_text(add_i64(full_ns, -origin_ns), UNIT_AUTO).text);
+}
+
 static bool window_apply(Profile *profile, ClipRequest request, const ReportOptions *options,
                          Error *error) {
+    if (!check_before_full(profile, options, error))
+        return false;
     int64_t wall_ns = profile_wall_ns(profile);
     Intervals all = {0}, *windows = calloc(profile->processes.count + 1, sizeof *windows);
     if (!windows)

@@ -6,6 +6,7 @@
 
 #include <scopetab/scopetab.h>
 
+#include "base/demangle.h"
 #include "base/os/elf.h"
 #include "base/pattern.h"
 #include "session/session.h"
@@ -33,7 +34,7 @@ TEST(a_bare_name_has_no_types) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char bare[64];
-        filter_bare_name(cases[i][0], bare, sizeof bare);
+        function_bare_name(cases[i][0], bare, sizeof bare);
         assert_string_equal(bare, cases[i][1]);
     }
 }

@@ -38,7 +38,7 @@ set_target_properties(fragile fragile_static plugin_left plugin_right plugin_hos
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs
              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 
-foreach(name endings life load storage intrusion losses)
+foreach(name endings life load storage intrusion losses cost)
   scopetab_cli_test(run_${name})
 endforeach()
 

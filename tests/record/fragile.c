@@ -1,5 +1,5 @@
 /* Things that a program may do and a profiler must put up with. Each argument names an action, and
- * they run in order. Only `work` and `length_of` are instrumented, so a test decides when the
+ * they run in order. Only the first four functions are instrumented, so a test decides when the
  * recorder is first called. A failed check ends the program with status 99. */
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,6 +22,19 @@ static __attribute__((noinline)) void work(void) {
 
 static __attribute__((noinline)) size_t length_of(const char *text) {
     return strlen(text);
+}
+
+static void tiny_calls(void) {
+    for (int i = 0; i < 2000000; i++)
+        work();
+}
+
+static void allocations(void) {
+    static void *volatile block;
+    for (int i = 0; i < 300000; i++) {
+        block = malloc(24);
+        free(block);
+    }
 }
 
 static UNSEEN void work_much(void) {
@@ -115,6 +127,8 @@ static const struct {
     void (*run)(void);
 } actions[] = {
     {"work", work},
+    {"tiny-calls", tiny_calls},
+    {"allocations", allocations},
     {"work-much", work_much},
     {"reuse-stderr", stderr_reuse},
     {"remove-folder", output_folder_remove},

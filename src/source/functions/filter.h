@@ -21,7 +21,4 @@ void filter_free(Filter *filter);
 /* `at` counts from the start of the mapping. */
 bool filter_excludes(const Filter *filter, size_t at);
 
-/* A demangled name without its return type, template arguments, parameters and qualifiers. */
-void filter_bare_name(const char *name, char *bare, size_t size_bytes);
-
 #endif

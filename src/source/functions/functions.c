@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "record/cost.h"
+#include "record/frames.h"
 #include "record/function.h"
 #include "record/scope.h"
 #include "source/functions/modules.h"
@@ -26,6 +28,33 @@ static uint64_t identity_of(void *function) {
     return identity;
 }
 
+/* A program reaches the hooks by two indirect jumps: its PLT's, and the preloaded library's. */
+static FunctionHook *volatile rehearsed_enter = function_enter, *volatile rehearsed_exit =
+                                                                    function_exit;
+
+static NOINLINE void enter_indirectly(void *function, void *caller) {
+    rehearsed_enter(function, caller);
+}
+
+static NOINLINE void exit_indirectly(void *function, void *caller) {
+    rehearsed_exit(function, caller);
+}
+
+static void call_rehearse(const Rehearsal *rehearsal) {
+    FunctionHook *volatile enter = enter_indirectly, *volatile leave = exit_indirectly;
+    enter((void *)rehearsal->subject, NULL);
+    leave((void *)rehearsal->subject, NULL);
+}
+
+static void cost_measure(void *function, uint64_t identity, uintptr_t epoch) {
+    bool excluded = identity & IDENTITY_EXCLUDED;
+    Rehearsal rehearsal = {excluded ? COST_EXCLUDED : STYLE_FUNCTION,
+                           excluded ? 0 : node_key(identity_hash(identity), STYLE_FUNCTION),
+                           call_rehearse, function};
+    if (cost_is_wanted(rehearsal.kind, epoch))
+        cost_rehearse(&rehearsal, epoch);
+}
+
 static NOINLINE void enter_slowly(void *function, uintptr_t stack, void *caller, void *origin) {
     if (thread_does_own_work())
         return;
@@ -37,6 +66,8 @@ static NOINLINE void enter_slowly(void *function, uintptr_t stack, void *caller,
         return;
     }
     uint64_t identity = identity_of(function);
+    if (entry == ENTRY_RECORDING)
+        cost_measure(function, identity, epoch);
     SpoolFrame frame = {stack, (uintptr_t)caller, (uintptr_t)origin};
     if (!(identity & IDENTITY_EXCLUDED))
         function_begin(&(FunctionCall){identity_hash(identity), frame, identity_describe, identity},
@@ -58,8 +89,10 @@ void function_enter(void *function, void *caller) {
     uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
     void *origin = __builtin_return_address(0);
     uint64_t identity = identity_probe((uintptr_t)function);
-    if (identity & IDENTITY_EXCLUDED)
+    if (identity & IDENTITY_EXCLUDED) {
+        cost_count_excluded();
         return;
+    }
     /* A call that lies above the open function has replaced it. Other scopes have 0 here. */
     bool plain = identity && thread_state.current->frame.stack - 1 >= stack - 1;
     SpoolNode *node =
@@ -80,6 +113,16 @@ void function_exit(void *function, void *caller) {
         scope_end(key);
     else
         exit_slowly(function);
+}
+
+void function_jumping(uintptr_t stack) {
+    uintptr_t epoch;
+    RecorderEntry entry = thread_state.tree ? thread_enter(false, &epoch) : ENTRY_REFUSED;
+    if (entry == ENTRY_REFUSED)
+        return;
+    if (entry != ENTRY_NO_TREE)
+        frames_end_jumped(stack);
+    thread_leave(epoch);
 }
 
 /* Weak, so that a program that has hooks of its own can still link the static library. */

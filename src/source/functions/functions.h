@@ -7,4 +7,7 @@
 
 FunctionHook function_enter, function_exit;
 
+/* For just before a longjmp restores this stack pointer. */
+void function_jumping(uintptr_t stack);
+
 #endif

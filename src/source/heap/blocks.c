@@ -10,6 +10,7 @@
 #include <scopetab/scopetab.h>
 
 #include "base/os/pages.h"
+#include "record/cost.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
 
@@ -109,9 +110,7 @@ static void taken_report(uint64_t taken) {
         sctab_freed(SCTAB_HOST, taken - 1);
 }
 
-void block_allocated(void *block, size_t size_bytes) {
-    if (!block)
-        return;
+static void block_note(void *block, size_t size_bytes) {
     /* It is there if its free went by unseen, or if one function of the allocator calls another. */
     uint64_t taken = map_take(block);
     bool counted = taken == size_bytes + 1;
@@ -125,9 +124,22 @@ void block_allocated(void *block, size_t size_bytes) {
         sctab_allocated(SCTAB_HOST, size_bytes);
 }
 
+void block_allocated(void *block, size_t size_bytes) {
+    if (!block)
+        return;
+    uint64_t timed_from = cost_sample_begin();
+    block_note(block, size_bytes);
+    if (UNLIKELY(timed_from))
+        cost_sample_end(timed_from);
+}
+
 void block_freeing(void *block) {
-    if (block)
-        taken_report(map_take(block));
+    if (!block)
+        return;
+    uint64_t timed_from = cost_sample_begin();
+    taken_report(map_take(block));
+    if (UNLIKELY(timed_from))
+        cost_sample_end(timed_from);
 }
 
 void *block_reallocate(Reallocator *reallocate, void *block, size_t size_bytes) {

@@ -6,6 +6,7 @@
 #include "base/os/cpu_basics.h"
 #include "base/os/loader_error.h"
 #include "source/preload/find.h"
+#include "source/preload/jumps.h"
 
 static FunctionHook first_enter, ignore;
 static FunctionHook *enter = first_enter, *leave = ignore;
@@ -33,6 +34,7 @@ static NOINLINE void functions_attach(void) {
     loader_error_restore(aside);
     const Hooks *hooks = next_enter || next_leave ? NULL : hooks_find();
     if (hooks) {
+        jumps_watch(hooks);
         next_enter = hooks->function_enter;
         next_leave = hooks->function_exit;
         PUBLISH(library_closed, hooks->library_closed);

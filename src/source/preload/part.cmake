@@ -18,4 +18,5 @@ endfunction()
 
 scopetab_preload(hooks)
 target_sources(scopetab_hooks PRIVATE source/preload/cupti.c)
+target_sources(scopetab_hooks PRIVATE source/preload/jumps.c)
 scopetab_preload(malloc)

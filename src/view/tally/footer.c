@@ -2,6 +2,7 @@
 #include "view/tally/footer.h"
 
 #include "base/decimal.h"
+#include "view/tally/cost.h"
 #include "view/tally/measures.h"
 
 /* The recorder is a tenth of the row's self time, and that is enough time to mislead. */
@@ -145,6 +146,8 @@ void footer_add(Table *table, const Tally *tally, const Remarks *remarks) {
     if (remarks->async_rows)
         table_add_note(table, "Async spans, such as '%.200s', have a total but no self time.",
                        tally_name(tally, remarks->first_async));
+    if (!tally->only_work)
+        cost_notes_add(table, tally);
     if (remarks->distorted_rows)
         note_distortion(table, tally, remarks);
     if (tally->profile->counters_replayed)
