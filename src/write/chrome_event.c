@@ -7,6 +7,7 @@
 #include "analyse/calls.h"
 #include "base/decimal.h"
 #include "base/hash.h"
+#include "model/stacks.h"
 
 /* Viewers hold ids in 32 bits. Linux's stay under 2^22; PyTorch's can be any 32-bit number. */
 #define FIRST_SPARE_ID (1 << 30)
@@ -170,6 +171,7 @@ void chrome_close(Chrome *chrome) {
     json_end_array(&chrome->json);
     json_end_object(&chrome->json);
     fputc('\n', chrome->json.out);
+    arena_free(&chrome->scratch);
     free(chrome->pids);
     free(chrome->tracks);
     free(chrome->counted);
@@ -204,6 +206,41 @@ static bool shapes_are_json(const char *text) {
     }
 }
 
+/* Writes a text as a list of strings, and overwrites it. */
+static void put_list(Chrome *chrome, const char *key, char *copy, const char *separator) {
+    JsonWriter *json = chrome_arguments(chrome);
+    json_begin_array(json, key);
+    while (copy)
+        json_put_string(json, NULL, strsep(&copy, separator));
+    json_end_array(json);
+}
+
+/* What tells a node from its siblings: a frame's place, or a module's path and an operator's
+ * inputs. */
+static void details_put(Chrome *chrome, NodeKey key) {
+    const Profile *profile = chrome->profile;
+    Arena *arena = &chrome->scratch;
+    if (key.origin && profile->is_stacks) {
+        StackFrame frame = stacks_frame_of(profile, key, arena);
+        if (frame.library && *frame.library)
+            json_put_string(chrome_arguments(chrome), "library", frame.library);
+        if (frame.file && *frame.file)
+            json_put_string(chrome_arguments(chrome), "file", frame.file);
+        if (frame.line)
+            json_put_integer(chrome_arguments(chrome), "line", frame.line);
+    } else if (key.origin) {
+        json_put_string(chrome_arguments(chrome), "module", profile_text(profile, key.origin));
+    }
+    char *copy = key.arguments ? strdup(profile_text(profile, key.arguments)) : NULL,
+         *values = copy;
+    char *types = strsep(&values, "\n");
+    if (types && *types)
+        put_list(chrome, "Input type", types, ",");
+    if (values && *values)
+        put_list(chrome, "Concrete Inputs", values, ";");
+    free(copy);
+}
+
 void chrome_span(Chrome *chrome, const SpanEvent *span, const char *name, uint64_t link,
                  bool summed) {
     JsonWriter *json = &chrome->json;
@@ -220,7 +257,7 @@ void chrome_span(Chrome *chrome, const SpanEvent *span, const char *name, uint64
     if (link)
         json_put_integer(chrome_arguments(chrome),
                          node->key.kind == NODE_API ? "correlation" : "External id", link);
-    if (summed)
+    if (summed && !chrome->profile->is_stacks)
         json_put_integer(chrome_arguments(chrome), "calls", node->calls);
     if (span->flags & SPAN_OPEN)
         json_put_integer(chrome_arguments(chrome), "still open", 1);
@@ -231,6 +268,7 @@ void chrome_span(Chrome *chrome, const SpanEvent *span, const char *name, uint64
         else
             json_put_string(chrome_arguments(chrome), "Input Dims", shapes);
     }
+    details_put(chrome, node->key);
     chrome_end(chrome);
     if (async) {
         chrome_begin(chrome, 'e', category, name, track, (Interval){time.end_ns, time.end_ns});

@@ -2,6 +2,7 @@
 #ifndef WRITE_CHROME_EVENT_H
 #define WRITE_CHROME_EVENT_H
 
+#include "base/arena.h"
 #include "base/json_writer.h"
 #include "model/intervals.h"
 
@@ -20,6 +21,7 @@ typedef struct Chrome {
     bool *counted;    /* by node: its counters are written */
     int64_t spare_id; /* the next of those that no real process or thread is given */
     uint64_t flows;
+    Arena scratch;     /* the places of sampled frames */
     bool in_arguments; /* the current event's `args` object is open */
 } Chrome;
 

@@ -134,6 +134,14 @@ class Export(TraceCase):
         counts = warning_counts(self.report(self.write_trace(events)))
         self.assertEqual((counts["code255"], counts["invalid_event"]), (7, 2 + 44))
 
+    def test_an_operator_keeps_the_types_and_values_of_its_inputs(self):
+        inputs = {"Input Dims": [[2], []], "Input type": ["float", "ScalarList"]}
+        inputs["Concrete Inputs"] = ["", "[1, 1]"]
+        path = self.write_trace([span("aten::conv2d", 0, 5, "cpu_op", **inputs)])
+        saved = self.saved(path, "--timeline")
+        events = json.loads(self.scopetab("report", saved, "--format=chrome").stdout)["traceEvents"]
+        self.assertEqual([e["args"] for e in events if e["name"] == "aten::conv2d"], [inputs])
+
     def test_hosts_come_back(self):
         for host in "ab":
             trace = {"host_name": host, "traceEvents": [span("x", 0, 5, pid=ord(host))]}
