@@ -10,6 +10,7 @@ endfunction()
 # Folders named with scopetab_subfolders bring those directly inside them.
 scopetab_subfolders(library_folders base record source model write)
 list(APPEND library_folders collect analyse view view/tally session)
+list(APPEND library_folders analyse/findings analyse/flops analyse/timeline view/analysis)
 list(REMOVE_ITEM library_folders source/preload)
 scopetab_subfolders(tool_folders import request cli collect analyse view)
 list(REMOVE_ITEM tool_folders ${library_folders})

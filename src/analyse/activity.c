@@ -1,28 +1,16 @@
 /* Each device's busy intervals, and the steps with their outliers. */
 #include "analyse/activity.h"
 
-#include <string.h>
-
 #include "analyse/calls.h"
+#include "analyse/communication.h"
 #include "base/hash.h"
 #include "base/median.h"
 #include "model/device_coverage.h"
 
-/* RCCL names most of its kernels as NCCL does. Either may carry a return type or a namespace. */
-static bool name_is_communication(const char *name) {
-    static const char *const marks[] = {"ncclKernel", "ncclDevKernel", "ncclSymk",
-                                        "ncclSymDev", "rcclGeneric",   "mscclKernel"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (strstr(name, marks[i]))
-            return true;
-    return strncmp(name, "nccl", 4) == 0 || strncmp(name, "rccl", 4) == 0;
-}
-
-static WorkClass work_class(const Profile *profile, const Node *node) {
-    if (node->key.kind != NODE_KERNEL)
-        return WORK_COPY;
-    return name_is_communication(profile_text(profile, node->key.name)) ? WORK_COMMUNICATION
-                                                                        : WORK_COMPUTE;
+static WorkClass work_class(const Profile *profile, NodeId node, const char *communication) {
+    if (node_is_communication(profile, node, communication))
+        return WORK_COMMUNICATION;
+    return profile->nodes.items[node].key.kind == NODE_KERNEL ? WORK_COMPUTE : WORK_COPY;
 }
 
 static DeviceActivity *device_find(Devices *devices, Index *index, DeviceActivity key) {
@@ -41,7 +29,7 @@ static int device_compare(const void *left, const void *right) {
     return a->user != b->user ? COMPARE(a->user, b->user) : COMPARE(a->device, b->device);
 }
 
-bool devices_build(Devices *devices, const Profile *profile) {
+bool devices_build(Devices *devices, const Profile *profile, const char *communication) {
     Index index = {0};
     /* Kernel names are long, so each node's is searched once. 0 is "not yet". */
     uint8_t *classes = calloc(profile->nodes.count + 1, 1);
@@ -50,7 +38,7 @@ bool devices_build(Devices *devices, const Profile *profile) {
         const WorkEvent *work = &profile->timeline.work.items[i];
         const Node *node = &profile->nodes.items[work->node];
         if (!classes[work->node])
-            classes[work->node] = (uint8_t)(work_class(profile, node) + 1);
+            classes[work->node] = (uint8_t)(work_class(profile, work->node, communication) + 1);
         Interval time = {work->start_ns, work->start_ns + work->duration_ns};
         uint32_t process = node_process(profile, work->node);
         DeviceActivity *device = device_find(devices, &index,

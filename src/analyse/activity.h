@@ -22,8 +22,9 @@ typedef struct DeviceActivity {
 
 typedef VEC(DeviceActivity) Devices;
 
-/* Fills an empty list, ordered by user and device. False when memory runs out. */
-bool devices_build(Devices *devices, const Profile *profile);
+/* Fills an empty list, ordered by user and device. `communication` is the pattern of
+ * --communication, or NULL. False when memory runs out. */
+bool devices_build(Devices *devices, const Profile *profile, const char *communication);
 void devices_free(Devices *devices);
 
 typedef struct StepTime {

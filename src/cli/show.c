@@ -25,13 +25,13 @@ static int write_failure(const Error *error) {
     return errno == EPIPE ? EXIT_DONE : cli_fail("%s", error->message);
 }
 
-static int write_report(const Report *report, Destination destination) {
+static int write_printed(Printer *print, const void *context, Destination destination) {
     Error error;
     OutputFile output = {0};
     if (!destination.stream && !output_open(&output, destination.path, &error))
         return cli_fail("%s", error.message);
     FILE *out = destination.stream ? destination.stream : output.stream;
-    if (!report_write(report, out, &error)) {
+    if (!print(context, out, &error)) {
         output_discard(&output);
         return cli_fail("%s", error.message);
     }
@@ -41,13 +41,22 @@ static int write_report(const Report *report, Destination destination) {
     return written ? EXIT_DONE : write_failure(&error);
 }
 
-int show_report(const Report *report, Destination destination) {
+int show_printed(Printer *print, const void *context, const Table *warned,
+                 Destination destination) {
     QuietWrites quiet = quiet_writes_begin();
-    int status = write_report(report, destination);
+    int status = write_printed(print, context, destination);
     if (status == EXIT_DONE)
-        status = warnings_print(&report->table, destination);
+        status = warnings_print(warned, destination);
     quiet_writes_end(&quiet);
     return status;
+}
+
+static bool report_print(const void *report, FILE *out, Error *error) {
+    return report_write(report, out, error);
+}
+
+int show_report(const Report *report, Destination destination) {
+    return show_printed(report_print, report, &report->table, destination);
 }
 
 int show_profile(const Profile *profile, const ReportOptions *options, Destination destination) {

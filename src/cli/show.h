@@ -15,6 +15,10 @@ typedef struct Destination {
 /* Writes a built report, then its warnings on standard error. A closed pipe is no failure. */
 int show_report(const Report *report, Destination destination);
 
+/* The same for any output that a function prints, with the warnings of `warned`. */
+typedef bool Printer(const void *context, FILE *out, Error *error);
+int show_printed(Printer *print, const void *context, const Table *warned, Destination destination);
+
 /* Builds the report first. The options are resolved. */
 int show_profile(const Profile *profile, const ReportOptions *options, Destination destination);
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analyse/flops/peaks.h"
 #include "base/decimal.h"
 #include "view/tally/measures.h"
 #include "view/window.h"
@@ -59,7 +60,7 @@ bool options_add_columns(ReportOptions *options, const char *word, Error *error)
     options->measure_columns |= measures_of_word(word);
     if (measures_of_word(word))
         return true;
-    int bit = option_choice(word, "cuda|memory|min|max|mean|stddev", error);
+    int bit = option_choice(word, "cuda|memory|min|max|mean|stddev|flops", error);
     if (bit < 0) {
         measures_list_words(error);
         return error_set(error, "%s|stats, or a percentile from p0 to p100", error->message);
@@ -139,6 +140,11 @@ static bool set_samples(void *field, const char *value, Error *error) {
     return choice >= 0;
 }
 
+static bool set_peak(void *field, const char *value, Error *error) {
+    Peaks checked;
+    return peaks_parse(&checked, value, error) && option_text(field, value, error);
+}
+
 static bool set_compat(void *target, const char *value, Error *error) {
     ReportOptions *options = target;
     options->pytorch = option_choice(value, "pytorch", error) == 0;
@@ -174,9 +180,17 @@ const Option report_options[] = {
      .set = window_set_from},
     {"to", "TIME", "Count only until this long after the start", .set = window_set_to},
     {"columns", "LIST",
-     "Add columns: cuda, memory, on-cpu, min, max, mean, stddev, a percentile\n"
-     "such as p99.9, or stats for min,max,mean,stddev,p50,p99",
+     "Add columns: cuda, memory, flops, on-cpu, min, max, mean, stddev, a\n"
+     "percentile such as p99.9, or stats for min,max,mean,stddev,p50,p99",
      .set = set_columns, .common = true},
+    {"peak", "TFLOPS[,GB/S]",
+     "The device's peaks for the roofline, or a device such as H100 or T4\n"
+     "(default: those of the device that the profile names)",
+     FIELD(peak, set_peak)},
+    {"communication", "PATTERN",
+     "Kernels and operators whose name fits are communication too, beside\n"
+     "those of NCCL, Gloo and the other libraries that are known",
+     FIELD(communication, option_text)},
     {"group-by", "LIST",
      "Split rows by input shapes (shape), or by the nearest N Python frames\n(python:N)",
      .set = set_group_by},

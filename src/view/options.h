@@ -18,6 +18,7 @@ enum {
     COLUMNS_MAX = 1 << 3,
     COLUMNS_MEAN = 1 << 4,
     COLUMNS_STDDEV = 1 << 5,
+    COLUMNS_FLOPS = 1 << 6,
     COLUMNS_STATISTICS = COLUMNS_MIN | COLUMNS_MAX | COLUMNS_MEAN | COLUMNS_STDDEV,
 };
 
@@ -32,6 +33,8 @@ typedef struct ReportOptions {
     const char *filter;        /* a pattern of base/pattern.h, or NULL */
     const char *thread;        /* likewise, or a thread id */
     const char *name;          /* whose callers or callees */
+    const char *peak;          /* a checked value of --peak, or NULL */
+    const char *communication; /* a pattern for further names that are communication, or NULL */
     uint64_t limit;            /* 0 for every row */
     bool limit_given;          /* otherwise report_resolve takes the format's default */
     uint64_t depth;            /* levels of a tree; 0 for all */

@@ -1,5 +1,6 @@
 /* JSON: one object, with a line for each row. */
-#include "base/json_writer.h"
+#include "write/json.h"
+
 #include "write/cell.h"
 #include "write/report.h"
 
@@ -44,7 +45,7 @@ static void put_rows(JsonWriter *json, const Table *table) {
     json_put_integer(json, "hidden_rows", table->hidden_rows);
 }
 
-static void put_notes_and_warnings(JsonWriter *json, const Table *table) {
+void json_put_notes_and_warnings(JsonWriter *json, const Table *table) {
     begin_list(json, "notes");
     VEC_EACH (note, &table->notes) {
         json_break_line(json, 2);
@@ -73,7 +74,7 @@ bool write_json(const Report *report, FILE *out, Error *error) {
     put_totals(&json, table);
     if (!table->flat || table->columns.count)
         put_rows(&json, table);
-    put_notes_and_warnings(&json, table);
+    json_put_notes_and_warnings(&json, table);
     json_end_object(&json);
     fputc('\n', out);
     return true;

@@ -8,6 +8,7 @@
 #include "cli/save.h"
 #include "cli/show.h"
 #include "view/samples.h"
+#include "write/explain.h"
 
 enum { ROWS_OF_SAMPLES_AFTER_SCOPES = 15 };
 
@@ -79,10 +80,26 @@ static bool main_table_show(const Run *run, const Profile *profile, bool *warned
     return shown;
 }
 
+static void first_finding_show(const Run *run, const Profile *profile) {
+    ReportOptions options = run->report;
+    options.thread = NULL;
+    ExplainReport report = {.options = &options};
+    Error error;
+    if (explain_add(&report, profile, &error) && explain_finish(&report, &error)) {
+        QuietWrites quiet = quiet_writes_begin();
+        explain_print_first(&report, stderr);
+        quiet_writes_end(&quiet);
+    }
+    explain_free(&report);
+}
+
 static bool tables_show(const Run *run, const Profile *profile, bool *warned) {
     if (run->default_table && profile_has_unowned_work(profile))
         kernels_show(run, profile);
-    return main_table_show(run, profile, warned);
+    bool shown = main_table_show(run, profile, warned);
+    if (shown && strcmp(run->report.format, "table") == 0 && !run->report.pytorch)
+        first_finding_show(run, profile);
+    return shown;
 }
 
 Delivery output_deliver(const Run *run, const Profile *profile) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/decimal.h"
+#include "view/analysis/flop_columns.h"
 #include "view/arrange.h"
 #include "view/tally/measures.h"
 
@@ -323,6 +324,7 @@ void columns_choose(const Tally *tally, Table *table, EntryColumns *columns) {
             column.column.heading = wait_heading(table, column.column.heading);
         if (known[i].family == FAMILY_MEASURES) {
             measure_columns_add(tally, table, columns);
+            flop_columns_add(tally, table, columns);
         } else if (known[i].family == FAMILY_PERCENTILES) {
             for (size_t at = 0; at < tally->options.percentile_count; at++)
                 add_percentile(table, columns, tally->options.percentiles[at]);

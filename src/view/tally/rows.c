@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/pattern.h"
+#include "view/analysis/flop_columns.h"
 #include "view/arrange.h"
 #include "view/tally/columns.h"
 #include "view/tally/counters.h"
@@ -290,6 +291,7 @@ bool tally_to_table(Tally *tally, Table *table, Error *error) {
         Remarks remarks = {.left_out = tally->entries.count - listing.count};
         add_rows(&listing, &remarks);
         footer_add(table, tally, &remarks);
+        flop_columns_footer(tally, table);
         counter_columns_footer(&counters, tally, table, &listing.columns);
     }
     counter_columns_free(&counters);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "model/device_coverage.h"
 #include "model/walk.h"
+#include "view/analysis/flop_columns.h"
 #include "view/tally/measures.h"
 
 static void sum_profile(Tally *tally) {
@@ -69,6 +70,7 @@ void tally_open(Tally *tally, const Profile *profile, const ReportOptions *optio
     if (profile->is_stacks)
         frames_attach(tally);
     measures_open(tally);
+    flop_columns_open(tally);
     if (by_name && !options->recursion_sum && !profile_rules(profile)->totals_count_recursion) {
         tally->recursive = tally->frames
                                ? profile_recursive_rows(profile, tally->frames->function_of,
@@ -94,6 +96,7 @@ void tally_free(Tally *tally) {
     if (tally->frames)
         vec_free(&tally->frames->times);
     names_free(&tally->stacks);
+    flops_free(&tally->flops);
     free(tally->recursive);
     free(tally->memory_below);
     device_times_free(&tally->device);
@@ -222,6 +225,9 @@ EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
     if (tally->memory_below)
         add_memory(tally, entry, node->extra, outermost ? &tally->memory_below[id] : NULL);
     measures_add(tally, entry, id, outermost);
+    if (outermost && tally->flops.nodes && tally->flops.nodes[id].total.known &&
+        entry_detail(tally, entry))
+        arithmetic_add(&entry->detail->arithmetic, &tally->flops.nodes[id].total);
     if (tally->frames)
         add_line(tally, found, node, outermost);
     bool timed = (options->columns & COLUMNS_STATISTICS) || options->percentile_count ||

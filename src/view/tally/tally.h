@@ -3,6 +3,7 @@
 #ifndef VIEW_TALLY_H
 #define VIEW_TALLY_H
 
+#include "analyse/flops/flops.h"
 #include "view/table.h"
 #include "view/tally/device_times.h"
 #include "view/tally/frames.h"
@@ -45,6 +46,7 @@ typedef struct EntryDetail {
     Node work; /* the device work that the row is, or itself launched: counters and bytes */
     Timing timing;
     EntryMemory memory[MEMORY_SPACES];
+    Arithmetic arithmetic;
 } EntryDetail;
 
 typedef struct TallyEntry {
@@ -96,6 +98,7 @@ typedef struct Tally {
     DeviceTimes device;
     SubtreeMemory *memory_below;
     NodeValues measures[MEASURE_COLUMNS_MAX];
+    Flops flops;    /* its `nodes` are NULL without --columns flops */
     Frames *frames; /* only for a profile of stacks */
     Index index;
     Arena arena;

@@ -129,7 +129,7 @@ static void put_devices(FILE *out, const Profile *profile, const Devices *device
 
 bool html_put_strip(FILE *out, const Profile *profile) {
     Devices devices = {0};
-    bool ok = devices_build(&devices, profile);
+    bool ok = devices_build(&devices, profile, NULL);
     if (ok && devices.count)
         put_devices(out, profile, &devices);
     devices_free(&devices);

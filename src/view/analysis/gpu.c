@@ -154,7 +154,9 @@ static void coverage_tell(Table *table, const ReportOptions *options) {
 
 bool view_gpu(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
     Devices devices = {0};
-    DeviceIdle *idle = devices_build(&devices, profile) ? gaps_find(profile, &devices) : NULL;
+    DeviceIdle *idle = devices_build(&devices, profile, options->communication)
+                           ? gaps_find(profile, &devices)
+                           : NULL;
     bool ok = idle;
     if (ok) {
         bool one_user =

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analyse/group_summary.h"
+#include "view/analysis/rank_waits.h"
 #include "view/arrange.h"
 #include "view/tally/columns.h"
 #include "view/tally/footer.h"
@@ -11,8 +12,12 @@ typedef struct Spread {
     const char *name;
     uint64_t calls;
     int64_t sum_ns, min_ns, max_ns;
-    int64_t slowest; /* the rank's number */
-    uint32_t ranks;  /* that have the name */
+    int64_t waiting_ns; /* the part of `sum_ns` that ranks waited for each other */
+    int64_t slowest;    /* the rank's number */
+    int64_t slowest_work_ns,
+        slowest_waiting_ns; /* that rank's time, apart from waiting and in it */
+    bool communicates, waits;
+    uint32_t ranks; /* that have the name */
 } Spread;
 
 typedef struct Ranks {
@@ -22,6 +27,8 @@ typedef struct Ranks {
     VEC(int64_t) numbers; /* by group: the rank, or the process id */
     size_t count, unranked_processes;
     Spread *spreads; /* by name */
+    RankSet set;
+    NameWaitings waitings;
 } Ranks;
 
 static int number_compare(const void *a, const void *b) {
@@ -38,24 +45,68 @@ static uint32_t group_of_process(const Ranks *ranks, uint32_t process) {
     return found ? (uint32_t)(found - ranks->numbers.items) : GROUP_NONE;
 }
 
+static uint32_t set_position(const Ranks *ranks, int64_t number) {
+    VEC_EACH (rank, &ranks->set.ranks)
+        if (rank->number == number)
+            return (uint32_t)(rank - ranks->set.ranks.items);
+    return UINT32_MAX;
+}
+
+/* A rank is slow by the time that it did not spend waiting for others. In communication that time
+ * is the same on all, and the slowest is the one that waited least, having come last. */
+static void slowest_weigh(Spread *spread, int64_t number, int64_t time_ns,
+                          const NameWaiting *waiting) {
+    int64_t waiting_ns = waiting ? min_i64(waiting->waiting_ns, time_ns) : 0;
+    spread->waits |= waiting != NULL;
+    spread->communicates |= waiting && waiting->communicates;
+    spread->waiting_ns = add_i64(spread->waiting_ns, waiting_ns);
+    int order = spread->communicates ? 0 : COMPARE(time_ns - waiting_ns, spread->slowest_work_ns);
+    order = order ? order : COMPARE(spread->slowest_waiting_ns, waiting_ns);
+    if (!spread->ranks || order > 0 || (!order && number < spread->slowest)) {
+        spread->slowest = number;
+        spread->slowest_work_ns = time_ns - waiting_ns;
+        spread->slowest_waiting_ns = waiting_ns;
+    }
+}
+
 static bool take_rank(void *context, uint32_t group, const NameFigures *figures, size_t count) {
     Ranks *ranks = context;
     int64_t number = ranks->numbers.items[group];
+    uint32_t position = ranks->waitings.count ? set_position(ranks, number) : UINT32_MAX;
     ranks->count += count || !ranks->by_pid;
     for (size_t at = 0; at < count; at++) {
         Spread *spread = &ranks->spreads[figures[at].name];
         int64_t time_ns = ranks->device ? figures[at].device_total_ns : figures[at].total_ns;
+        slowest_weigh(spread, number, time_ns,
+                      name_waitings_find(&ranks->waitings, position, figures[at].name));
         bool first = !spread->ranks++;
-        if (first || time_ns > spread->max_ns ||
-            (time_ns == spread->max_ns && number < spread->slowest)) {
-            spread->max_ns = time_ns;
-            spread->slowest = number;
-        }
+        spread->max_ns = first ? time_ns : max_i64(spread->max_ns, time_ns);
         spread->min_ns = first ? time_ns : min_i64(spread->min_ns, time_ns);
         spread->sum_ns = add_i64(spread->sum_ns, time_ns);
         spread->calls += figures[at].calls;
     }
     return true;
+}
+
+static bool waiting_find(Ranks *ranks, const char *communication) {
+    Survey survey;
+    StepTimes steps = {0};
+    bool ok = survey_build(&survey, ranks->profile, communication) &&
+              steps_build(&steps, ranks->profile) &&
+              ranks_of_profile(&ranks->set, &survey, &steps) &&
+              name_waitings_build(&ranks->waitings, &ranks->set, &survey, ranks->device);
+    vec_free(&steps);
+    survey_free(&survey);
+    return ok;
+}
+
+/* Steps take equally long on ranks that wait for each other, so their row goes by the footer. */
+static void steps_row_settle(Ranks *ranks) {
+    static const char step[] = "ProfilerStep*";
+    NameId name = names_find(&ranks->profile->names, step, strlen(step));
+    const RankTimes *slowest = ranks_slowest(&ranks->set);
+    if (slowest && ranks->set.matched && name != NAME_NONE && !ranks->device)
+        ranks->spreads[name].slowest = slowest->number;
 }
 
 static bool gather(Ranks *ranks) {
@@ -125,8 +176,11 @@ static void add_rows(const Ranks *ranks, size_t count, Table *table) {
          ranks->by_pid ? "Slowest pid" : "Slowest rank", COLUMN_COUNT, 0},
         {"ranks", "Ranks", COLUMN_COUNT, COLUMN_MINOR},
         {"calls", "# of Calls", COLUMN_COUNT, 0},
+        {"waiting_ns", "Waiting", COLUMN_TIME, 0},
+        {"transfer_ns", "Transfer", COLUMN_TIME, 0},
     };
-    for (size_t at = 0; at < COUNT_OF(columns); at++)
+    size_t shown = COUNT_OF(columns) - (ranks->set.matched ? 0 : 2);
+    for (size_t at = 0; at < shown; at++)
         table_add_column(table, columns[at]);
     Row *row;
     for (size_t at = 0; at < count && (row = table_add_row(table)); at++) {
@@ -140,8 +194,12 @@ static void add_rows(const Ranks *ranks, size_t count, Table *table) {
             spread->max_ns ? cell_integer(spread->slowest) : (Cell){.present = false},
             cell_integer(spread->ranks),
             cell_integer((int64_t)spread->calls),
+            spread->waits ? cell_average(spread->waiting_ns, ranks->count)
+                          : (Cell){.present = false},
+            spread->communicates ? cell_average(spread->sum_ns - spread->waiting_ns, ranks->count)
+                                 : (Cell){.present = false},
         };
-        memcpy(row->cells, cells, sizeof cells);
+        memcpy(row->cells, cells, shown * sizeof *cells);
     }
 }
 
@@ -151,6 +209,9 @@ static void add_footer(const Ranks *ranks, const Tally *totals, Table *table) {
                     cell_integer((int64_t)ranks->count));
     table_add_note(table, "Times are each rank's %s total; imbalance is (max - mean) / mean.",
                    ranks->device ? "CUDA" : "CPU");
+    if (ranks->set.matched)
+        table_add_note(table, "A row's slowest rank is judged without its waiting for the others.");
+    rank_waits_footer_add(table, &ranks->set, totals->options.time_unit);
     if (!ranks->device && totals->device_ns)
         table_add_note(table, "--weight device compares CUDA totals.");
     if (ranks->by_pid)
@@ -167,8 +228,11 @@ bool view_ranks(const Profile *profile, const ReportOptions *options, Table *tab
     Ranks ranks = {.profile = profile, .device = options->weigh_device};
     Tally totals;
     tally_open(&totals, profile, options, false);
-    bool ok = !totals.failed && gather(&ranks);
+    bool ok = !totals.failed &&
+              (profile->is_stacks || waiting_find(&ranks, options->communication)) &&
+              gather(&ranks);
     if (ok) {
+        steps_row_settle(&ranks);
         size_t count = choose_spreads(&ranks, &totals, table);
         if (options->limit && !options->sort && !options->filter)
             table->hidden_rows = count - min_u64(count, options->limit);
@@ -178,5 +242,7 @@ bool view_ranks(const Profile *profile, const ReportOptions *options, Table *tab
     tally_free(&totals);
     vec_free(&ranks.numbers);
     free(ranks.spreads);
+    ranks_free(&ranks.set);
+    vec_free(&ranks.waitings);
     return ok || error_memory(error);
 }

@@ -1,0 +1,214 @@
+/* Picks a profile's workers, has their facts gathered, and sums their costs by name. */
+#include "analyse/findings/facts.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "analyse/findings/gather.h"
+
+/* How surely a process drives the work, rather than helping one that does, as a DataLoader's worker
+ * processes do. */
+static int process_standing(const ProcessSurvey *process) {
+    if (process->roles & (ROLE_STEP | ROLE_OPTIMIZER))
+        return 4;
+    if (process->has_device || (process->roles & ROLE_COLLECTIVE))
+        return 3;
+    return process->roles & ROLE_LOADER ? 2 : (process->roles & ROLE_OPERATOR) != 0;
+}
+
+static bool cost_add(Facts *facts, const char *text, Cost cost, int64_t time_ns) {
+    NameId name = names_intern_text(&facts->names, text);
+    if (name == NAME_NONE)
+        return false;
+    while (facts->costs.count <= name)
+        if (!vec_push(&facts->costs, (Costs){{0}}))
+            return false;
+    facts->costs.items[name].ns[cost] = add_i64(facts->costs.items[name].ns[cost], time_ns);
+    return true;
+}
+
+static void node_cost(const Gathering *gathering, NodeId id, Costs *by_name) {
+    const Survey *survey = gathering->survey;
+    const Node *nodes = survey->profile->nodes.items, *node = &nodes[id], *named = node;
+    int64_t time_ns = node->total_ns;
+    Cost cost = COST_COMMUNICATION;
+    if (survey_node_is(survey, id, ROLE_COLLECTIVE)) {
+        named = node->key.kind == NODE_KERNEL &&
+                        survey_node_within(survey, node->key.parent, ROLE_COMMUNICATION)
+                    ? &nodes[node->key.parent]
+                    : node;
+        named = strcmp(profile_text(survey->profile, named->key.name), "record_param_comms") == 0
+                    ? node
+                    : named;
+    } else if (node->key.kind == NODE_KERNEL) {
+        cost = COST_COMPUTE;
+        named = survey_node_within(survey, node->key.parent, ROLE_OPERATOR)
+                    ? &nodes[node->key.parent]
+                    : node;
+    } else if (kind_is_cpu_span(node->key.kind) &&
+               !survey_node_within(survey, id, ROLE_LOADER | ROLES_SYNC | ROLE_COMMUNICATION) &&
+               !survey_node_is(survey, id, ROLE_STEP)) {
+        bool computes =
+            !gathering->own->has_device && survey_node_within(survey, id, ROLE_OPERATOR);
+        cost = computes ? COST_COMPUTE : COST_HOST;
+        time_ns = node->self_ns;
+    } else {
+        return;
+    }
+    by_name[named->key.name].ns[cost] = add_i64(by_name[named->key.name].ns[cost], time_ns);
+}
+
+static bool costs_add(const Gathering *gathering) {
+    const Profile *profile = gathering->survey->profile;
+    Costs *by_name = calloc(names_count(&profile->names), sizeof *by_name);
+    bool ok = by_name;
+    for (size_t at = 0; ok && at < gathering->own->nodes.count; at++)
+        node_cost(gathering, gathering->own->nodes.items[at], by_name);
+    for (NameId name = 1; ok && name < names_count(&profile->names); name++)
+        for (int cost = 0; ok && cost < COSTS; cost++)
+            ok = by_name[name].ns[cost] <= 0 ||
+                 cost_add(gathering->facts, profile_text(profile, name), (Cost)cost,
+                          by_name[name].ns[cost]);
+    free(by_name);
+    return ok;
+}
+
+static bool rooflines_add(Facts *facts, const Profile *profile) {
+    Flops flops;
+    RooflinePoints points = {0};
+    bool ok =
+        flops_build(&flops, profile, facts->peak) && roofline_points(&points, &flops, profile);
+    VEC_EACH (point, &points) {
+        char text[256];
+        snprintf(text, sizeof text, "%s %s", profile_text(profile, point->name),
+                 profile_text(profile, point->shapes));
+        double floor_ns = point->arithmetic.floor_ns;
+        if (ok && floor_ns > 0 && floor_ns < 9e18)
+            ok = cost_add(facts, text, COST_ROOFLINE, point->time_ns) &&
+                 cost_add(facts, text, COST_FLOOR, (int64_t)floor_ns);
+    }
+    vec_free(&points);
+    flops_free(&flops);
+    return ok;
+}
+
+/* The name of the node with the role that took longest. */
+static NameId costliest_with(const Gathering *gathering, unsigned role) {
+    const Node *nodes = gathering->survey->profile->nodes.items;
+    NodeId most = NODE_NONE;
+    VEC_EACH (id, &gathering->own->nodes)
+        if (survey_node_is(gathering->survey, *id, role) &&
+            (most == NODE_NONE || nodes[*id].total_ns > nodes[most].total_ns))
+            most = *id;
+    return most == NODE_NONE ? NAME_EMPTY
+                             : names_intern_text(&gathering->facts->names,
+                                                 survey_node_name(gathering->survey, most));
+}
+
+NameId staller_name(Facts *facts, const Survey *survey, NodeId call) {
+    const Node *nodes = survey->profile->nodes.items;
+    NodeId named = call;
+    for (NodeId id = call; survey_node_within(survey, id, ROLE_OPERATOR);
+         id = nodes[id].key.parent) {
+        const char *name = survey_node_name(survey, id);
+        if (nodes[id].key.kind != NODE_OPERATOR)
+            continue;
+        named = id;
+        if (strncmp(name, "aten::_", strlen("aten::_")) != 0 && strcmp(name, "aten::copy_") != 0)
+            break;
+    }
+    return names_intern_text(&facts->names, survey_node_name(survey, named));
+}
+
+static bool worker_add(Facts *facts, const Survey *survey, uint32_t process,
+                       const StepTimes *marked) {
+    const Profile *profile = survey->profile;
+    const ProcessSurvey *own = &survey->processes[process];
+    Gathering gathering = {.facts = facts, .survey = survey, .own = own, .process = process};
+    Worker *worker = &gathering.worker;
+    *worker = (Worker){.rank = profile->processes.items[process].rank,
+                       .has_device = own->has_device,
+                       .has_operators = own->roles & ROLE_OPERATOR,
+                       .loader = costliest_with(&gathering, ROLE_LOADER),
+                       .pageable_copy = costliest_with(&gathering, ROLE_PAGEABLE),
+                       .slow.number = -1};
+    for (int space = 0; space < MEMORY_SPACES; space++)
+        worker->growth[space].peak_bytes =
+            profile->processes.items[process].memory[space].peak_bytes;
+    /* A timeline that was cut short lacks work that was still to finish, and all later steps. */
+    bool has_events = profile->timeline.kept && (own->spans.count || own->work.count) &&
+                      !profile_has_warning(profile, "timeline_cap");
+    bool ok = has_events ? steps_choose(&gathering, marked) && gather_from_events(&gathering)
+                         : gather_from_trees(&gathering);
+    if (ok && worker->ns[FIGURE_TIME] > 0) {
+        worker->position = ranks_add(&facts->ranks, survey, process, &gathering.steps, false);
+        ok = worker->position != UINT32_MAX && worker->loader != NAME_NONE &&
+             worker->pageable_copy != NAME_NONE && worker->staller != NAME_NONE &&
+             worker->slow.cause.name != NAME_NONE && costs_add(&gathering) &&
+             vec_push(&facts->workers, *worker);
+    }
+    vec_free(&gathering.steps);
+    return ok;
+}
+
+bool facts_add(Facts *facts, const Profile *profile) {
+    Survey survey;
+    StepTimes marked = {0};
+    bool ok = survey_build(&survey, profile, facts->communication) && steps_build(&marked, profile);
+    VEC_EACH (step, &marked)
+        if (ok)
+            survey.processes[step->event.process].roles |= ROLE_STEP;
+    int highest = 1;
+    for (size_t at = 0; ok && at < profile->processes.count; at++)
+        highest = (int)max_i64(highest, process_standing(&survey.processes[at]));
+    for (uint32_t at = 0; ok && at < profile->processes.count; at++)
+        ok = process_standing(&survey.processes[at]) < highest ||
+             worker_add(facts, &survey, at, &marked);
+    vec_free(&marked);
+    survey_free(&survey);
+    facts->has_pool |= profile->pool != NODE_NONE;
+    facts->has_timeline |= profile->timeline.kept;
+    facts->counters_replayed |= profile->counters_replayed;
+    return ok && rooflines_add(facts, profile) && gather_from_samples(facts, profile);
+}
+
+void facts_free(Facts *facts) {
+    names_free(&facts->names);
+    vec_free(&facts->workers);
+    vec_free(&facts->costs);
+    ranks_free(&facts->ranks);
+}
+
+int64_t facts_mean_ns(const Facts *facts, int figure) {
+    Int128 sum_ns = 0;
+    VEC_EACH (worker, &facts->workers)
+        sum_ns += worker->ns[figure];
+    return facts->workers.count ? (int64_t)(sum_ns / (Int128)facts->workers.count) : 0;
+}
+
+const Worker *facts_most(const Facts *facts, int figure) {
+    const Worker *most = NULL;
+    VEC_EACH (worker, &facts->workers)
+        most = !most || worker->ns[figure] > most->ns[figure] ? worker : most;
+    return most;
+}
+
+void top_names_offer(NameTime top[TOP_NAMES], NameTime offer) {
+    for (int at = 0; at < TOP_NAMES; at++) {
+        if (offer.time_ns > top[at].time_ns) {
+            NameTime displaced = top[at];
+            top[at] = offer;
+            offer = displaced;
+        }
+    }
+}
+
+int64_t facts_top(const Facts *facts, Cost cost, NameTime top[TOP_NAMES]) {
+    int64_t sum_ns = 0;
+    memset(top, 0, TOP_NAMES * sizeof *top);
+    for (NameId name = 0; name < facts->costs.count; name++) {
+        sum_ns = add_i64(sum_ns, facts->costs.items[name].ns[cost]);
+        top_names_offer(top, (NameTime){name, facts->costs.items[name].ns[cost]});
+    }
+    return sum_ns;
+}
