@@ -1,9 +1,7 @@
 /* Each writer's own arguments. */
 #include "import/chrome/details.h"
 
-static bool text_holds(Text text, const char *part) {
-    return memmem(text.bytes, text.length, part, strlen(part));
-}
+#include "import/writers/xla.h"
 
 /* The two lists with a zero byte between them, which JSON cannot hold: see inputs_spell. */
 static Text lists_join(Scanner *scanner, Text types, Text values) {
@@ -34,20 +32,6 @@ void operator_details_read(Scanner *scanner, const Fields *fields, TraceEvent *e
     event->autograd.forward_thread = (uint32_t)thread;
 }
 
-/* From "kind_src:pageable kind_dst:device size:4096 dest:0 async:1", or "... num_bytes:4096". */
-static void copy_details_read(Text details, TraceEvent *event) {
-    static const char *const keys[] = {"size:", "num_bytes:"};
-    event->pageable = text_holds(details, ":pageable");
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *key = memmem(details.bytes, details.length, keys[i], strlen(keys[i]));
-        Text digits = {key ? key + strlen(keys[i]) : details.bytes, 0};
-        while (key && digits.bytes + digits.length < details.bytes + details.length &&
-               is_digit(digits.bytes[digits.length]))
-            digits.length++;
-        number_scale(digits, 0, &event->amount);
-    }
-}
-
 void scope_details_read(Scanner *scanner, const Fields *fields, TraceEvent *event) {
     static const char timed[] = "_kernel_time";
     if (event->external_id == ID_ABSENT) {
@@ -55,7 +39,7 @@ void scope_details_read(Scanner *scanner, const Fields *fields, TraceEvent *even
         event->correlated = event->correlation != ID_ABSENT;
     }
     if (fields_have(fields, FIELD_COPY_DETAILS))
-        copy_details_read(field_text(scanner, fields, FIELD_COPY_DETAILS), event);
+        xla_copy_details_read(field_text(scanner, fields, FIELD_COPY_DETAILS), event);
     if (!event->detail.length)
         event->detail = field_text(scanner, fields, FIELD_TYPED_SHAPES);
     /* A node's "_fence_before" and "_fence_after" have the type too, but are no calls of it. */

@@ -29,6 +29,10 @@ static inline bool text_starts_with(Text text, const char *start) {
     return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
 }
 
+static inline bool text_holds(Text text, const char *part) {
+    return memmem(text.bytes, text.length, part, strlen(part));
+}
+
 /* The text without its first `count` bytes, which it must have. */
 static inline Text text_after(Text text, size_t count) {
     return (Text){text.bytes + count, text.length - count};

@@ -124,7 +124,7 @@ static Profile *folded_read(ByteSource *source, const ReadOptions *options, Cont
         }
     }
     ok = (ok && bad_lines_warn(&bad, &folded.samples, "a stack and a count") &&
-          profile_warn(folded.samples.profile, "cut_off", source->cut,
+          profile_warn(folded.samples.profile, "truncated", source->cut,
                        "the compressed data is cut off; every whole line before that counts")) ||
          error_memory(error);
     if (ok && !pieces.failed && bad.count > good) {

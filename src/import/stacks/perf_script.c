@@ -213,7 +213,7 @@ static Profile *perf_script_read(ByteSource *source, const ReadOptions *options,
     ok =
         (ok && (cut || sample_end(&script)) &&
          bad_lines_warn(&script.bad, &script.samples, "a sample's heading or frame") &&
-         profile_warn(profile, "cut_off", cut,
+         profile_warn(profile, "truncated", cut,
                       "the file is cut off; every whole sample before that counts") &&
          (!script.other_events ||
           profile_warn(profile, "other_events", script.other_events,

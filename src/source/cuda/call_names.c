@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/cuda_names.h"
+
 static const struct {
     const char *pattern;
     CallRole role;
@@ -55,8 +57,9 @@ static const struct {
 };
 
 CallRole call_classify(const char *cupti_name, char name[CALL_NAME_BYTES]) {
-    cupti_name += strspn(cupti_name, "_");
-    snprintf(name, CALL_NAME_BYTES, "%.*s", (int)strcspn(cupti_name, "_"), cupti_name);
+    size_t length;
+    cupti_name = cuda_call_name(cupti_name, &length);
+    snprintf(name, CALL_NAME_BYTES, "%.*s", (int)length, cupti_name);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (fnmatch(rules[i].pattern, name, 0) == 0)
             return rules[i].role;

@@ -2,6 +2,7 @@
 #ifndef SOURCE_NVTX_NAMES_H
 #define SOURCE_NVTX_NAMES_H
 
+#include "base/nvtx_name.h"
 #include "base/xla_name.h"
 #include "record/tree.h"
 #include "source/nvtx/types.h"
@@ -16,13 +17,10 @@ typedef struct Handle {
 /* NULL when memory runs out, which NVTX takes for the default domain or for no message. */
 const Handle *handle_find(Message message, bool is_domain);
 
-/* The length of a message whose first comma is at `comma`, without the sequence numbers, ids and
- * sizes that PyTorch's emit_nvtx appends. */
-size_t message_length_after(const char *text, const char *comma);
-
+/* The length of a message, without what PyTorch's emit_nvtx appends. */
 ALWAYS_INLINE size_t message_length(const char *text) {
     const char *stop = strchrnul(text, ',');
-    return LIKELY(!*stop) ? (size_t)(stop - text) : message_length_after(text, stop);
+    return LIKELY(!*stop) ? (size_t)(stop - text) : nvtx_name_length(text, stop);
 }
 
 /* A row's name: "DOMAIN:MESSAGE", or the message alone in the default domain. The ids in XLA's

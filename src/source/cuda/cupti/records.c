@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "base/cuda_names.h"
 #include "base/os/clock.h"
 #include "record/device_hooks.h"
 #include "record/hooks.h"
@@ -34,33 +35,24 @@ static _Atomic uint64_t epoch_offset_ns; /* of the clock that CUPTI is given, fr
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of what follows */
 static WorkNames names;
-static char copy_names[11][8][8][48]; /* by direction, source and destination; empty until met */
+static char copy_names[11][8][8][CUDA_WORK_NAME_BYTES]; /* by direction, source and destination;
+                                                           empty until met */
 static uint64_t kernels_seen, records_dropped, graph_nodes, graph_nodes_ns;
 static bool captures_own;
 
-static const char *memory_name(unsigned kind) {
-    static const char *const texts[] = {"Unknown", "Pageable", "Pinned",        "Device",
-                                        "Array",   "Managed",  "Device Static", "Managed Static"};
-    return texts[kind < COUNT_OF(texts) ? kind : 0];
-}
-
-/* As PyTorch spells them, so that a live profile and a trace have the same rows. */
 static const char *copy_name(unsigned direction, unsigned from, unsigned to) {
-    static const char *const directions[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
-                                             "AtoD",    "DtoA", "DtoD", "HtoH", "PtoP"};
-    direction = direction < COUNT_OF(directions) ? direction : 0;
-    char *name = copy_names[direction][from < 8 ? from : 0][to < 8 ? to : 0];
+    char *name = copy_names[direction < COUNT_OF(copy_names) ? direction : 0][from < 8 ? from : 0]
+                           [to < 8 ? to : 0];
     if (!*name)
-        snprintf(name, sizeof ***copy_names, "Memcpy %s (%s -> %s)", directions[direction],
-                 memory_name(from), memory_name(to));
+        cuda_copy_name(name, direction, from, to);
     return name;
 }
 
 static const char *memset_name(unsigned memory) {
-    static char texts[8][32];
+    static char texts[8][CUDA_WORK_NAME_BYTES];
     char *name = texts[memory < COUNT_OF(texts) ? memory : 0];
     if (!*name)
-        snprintf(name, sizeof *texts, "Memset (%s)", memory_name(memory));
+        cuda_memset_name(name, memory);
     return name;
 }
 
@@ -142,7 +134,7 @@ static void record_read(BufferScan *scan, const CUpti_Activity *record) {
     } else if (record->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
         const GraphRecord *graph = (const GraphRecord *)record;
         work_complete(scan, (WorkOrigin){.correlation = graph->correlationId},
-                      WORK_OF(graph, SCTAB_KERNEL, "[CUDA graph]", 0));
+                      WORK_OF(graph, SCTAB_KERNEL, CUDA_WHOLE_GRAPH_NAME, 0));
     } else {
         waits_record_read(&scan->launches, record);
     }
