@@ -57,6 +57,7 @@ static bool member_add(const SpoolGroup *group) {
     return small_file_write(path, "");
 }
 
+/* Which kinds of living member a group has, seen from this process. */
 typedef struct Members {
     bool others, older;
     bool ancestor; /* or this process itself, before an exec */
@@ -108,8 +109,9 @@ static bool output_note(const SpoolGroup *group) {
     return !group->output || small_file_write(path, group->output);
 }
 
-/* Joins the folder if it is an ancestor's, for the same output. What an earlier run has left must
- * neither join this run's figures nor be lost. */
+/* Joins the folder if it is an ancestor's, for the same output. A folder that a crashed run has
+ * left is not joined: it is removed if it has no spools, and otherwise kept for `scopetab recover`.
+ */
 static bool folder_consider(SpoolGroup *group, const char *folder) {
     int lock = folder_lock(folder, false);
     char *meant = lock < 0 ? NULL : group_output(folder);
@@ -138,7 +140,7 @@ static bool ancestors_join(SpoolGroup *group, const char *home, const char *stem
     return joined;
 }
 
-static bool group_found(SpoolGroup *group, const char *home, const char *stem) {
+static bool group_create(SpoolGroup *group, const char *home, const char *stem) {
     char folder[2 * SPOOL_PATH_BYTES];
     snprintf(folder, sizeof folder, "%s/%s-%08x", home, stem,
              (unsigned)hash_numbers((uint64_t)getpid(), clock_raw_ns()));
@@ -157,9 +159,9 @@ bool group_join(SpoolGroup *group, const char *output, bool alone, Error *error)
     char stem[64], *home = realpath(groups_home(), NULL);
     snprintf(stem, sizeof stem, "scopetab-%u-%08x", (unsigned)geteuid(),
              output ? (unsigned)hash_bytes(output, strlen(output)) : 0);
-    bool ok =
-        home && (!output || group->output) &&
-        ((output && !alone && ancestors_join(group, home, stem)) || group_found(group, home, stem));
+    bool ok = home && (!output || group->output) &&
+              ((output && !alone && ancestors_join(group, home, stem)) ||
+               group_create(group, home, stem));
     if (!ok) {
         home_refused(errno, error);
         group_forget(group);

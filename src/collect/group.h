@@ -14,7 +14,6 @@ typedef struct SpoolGroup {
     char folder[sizeof((RecordingSettings){0}.folder)]; /* empty outside any group */
     char *output;                                       /* owned; absolute, or NULL */
 } SpoolGroup;
-typedef SpoolGroup Group; /* the old name, until its last users have moved */
 
 /* Joins the group of `output`, an absolute path. With `alone`, or no output, it makes a new one. */
 bool group_join(SpoolGroup *group, const char *output, bool alone, Error *error);

@@ -1,5 +1,5 @@
-/* Appending to a tree's timeline. An event that finds no room is counted, and the table stays
- * whole. */
+/* Appending to a tree's timeline. An event that finds no room is counted, and the nodes' totals
+ * do not depend on events. */
 #ifndef RECORD_EVENTS_H
 #define RECORD_EVENTS_H
 

@@ -26,9 +26,12 @@ static FlatStack *stack_with_room(SpoolTree *tree) {
     return stack;
 }
 
+/* Moves the time since the last charge from the overflow node to the innermost flat call's self
+ * time. */
 static void self_charge(FlatStack *stack, uint64_t now) {
     SpoolNode *overflow = thread_state.current;
-    /* An overflow node that was carried out of a range answers only for its own piece. */
+    /* If the overflow node was carried out of a range (overlap.h), time before that is not in it.
+     */
     uint64_t since = max_u64(stack->charged, overflow->start), length = now - min_u64(since, now);
     if (node_shift(overflow)) {
         cpu_add(&overflow->shift->flat, length);
@@ -37,6 +40,8 @@ static void self_charge(FlatStack *stack, uint64_t now) {
     stack->charged = now;
 }
 
+/* Whether the flat node's function is also open in the tree, above the overflow node. Its total
+ * there already includes this call. */
 static bool is_enclosed(const SpoolNode *node) {
     SpoolShift *shift = node->shift;
     if (shift->checked != thread_state.current) {

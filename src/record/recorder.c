@@ -90,7 +90,8 @@ void recorder_switch(Recording *recording) {
         FETCH_ADD(recording->references, 1);
     Recording *earlier = EXCHANGE(recorder.current, recording);
     recorder_set_paused(false);
-    /* A thread may be stopped in the middle of recorder_acquire. Leaking then beats hanging. */
+    /* Wait for threads that are in the middle of recorder_acquire. One may be suspended there, so
+     * after a second the earlier recording is leaked instead. */
     uint64_t since_ns = clock_raw_ns();
     while (__atomic_load_n(&recorder.acquiring, __ATOMIC_SEQ_CST)) {
         if (clock_raw_ns() - since_ns > 1000000000U)
@@ -100,7 +101,8 @@ void recorder_switch(Recording *recording) {
     recording_release(earlier);
 }
 
-/* Leaves the tree as it is, and remembers how many ends without a token are still to come. */
+/* Stops using the tree, and leaves it as it is. The ends of its open scopes are still to come, so
+ * those that have no token are counted, lest they close scopes of a later recording. */
 static void thread_forget_tree(void) {
     for (const SpoolNode *node = thread_state.current; thread_state.tree && node;
          node = node->parent)
@@ -210,8 +212,8 @@ static bool foreign_ends_apply(SpoolTree *tree) {
     return !waiting;
 }
 
-/* True if the thread is no deeper in its stack than when it entered, and so is not inside after
- * all: a signal handler has jumped out. */
+/* The gate says that the thread is inside the recorder. A signal handler that interrupted it would
+ * run deeper in the stack. If this call does not, a handler has left the recorder by longjmp. */
 static bool entry_was_abandoned(uintptr_t here) {
     return here + SIGNAL_FRAME_BYTES >= thread_state.gate && !os_on_signal_stack();
 }
@@ -263,7 +265,8 @@ void thread_own_work_end(bool outermost) {
 
 static void thread_exit(void *unused) {
     (void)unused;
-    /* Going round once more lets the program's own destructors record first. */
+    /* Setting the key again makes the C library call this once more, after the program's own
+     * thread-exit destructors, which may still record. */
     if (!thread_state.exit_rounds++) {
         exit_key_arm();
         return;

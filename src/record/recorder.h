@@ -1,7 +1,16 @@
 /* Which recording the process writes to, and each thread's place in it.
  *
- * A thread's `gate` equals the recorder's epoch while nothing has changed and the thread is outside
- * the recorder. So one comparison rules out a pause, a new session, a slow clock and re-entry. */
+ * The recorder has a counter, the epoch, which changes at each pause, new session or other event
+ * that threads must notice. Each thread keeps a copy, its gate, and takes the fast path only while
+ * the two are equal. The gate holds one of:
+ *
+ *     an odd number   the epoch that the thread last saw; it is outside the recorder
+ *     GATE_LOOK       it is outside, and must take the slow path, through thread_enter
+ *     GATE_OWN_WORK   it is doing scopetab's own work, which is not recorded
+ *     any other       it is inside the recorder, and this is its stack pointer
+ *
+ * So one comparison rules out a pause, a new session, a slow clock and a signal handler that has
+ * interrupted the recorder. */
 #ifndef RECORD_RECORDER_H
 #define RECORD_RECORDER_H
 
@@ -11,12 +20,12 @@
 #define GATE_LOOK 2
 
 typedef struct ThreadState {
-    uintptr_t gate;     /* odd: an epoch; GATE_LOOK; else a stack address: inside the recorder */
+    uintptr_t gate;
     SpoolNode *current; /* the innermost open scope, or the root; &node_none without a tree */
     SpoolTree *tree;
-    char *name;          /* from sctab_thread_name */
-    uint64_t unrecorded; /* scopes without a token that are open, while there is no tree */
-    uint32_t exit_rounds;
+    char *name;             /* from sctab_thread_name */
+    uint64_t unrecorded;    /* scopes without a token that are open, while there is no tree */
+    uint32_t exit_rounds;   /* how often its thread-exit destructor has run */
     uint16_t untimed_hooks; /* this and the next are for record/cost.h */
     bool rehearsing;
 } ThreadState;
@@ -37,7 +46,7 @@ extern EpochPage epoch_page __attribute__((visibility("hidden")));
 /* ---- For the session, which makes one of these calls at a time ---- */
 
 /* Makes `recording` the current one, or none, and resumes. The recorder takes a reference of its
- * own. Each thread lets go of the earlier one when it next comes by, or exits. */
+ * own. Each thread releases the earlier one at its next call, or when it exits. */
 void recorder_switch(Recording *recording);
 void recorder_set_paused(bool paused);
 /* In the child of a fork, before any other call and as own work: forgets the parent's recording. */
@@ -48,16 +57,16 @@ void recorder_forked(void);
 bool recorder_is_paused(void);
 /* A reference to the current recording, or NULL. */
 Recording *recorder_acquire(void);
-/* Sends every thread through thread_enter once. */
+/* Changes the epoch, so that every thread takes the slow path once. */
 void recorder_alert(void);
 
+/* What thread_enter found. Each allows more than the one before. */
 typedef enum RecorderEntry {
     ENTRY_REFUSED, /* the thread is already inside the recorder; do not call thread_leave */
     ENTRY_NO_TREE,
     ENTRY_PAUSED,
     ENTRY_RECORDING,
 } RecorderEntry;
-typedef RecorderEntry Entry; /* the old name, until its last users have moved */
 
 /* Brings thread_state up to date and keeps signal handlers out until thread_leave. With `attach`, a
  * thread that has no tree gets one. `epoch` is for thread_leave. */
@@ -102,11 +111,11 @@ static inline SpoolNode *thread_owner(void) {
     return node;
 }
 
-/* No stack is this high, so such an entry never looks abandoned. */
+/* Above any stack address, so entry_was_abandoned never takes it for a stale stack pointer. */
 #define GATE_OWN_WORK (UINTPTR_MAX - 1)
 
-/* Brackets scopetab's own work, such as a snapshot, so that the malloc and function hooks pass it
- * by. They nest: give the result of the first to the second. */
+/* Brackets scopetab's own work, such as a snapshot, so that the malloc and function hooks do not
+ * record it. They nest: give the result of the first to the second. */
 bool thread_own_work_begin(void);
 void thread_own_work_end(bool outermost);
 static inline bool thread_does_own_work(void) {

@@ -37,7 +37,7 @@ Recording *recording_new(const RecordingSettings *settings) {
     if (!recording)
         return NULL;
     recording->settings = *settings;
-    /* The top bit is left to keys, so that no token equals one. */
+    /* Only a function's key has the top bit set, so no token is mistaken for one. */
     recording->generation = (FETCH_ADD(generations, 1) % INT32_MAX + 1) << 32;
     recording->references = 1;
     recording->start = recording_pair(recording);
@@ -166,7 +166,8 @@ static Spool *spool_await(Recording *recording, bool make) {
                       EXCHANGE(recording->early_refusals, 0));
         PUBLISH(recording->making, MAKING_DONE);
     }
-    /* The maker might never come back, if a signal handler jumps out of it. */
+    /* Wait for the thread that is making the spool. It never finishes if a signal handler jumps out
+     * of it, so the wait has an end. */
     for (uint64_t since_ns = 0; ACQUIRE(recording->making) != MAKING_DONE; sched_yield()) {
         since_ns = since_ns ? since_ns : clock_raw_ns();
         if (clock_raw_ns() - since_ns > 5000000000U)

@@ -46,7 +46,7 @@ void recording_disown(Recording *recording);
 /* The spool is made on first use, so a process that records nothing leaves nothing. NULL if it
  * cannot be made. The caller keeps its own signal handlers from calling this meanwhile. */
 Spool *recording_spool(Recording *recording);
-/* The spool if it has been made; from now on it will not be. */
+/* The spool, or NULL if it has not been made; after this call it never will be. */
 Spool *recording_settle(Recording *recording);
 
 /* For a thread that has something to record, but no spool: has the profile count this process as
@@ -62,7 +62,8 @@ static inline uint64_t recording_ticks(const Recording *recording) {
     return recording->settings.clock_ns ? recording->settings.clock_ns() : cpu_ticks();
 }
 
-/* A token is a place in the spool, in a form that a later recording knows not to be its own. */
+/* A token is an offset in the spool, divided by 8, under the recording's generation. So a token
+ * that outlives its session is recognised, and is not followed into a later spool. */
 static inline uint64_t recording_token(const Recording *recording, const void *place) {
     return recording->generation | (uint64_t)((const char *)place - (char *)recording->spool) / 8;
 }

@@ -9,7 +9,8 @@ static bool histogram_cover(SpoolNode *node, uint32_t bucket) {
     const SpoolHistogram *old = node->histogram;
     if (old && bucket - old->first < old->count)
         return true;
-    /* Doubling keeps the abandoned windows, together, smaller than the last. */
+    /* Nothing in the spool is freed. With doubling, all the old histograms take less than the new.
+     */
     uint32_t spare = old ? old->count : SPARE_BUCKETS;
     uint32_t first = old && bucket > old->first ? old->first : bucket - min_u64(bucket, spare);
     uint32_t end = old && bucket < old->first ? old->first + old->count

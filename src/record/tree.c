@@ -63,6 +63,7 @@ static bool node_init(SpoolNode *node, SpoolTree *tree, Style style) {
     return number < UINT64_C(1) << SPOOL_NODE_BITS;
 }
 
+/* An event has only SPOOL_NODE_BITS for its node's number. */
 static bool numbers_left(const Spool *spool) {
     return LOAD(spool->nodes) < UINT64_C(1) << SPOOL_NODE_BITS;
 }
@@ -193,7 +194,8 @@ static void child_place(SpoolNode **children, uint32_t mask, SpoolNode *child) {
     children[at] = child;
 }
 
-/* A second probe is a mispredicted branch, so a small index is kept very sparse. */
+/* Grows the hash table of children for one more. A collision costs the fast path a mispredicted
+ * branch, so tables of up to 256 children are kept at most an eighth full. */
 static bool children_make_room(SpoolNode *parent) {
     uint32_t count = parent->child_count + 1;
     uint32_t needed = count * (count <= 2 || count > 256 ? 2 : 8);

@@ -11,18 +11,19 @@ typedef struct ScopeName {
     uint64_t hash; /* from label_hash */
     const char *text;
 } ScopeName;
-typedef ScopeName Label; /* the old name, until its last users have moved */
 
 ALWAYS_INLINE uint64_t label_hash(const char *text, size_t length) {
     return hash_bytes(text, length) | UINT64_C(1) << 63;
 }
 
-/* The key of a block is its hash, which is what a call site remembers. */
+/* What a node is found by among its siblings. STYLE_BLOCK is 0, so a block's key is the plain hash,
+ * which its call site remembers. */
 ALWAYS_INLINE uint64_t node_key(uint64_t hash, Style style) {
     return hash ^ (uint64_t)style << 56;
 }
 
-/* What ends a scope that has no token and no key of its own. */
+/* A *closer* is the value that an end must present to end a scope: a block's token, a function's
+ * key, or for the rest, such as sctab_end, this constant of their style. */
 ALWAYS_INLINE uint64_t style_closer(Style style) {
     return (uint64_t)style;
 }
@@ -45,8 +46,9 @@ static inline Style closer_style(uint64_t closer) {
     return closer >> 63 ? STYLE_FUNCTION : closer >> 32 ? STYLE_BLOCK : (Style)(closer & 0xFF);
 }
 
-/* A count of unrecorded scopes keeps functions in its upper half, since they need not nest with the
- * others. */
+/* A scope that begins during a pause is *skipped*: only counted, so that its end closes no other.
+ * The count has functions in its upper 32 bits and other scopes in the lower, since the two need
+ * not nest. */
 static inline uint64_t skip_unit(Style style) {
     return style == STYLE_FUNCTION ? UINT64_C(1) << 32 : 1;
 }
@@ -58,7 +60,8 @@ static inline uint32_t skips_of(uint64_t skipped, Style style) {
 /* No end matches this, and no stray word is likely to. */
 #define GUARD_NONE UINT64_C(0xD1B54A01)
 
-/* It has no children, and nothing matches its key or its guard. */
+/* Stands in for NULL, to save the fast path a test: it has no children, and nothing matches its key
+ * or its guard. */
 extern SpoolNode node_none __attribute__((visibility("hidden")));
 
 /* The child with this key, or NULL. */
@@ -83,7 +86,8 @@ void tree_set_name(SpoolTree *tree, const char *name);
 void *tree_alloc(SpoolTree *tree, size_t size_bytes);
 void tree_incident(SpoolTree *tree, Incident incident, const SpoolName *name, uint64_t count);
 
-/* The label of any string. A NULL one is counted and named. `site` may be NULL. */
+/* A string with its hash. NULL is counted, and becomes the empty name. `site`, unless it is NULL,
+ * remembers the hash for next time. */
 ScopeName tree_label(SpoolTree *tree, const char *text, uint64_t *site);
 
 /* The spool's copy of a name. Past the cap it is counted and the overflow name is given, unless
@@ -111,6 +115,7 @@ ALWAYS_INLINE bool node_can_sample(const SpoolNode *node) {
     return node->latest - node->min <= node->range;
 }
 
+/* Adds the previous call's duration, `latest`, to the histogram and the sum of squares. */
 ALWAYS_INLINE void node_sample(SpoolNode *node) {
     uint64_t sample = node->latest;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the origin itself lies outside the array
@@ -118,8 +123,8 @@ ALWAYS_INLINE void node_sample(SpoolNode *node) {
     cpu_add_wide(node->squares, (Uint128)sample * sample);
 }
 
-/* In this order, a reader or a crash between any two steps misses the call and never sees it twice:
- * as open, and as part of the total. */
+/* Ends the open call. `start` is cleared first, so a reader or a crash between two of these steps
+ * may miss the call, but never counts it both as open and in the total. */
 ALWAYS_INLINE void node_count(SpoolNode *node, uint64_t duration) {
     STORE(node->start, 0);
     STORE(node->latest, duration);

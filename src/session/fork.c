@@ -67,8 +67,9 @@ void session_unlock(SessionHold hold) {
     thread_own_work_end(hold.outermost);
 }
 
-/* Other libraries' handlers may run between ours, and in the child they must not reach the parent's
- * spool. So all of that time counts as own work. */
+/* The lock is held from before a fork to after it. Other libraries' fork handlers may run
+ * meanwhile, and since the hooks ignore the lock's holder, those in the child cannot write to the
+ * parent's spool. */
 static SessionHold fork_hold;
 
 static void fork_prepare(void) {

@@ -58,7 +58,8 @@ static bool outer_join(const char *run_folder, const char *output, Error *error)
     return ok;
 }
 
-/* A mistake in the options is told now, and the run still gets its table. */
+/* Reads SCOPETAB_REPORT. A mistake in it is reported now, and the default table is printed at exit.
+ */
 static void report_prepare(sctab_options *options) {
     if (!variable_is_set("SCOPETAB_REPORT"))
         return;

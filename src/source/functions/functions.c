@@ -93,7 +93,9 @@ void function_enter(void *function, void *caller) {
         cost_count_excluded();
         return;
     }
-    /* A call that lies above the open function has replaced it. Other scopes have 0 here. */
+    /* A call whose frame lies above the open function's shows that one has been left by a jump,
+     * which the slow path handles. Other scopes have 0 as their frame, which the subtraction makes
+     * highest. */
     bool plain = identity && thread_state.current->frame.stack - 1 >= stack - 1;
     SpoolNode *node =
         LIKELY(plain) ? scope_try_begin(node_key(identity_hash(identity), STYLE_FUNCTION)) : NULL;
