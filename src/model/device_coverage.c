@@ -19,11 +19,17 @@ static NameId untraced_name(const Profile *profile) {
     return names_find(&profile->names, UNTRACED_MARK, strlen(UNTRACED_MARK));
 }
 
+static bool is_partial(const Profile *profile) {
+    return untraced_name(profile) != NAME_NONE ||
+           measure_find(profile, &measure_device_every) != NAME_NONE;
+}
+
 DeviceCoverage device_coverage(const Profile *profile) {
     DeviceCoverage coverage = {0};
     NameId untraced = untraced_name(profile);
     NameId step = names_find(&profile->names, STEP_MARK, strlen(STEP_MARK));
-    if (untraced == NAME_NONE)
+    coverage.partial = is_partial(profile);
+    if (!coverage.partial)
         return coverage;
     VEC_EACH (node, &profile->nodes) {
         coverage.steps += node_is_mark(node, step) ? node->calls : 0;
@@ -67,7 +73,7 @@ static bool step_has_time(const StepEvent *step, const int64_t *times_ns, size_t
 
 bool device_untraced_times(const Profile *profile, uint32_t process, Intervals *untraced) {
     NameId name = untraced_name(profile);
-    if (name == NAME_NONE)
+    if (!is_partial(profile))
         return true;
     VEC(int64_t) marks_ns = {0};
     bool ok = true;
@@ -79,7 +85,7 @@ bool device_untraced_times(const Profile *profile, uint32_t process, Intervals *
     VEC_EACH (step, &profile->timeline.steps)
         if (ok && step->process == process && step_has_time(step, marks_ns.items, marks_ns.count))
             ok = vec_push(untraced, (Interval){step->start_ns, step->start_ns + step->duration_ns});
-    ok = ok && (!marks_ns.count || last_step_add(profile, process, untraced));
+    ok = ok && last_step_add(profile, process, untraced);
     vec_free(&marks_ns);
     intervals_unite(untraced);
     return ok;

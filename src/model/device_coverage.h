@@ -12,9 +12,10 @@ extern const Measure measure_short_graph_nodes;
 /* Of a scope: 1 if --graph-owner capture gave it the work of a graph's replays. */
 extern const Measure measure_owns_replays;
 
-/* Steps that have ended, added up over processes. Both may be 0 if every step was traced. */
+/* Steps that have ended, added up over processes. All is zero if every launch was traced. */
 typedef struct DeviceCoverage {
     uint64_t steps, untraced_steps;
+    bool partial; /* tracing was switched off, if only after the last step that ended */
 } DeviceCoverage;
 
 DeviceCoverage device_coverage(const Profile *profile);

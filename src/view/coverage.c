@@ -12,7 +12,7 @@ static void total_add(Table *table, const char *key, const char *heading, int64_
 
 static void steps_describe(Table *table, const Profile *profile) {
     DeviceCoverage coverage = device_coverage(profile);
-    if (!coverage.untraced_steps)
+    if (!coverage.partial)
         return;
     int64_t every = 0, untraced = (int64_t)min_u64(coverage.untraced_steps, INT64_MAX);
     int64_t traced = (int64_t)min_u64(coverage.steps - coverage.untraced_steps, INT64_MAX);
@@ -27,6 +27,8 @@ static void steps_describe(Table *table, const Profile *profile) {
                    "CUDA columns cover %" PRId64 " of %" PRIu64 " steps%s (--device-every). So do "
                    "the rows of CUDA calls; other CPU times and memory cover every step.",
                    traced, coverage.steps, which);
+    if (!untraced && every)
+        table_add_note(table, "Work after the last step's end was not traced.");
 }
 
 void coverage_describe(Table *table, const Profile *profile) {

@@ -114,6 +114,12 @@ static void scene_steps(void) {
     }
 }
 
+static void scene_one_step(void) {
+    launch_in("forward", &tiny);
+    sctab_step();
+    launch_in("forward", &tiny);
+}
+
 /* Step 4, which is due to be traced, begins in the middle of a capture. */
 static void scene_step_in_capture(void) {
     CUgraph graph;
@@ -157,7 +163,7 @@ static const struct {
 } scenes[] = {
     SCENE(kinds), SCENE(crowd), SCENE(abandon), SCENE(other_stream_destroyed), SCENE(absent_data),
     SCENE(short_nodes), SCENE(long_nodes), SCENE(own_profiler), SCENE(steps),
-    SCENE(step_in_capture), SCENE(steps_beside_a_thread)};
+    SCENE(one_step), SCENE(step_in_capture), SCENE(steps_beside_a_thread)};
 /* clang-format on */
 
 int main(int argc, char **argv) {

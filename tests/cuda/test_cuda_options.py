@@ -117,6 +117,12 @@ class DeviceEvery(Scenes):
         self.assertNotIn("device_traced_steps", report["totals"])
         self.assertEqual(by_name(report)["forward"]["device_avg_ns"], 11_500)
 
+    def test_the_table_says_so_even_if_no_untraced_step_has_ended(self):
+        report = self.play("one_step", "--device-every", "5")
+        self.assertEqual(device_times(report), {"forward": 800})
+        self.assertIsNone(by_name(report)["forward"].get("device_avg_ns"))
+        self.assertIn("Work after the last step's end was not traced", self.result.stderr)
+
     def test_an_untraced_step_has_no_cuda_time_and_is_not_idle(self):
         self.play("steps", "--device-every", "5", "--timeline")
         times = {row["step"]: row.get("device_total_ns") for row in self.view("steps")["rows"]}

@@ -11,8 +11,8 @@
 void graph_nodes_captured(uint64_t node, CapturedScopes scopes);
 void graph_nodes_cloned(uint64_t node, uint64_t original);
 /* From this time on, the graph's nodes keep their ids but stand for other work. */
-void graph_nodes_replaced(uint32_t graph, uint64_t time_ns);
-void graph_nodes_destroyed(uint32_t graph);
+void graph_nodes_replaced(uint32_t id, uint64_t time_ns);
+void graph_nodes_destroyed(uint32_t id);
 
 /* For work that started at this time. Zeroed if the node's capture is unknown. */
 CapturedScopes graph_nodes_find(uint64_t node, uint64_t start_ns);

@@ -97,7 +97,7 @@ static bool run_add(Comparison *comparison, RunFigures *run, const Profile *prof
             ok = timing_merge(&run->rows.items[row_of[entry_of[id]]].calls[figure], &node->timing);
     }
     DeviceCoverage coverage = device_coverage(profile);
-    run->traced_steps += coverage.steps - coverage.untraced_steps;
+    run->traced_steps += coverage.untraced_steps ? coverage.steps - coverage.untraced_steps : 0;
     run->untraced_steps += coverage.untraced_steps;
     sampling_note(run, profile);
     comparison->of_samples |= profile->is_stacks;

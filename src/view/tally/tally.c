@@ -62,7 +62,7 @@ static void frames_attach(Tally *tally) {
 
 void tally_open(Tally *tally, const Profile *profile, const ReportOptions *options, bool by_name) {
     *tally = (Tally){.profile = profile, .options = *options};
-    tally->some_steps_untraced = device_coverage(profile).untraced_steps != 0;
+    tally->some_steps_untraced = device_coverage(profile).partial;
     tally->replays_measure = measure_find(profile, &measure_owns_replays);
     columns_follow_sort(&tally->options);
     tally->failed = !device_times_build(&tally->device, profile, options);

@@ -137,7 +137,7 @@ ALWAYS_INLINE void call_exits(CallRole role, bool is_driver, const CUpti_Callbac
             first_work();
     }
     if (UNLIKELY(keeps_waits))
-        waits_note_context(data);
+        waits_note_context(nvidia, data);
     /* An exit comes alone for a call that was under way when tracing began. */
     if (thread.depth && --thread.depth == 0) {
         sctab_scope_end(thread.row);
@@ -252,9 +252,10 @@ static void CUPTIAPI callback(void *user, CUpti_CallbackDomain domain, CUpti_Cal
 
 bool api_start(const Nvidia *libraries, const sctab_options *options, void (*hook)(void),
                Error *error) {
-    nvidia = libraries;
-    if (!first_work)
+    if (!first_work) { /* a callback of the last session may still be reading these */
+        nvidia = libraries;
         first_work = hook;
+    }
     has_counters = options->counters != NULL;
     keeps_waits = options->flags & SCTAB_TIMELINE;
     skips_steps = options->device_every > 1;

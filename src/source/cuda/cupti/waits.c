@@ -40,11 +40,11 @@ static _Atomic uint64_t *context_slot(uint32_t context) {
     return &context_devices[context % COUNT_OF(context_devices)];
 }
 
-void waits_note_context(const CUpti_CallbackData *call) {
+void waits_note_context(const Nvidia *libraries, const CUpti_CallbackData *call) {
     _Atomic uint64_t *slot = context_slot(call->contextUid);
     uint32_t device = 0;
     if (call->context && *slot >> 32 != call->contextUid &&
-        nvidia->cupti.cuptiGetDeviceId(call->context, &device) == CUPTI_SUCCESS)
+        libraries->cupti.cuptiGetDeviceId(call->context, &device) == CUPTI_SUCCESS)
         *slot = (uint64_t)call->contextUid << 32 | device;
 }
 

@@ -6,10 +6,11 @@
 #include "source/device/launches.h"
 
 /* Before the kinds SYNCHRONIZATION and CUDA_EVENT are enabled. */
-void waits_start(const Nvidia *nvidia);
+void waits_start(const Nvidia *libraries);
 
-/* For the exit of any call. A wait's record names its context, and not its device. */
-void waits_note_context(const CUpti_CallbackData *call);
+/* For the exit of any call, which may precede waits_start. A wait's record names its context, and
+ * not its device. */
+void waits_note_context(const Nvidia *libraries, const CUpti_CallbackData *call);
 
 /* Passes over records of other kinds. */
 void waits_record_read(LaunchWindow *launches, const CUpti_Activity *record);
