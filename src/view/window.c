@@ -7,6 +7,7 @@
 #include "analyse/activity.h"
 #include "analyse/clip.h"
 #include "base/decimal.h"
+#include "base/duration.h"
 #include "model/recording_quality.h"
 #include "view/select.h"
 #include "view/time_text.h"
@@ -49,28 +50,57 @@ bool window_set_skip(void *target, const char *value, Error *error) {
            error_set(error, "expected how many steps to skip; --steps picks them by number");
 }
 
+/* A time with a minus sign counts back from the end. */
 static bool time_parse(const char *text, int64_t *time_ns, Error *error) {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    for (unsigned i = 0; i < COUNT_OF(units); i++) {
-        const char *rest = decimal_parse(text, 3 * i, time_ns);
-        if (rest && (strcmp(rest, units[i]) == 0 || (!*rest && !*time_ns)))
-            return true;
-    }
-    return error_set(error, "expected a time with its unit (ns, us, ms or s), such as 1.5s");
+    bool from_end = *text == '-';
+    if (!duration_parse(text + from_end, time_ns, error))
+        return false;
+    *time_ns = from_end ? -*time_ns : *time_ns;
+    return *time_ns || !from_end || error_set(error, "expected a time before the end");
+}
+
+/* Where only one of the two counts from the end, their order depends on the profile. */
+static bool times_are_in_order(const ReportOptions *options) {
+    return (options->from_ns < 0) != (options->to_ns < 0) || options->from_ns < options->to_ns;
 }
 
 bool window_set_from(void *target, const char *value, Error *error) {
     ReportOptions *options = target;
     return time_parse(value, &options->from_ns, error) &&
-           (!options->to_ns || options->from_ns < options->to_ns ||
+           (!options->to_ns || times_are_in_order(options) ||
             error_set(error, "expected a time before that of --to"));
 }
 
 bool window_set_to(void *target, const char *value, Error *error) {
     ReportOptions *options = target;
     return time_parse(value, &options->to_ns, error) &&
-           (options->from_ns < options->to_ns ||
+           ((options->to_ns && times_are_in_order(options)) ||
             error_set(error, "expected a time after the start, or that of --from"));
+}
+
+/* What --from and --to choose, on the profile's own clock. */
+static Interval times_chosen(const Profile *profile, const ReportOptions *options) {
+    int64_t origin_ns = profile_origin_ns(profile), end_ns = origin_ns;
+    VEC_EACH (session, &profile->sessions)
+        end_ns = max_i64(end_ns, session->end_ns);
+    int64_t from_ns = options->from_ns, to_ns = options->to_ns;
+    return (Interval){from_ns ? add_i64(from_ns < 0 ? end_ns : origin_ns, from_ns) : INT64_MIN,
+                      to_ns ? add_i64(to_ns < 0 ? end_ns : origin_ns, to_ns) : INT64_MAX};
+}
+
+int64_t window_kept_from_ns(const Profile *profile) {
+    int64_t latest_ns = 0;
+    VEC_EACH (process, &profile->processes)
+        latest_ns = max_i64(latest_ns, process->events_from_ns);
+    return latest_ns;
+}
+
+void window_note_kept(Table *table, const Profile *whole, const ReportOptions *options) {
+    int64_t kept_from_ns = window_kept_from_ns(whole);
+    if (kept_from_ns && times_chosen(whole, options).start_ns < kept_from_ns)
+        table_add_note(
+            table, "Events from before %s were not kept (--keep-last), and are left out.",
+            time_text(distance_i64(profile_origin_ns(whole), kept_from_ns), UNIT_AUTO).text);
 }
 
 /* Steps that follow each other make one window, with whatever lies between them. */
@@ -132,14 +162,15 @@ static bool choose_steps(Intervals *windows, Intervals *all, const Profile *prof
 
 static bool narrow(Intervals *windows, const Intervals *all, const Profile *profile,
                    const ReportOptions *options) {
-    int64_t origin_ns = profile_origin_ns(profile);
-    Interval time = {options->from_ns ? add_i64(origin_ns, options->from_ns) : INT64_MIN,
-                     options->to_ns ? add_i64(origin_ns, options->to_ns) : INT64_MAX};
+    Interval asked = times_chosen(profile, options), time = asked;
     Intervals limits = {.items = &time, .count = 1};
     bool *has_steps = calloc(profile->processes.count + 1, sizeof *has_steps), ok = has_steps;
     for (size_t i = 0; ok && all->count && i < profile->timeline.steps.count; i++)
         has_steps[profile->timeline.steps.items[i].process] = true;
     for (size_t process = 0; ok && process < profile->processes.count; process++) {
+        int64_t kept_from_ns = profile->processes.items[process].events_from_ns;
+        time.start_ns = kept_from_ns ? max_i64(asked.start_ns, kept_from_ns) : asked.start_ns;
+        limits.count = time.start_ns < time.end_ns;
         Intervals chosen = windows[process];
         const Intervals *wide = has_steps[process] ? &chosen : all->count ? all : &limits;
         windows[process] = (Intervals){0};
@@ -163,10 +194,10 @@ static int64_t all_timelines_full_ns(const Profile *profile) {
 static bool check_before_full(const Profile *profile, const ReportOptions *options, Error *error) {
     int64_t full_ns = options->from_ns ? all_timelines_full_ns(profile) : INT64_MAX;
     int64_t origin_ns = profile_origin_ns(profile);
-    return full_ns == INT64_MAX || add_i64(origin_ns, options->from_ns) < full_ns ||
+    return full_ns == INT64_MAX || times_chosen(profile, options).start_ns < full_ns ||
            error_set(error,
                      "the timeline was full at %s, before the chosen time: record with a "
-                     "larger --max-timeline",
+                     "larger --max-timeline, or with --keep-last",
                      time_text(add_i64(full_ns, -origin_ns), UNIT_AUTO).text);
 }
 
@@ -174,7 +205,7 @@ static bool window_apply(Profile *profile, ClipRequest request, const ReportOpti
                          Error *error) {
     if (!check_before_full(profile, options, error))
         return false;
-    int64_t wall_ns = profile_wall_ns(profile);
+    int64_t wall_ns = profile_wall_ns(profile), kept_from_ns = window_kept_from_ns(profile);
     Intervals all = {0}, *windows = calloc(profile->processes.count + 1, sizeof *windows);
     if (!windows)
         return error_memory(error);
@@ -183,6 +214,11 @@ static bool window_apply(Profile *profile, ClipRequest request, const ReportOpti
     request.windows = windows;
     if (ok && !(narrow(windows, &all, profile, options) && profile_clip(profile, &request)))
         ok = error_memory(error);
+    if (ok && kept_from_ns && !profile_wall_ns(profile))
+        ok = error_set(
+            error, "the chosen time has no events: --keep-last kept those from %s to %s",
+            time_text(distance_i64(profile_origin_ns(profile), kept_from_ns), UNIT_AUTO).text,
+            time_text(wall_ns, UNIT_AUTO).text);
     if (ok && wall_ns && !profile_wall_ns(profile))
         ok = error_set(error, "nothing was recorded in the chosen time; the profile lasts %s",
                        time_text(wall_ns, UNIT_AUTO).text);

@@ -41,7 +41,10 @@ bool explain_add(ExplainReport *report, const Profile *profile, Error *error) {
     Facts *facts = &report->explanation.facts;
     facts->communication = report->options->communication;
     facts->peak = report->options->peak;
-    Report narrowed = {.options = report->options, .profile = profile};
+    /* As for any view of events, time whose events --keep-last has let go is left out. */
+    ReportOptions options = *report->options;
+    options.view = "steps";
+    Report narrowed = {.options = &options, .profile = profile};
     bool ok = report_narrow(&narrowed, error);
     if (ok) {
         warnings_keep(&report->table, narrowed.profile);

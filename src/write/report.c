@@ -58,13 +58,22 @@ static bool adopt(Report *report, Profile *narrowed) {
     return narrowed != NULL;
 }
 
+/* Figures that are worked out from events must not count the time before the kept ones as idle. */
+static bool is_windowed(const Profile *profile, const ReportOptions *options) {
+    Error unused;
+    bool from_events =
+        options->device_span || (view_find(options->view, &unused)->flags & VIEW_NEEDS_EVENTS);
+    return window_given(options) ||
+           (from_events && profile->timeline.kept && window_kept_from_ns(profile));
+}
+
 static bool narrow(Report *report, bool keep_events, Error *error) {
     const ReportOptions *options = report->options;
     if ((window_given(options) || options->device_span) && !report->profile->timeline.kept)
         return error_set(error,
                          "%s needs events, and this profile has none: record it with --timeline",
                          window_given(options) ? "choosing steps or times" : "--device-time span");
-    if (window_given(options))
+    if (is_windowed(report->profile, options))
         return adopt(report, window_select(report->profile, options, keep_events, error));
     return !options->thread ||
            adopt(report, threads_select(report->profile, options->thread, error));
@@ -105,6 +114,8 @@ static void whole_describe(Report *report, const Profile *whole, const Format *f
         table_add_warnings(&report->table, whole);
     if (format->flags & FORMAT_NO_ROWS)
         return;
+    if (is_windowed(whole, options))
+        window_note_kept(&report->table, whole, options);
     if (options->samples_follow)
         return;
     if (report->sampled)

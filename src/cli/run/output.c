@@ -93,9 +93,20 @@ static void first_finding_show(const Run *run, const Profile *profile) {
     explain_free(&report);
 }
 
+/* After a crash, or a hang that a signal has ended, this is what --keep-last was for. */
+static void open_scopes_show(const Profile *profile) {
+    ReportOptions options = {.view = "open"};
+    Error error;
+    if (report_resolve(&options, &error))
+        preface_show(profile, &options);
+}
+
 static bool tables_show(const Run *run, const Profile *profile, bool *warned) {
     if (run->default_table && profile_has_unowned_work(profile))
         kernels_show(run, profile);
+    if (run->default_table && getenv("SCOPETAB_KEEP_LAST") &&
+        profile_has_warning(profile, "killed") && profile_has_warning(profile, "open_scope"))
+        open_scopes_show(profile);
     bool shown = main_table_show(run, profile, warned);
     if (shown && strcmp(run->report.format, "table") == 0 && !run->report.pytorch)
         first_finding_show(run, profile);
@@ -110,7 +121,7 @@ Delivery output_deliver(const Run *run, const Profile *profile) {
         profile_has_rows(profile) || profile->has_memory ||
         profile_has_rows(
             profile->stacks[run->report.samples == SAMPLES_WAIT ? STACKS_WAIT : STACKS_CPU]);
-    bool silent = run->quiet || (path && run->rank.number > 0);
+    bool silent = run->quiet || (run->output && run->rank.number > 0);
     bool shown = true, warned = profile->warnings.count > 0;
     if (rows && (!silent || !saved))
         shown = tables_show(run, profile, &warned);
