@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-typedef struct Place {
+typedef struct ModulePlace {
     uint32_t module;
     Pass pass;
-} Place;
+} ModulePlace;
 
 typedef struct TreeBuilder {
     ModuleTree *tree;
@@ -45,15 +45,16 @@ static uint32_t module_add(TreeBuilder *builder, NameId path, uint32_t caller) {
 }
 
 /* Calls come first, since only they show what called a module. */
-static bool modules_list(TreeBuilder *builder, Place *places) {
+static bool modules_list(TreeBuilder *builder, ModulePlace *places) {
     const Profile *profile = builder->profile;
     VEC_EACH (node, &profile->nodes)
         builder->is_module[node->key.origin] |= names_module(node);
     for (int round = 0; round < 2; round++) {
         for (size_t id = 0; id < profile->nodes.count; id++) {
             const Node *node = &profile->nodes.items[id];
-            Place place = node->key.parent == NODE_NONE ? (Place){MODULE_NONE, PASS_FORWARD}
-                                                        : places[node->key.parent];
+            ModulePlace place = node->key.parent == NODE_NONE
+                                    ? (ModulePlace){MODULE_NONE, PASS_FORWARD}
+                                    : places[node->key.parent];
             bool is_call = node->key.kind == NODE_PYTHON;
             if (names_module(node) && (is_call || round)) {
                 place.module = module_add(builder, node->key.origin, place.module);
@@ -71,7 +72,8 @@ static bool modules_list(TreeBuilder *builder, Place *places) {
     return true;
 }
 
-static void node_count(ModuleTree *tree, const Node *node, const NodeFlops *flops, Place place) {
+static void node_count(ModuleTree *tree, const Node *node, const NodeFlops *flops,
+                       ModulePlace place) {
     int64_t time_ns = tree->on_device ? (kind_is_device_work(node->key.kind) ? node->total_ns : 0)
                                       : node->self_ns;
     tree->whole_ns = add_i64(tree->whole_ns, time_ns);
@@ -111,7 +113,7 @@ bool module_tree_build(ModuleTree *tree, const Profile *profile, const Flops *fl
     size_t names = names_count(&profile->names);
     TreeBuilder builder = {tree, profile, calloc(names, sizeof(bool)),
                            calloc(names, sizeof(uint32_t))};
-    Place *places = calloc(profile->nodes.count + 1, sizeof *places);
+    ModulePlace *places = calloc(profile->nodes.count + 1, sizeof *places);
     bool ok = builder.is_module && builder.module_of && places && modules_list(&builder, places);
     for (size_t id = 0; ok && id < profile->nodes.count; id++)
         node_count(tree, &profile->nodes.items[id], &flops->nodes[id], places[id]);

@@ -1,4 +1,7 @@
 /* scopetab report: reads profiles and traces, and prints or saves them as one. */
+#include <string.h>
+
+#include "analyse/timeline/ranks.h"
 #include "base/os/file.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
@@ -45,6 +48,10 @@ static int save(const Profile *profile, const ReportOptions *options, Destinatio
     return status;
 }
 
+static bool collectives_keep(void *options, Profile *profile) {
+    return timeline_keep_collectives(profile, ((const ReportOptions *)options)->communication);
+}
+
 int command_report(int argc, char **argv) {
     Request request = {0};
     ReportOptions options = {0};
@@ -70,6 +77,12 @@ int command_report(int argc, char **argv) {
                             .pytorch_rules = options.pytorch,
                             .progress = true,
                             .output = path};
+    /* The ranks view matches single collectives where it can, but needs no other event. */
+    if (!import.events && !saving && strcmp(options.view, "ranks") == 0) {
+        import.events = true;
+        import.reduce = collectives_keep;
+        import.context = &options;
+    }
     Profile *profile = output_check(path, &error)
                            ? import_paths(argv + first, (size_t)(argc - first), &import, &error)
                            : NULL;

@@ -78,11 +78,13 @@ static void file_load(Import *import, Result *result) {
         result->input->folder ? folder_file_judge(path, content, opened) : FILE_COUNTS;
     if (result->profile && result->input->folder)
         result->fingerprint = profile_fingerprint(result->profile);
-    bool named = !result->profile || import->inputs.files == 1 ||
+    bool ready = !result->profile || import->inputs.files == 1 ||
                  warnings_name_file(result->profile, path_shown(path));
-    if (!named)
+    if (ready && result->profile && import->options->reduce)
+        ready = import->options->reduce(import->options->context, result->profile);
+    if (!ready)
         error_format(&result->error, "%s: out of memory", path_shown(path));
-    if (result->verdict != FILE_COUNTS || !named) {
+    if (result->verdict != FILE_COUNTS || !ready) {
         profile_free(result->profile);
         result->profile = NULL;
     }

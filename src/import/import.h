@@ -17,6 +17,9 @@ typedef struct ImportOptions {
     bool output_keeps_input;
     /* If set, an unreadable file is passed to this and left out. Otherwise it fails the import. */
     void (*skipped)(void *context, const Error *error);
+    /* If set, it may shrink each file's profile before the merge. It is called on any thread, and
+     * gives false when memory runs out. */
+    bool (*reduce)(void *context, Profile *profile);
     void *context;
 } ImportOptions;
 

@@ -40,7 +40,7 @@ static void findings_find(Explanation *explanation) {
     int64_t serious_ns = INT64_MAX; /* the stake of the smallest serious fault */
     for (size_t i = 0; i < COUNT_OF(finders); i++) {
         Finding finding = {.code = finders[i].code,
-                           .whole_ns = facts_mean_ns(&explanation->facts, FIGURE_TIME),
+                           .whole_ns = facts_mean_ns(&explanation->facts, WORKER_TIME),
                            .rank = RANK_NONE};
         finders[i].find(explanation, &finding);
         if (!reaches(&finding, finders[i].percent) ||
@@ -73,9 +73,39 @@ static void note_add(Explanation *explanation, const char *note) {
     explanation->failed |= !vec_push(&explanation->notes, note);
 }
 
+/* Where the host has most of the time and nothing was found, says what is known of it. */
+static void host_note_add(Explanation *explanation) {
+    const Worker *first = explanation->facts.workers.items;
+    NameTime top[TOP_NAMES];
+    int64_t named_ns = facts_top(&explanation->facts, COST_HOST, top);
+    NumberText share = phrase_share(explanation->typical.ns[PART_HOST], explanation->typical_ns);
+    if (first->has_device)
+        note_add(explanation, phrase(explanation,
+                                     "The GPU is idle %s of the time, but without steps that "
+                                     "cannot be told from set-up. "
+                                     "Mark steps, or see its longest gaps with --view gpu.",
+                                     share.text));
+    else
+        note_add(
+            explanation,
+            phrase(
+                explanation,
+                "No operator runs %s of the time. Only samples, which `scopetab run` takes, tell "
+                "whether the program works or waits then.",
+                share.text));
+    if (named_ns > facts_mean_ns(&explanation->facts, PART_HOST) / 4)
+        note_add(explanation,
+                 phrase(explanation, "Of the host's time in named calls, most is in %s.",
+                        phrase_top(explanation, top, named_ns)));
+}
+
 static void notes_add(Explanation *explanation) {
     const Facts *facts = &explanation->facts;
     const Worker *first = facts->workers.count ? facts->workers.items : NULL;
+    if (first && !explanation->count && !facts->counters_replayed &&
+        explanation->typical.ns[PART_HOST] > explanation->typical_ns / 2 &&
+        (first->has_device ? first->source == STEPS_NONE : !facts->sampled.wall_ns))
+        host_note_add(explanation);
     if (first && first->source == STEPS_OPTIMIZER)
         note_add(explanation, "No steps are marked, so each call of Optimizer.step ends one.");
     if (first && first->warm_up_ns)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analyse/findings/gather.h"
+#include "base/pattern.h"
 
 /* How surely a process drives the work, rather than helping one that does, as a DataLoader's worker
  * processes do. */
@@ -16,58 +17,65 @@ static int process_standing(const ProcessSurvey *process) {
     return process->roles & ROLE_LOADER ? 2 : (process->roles & ROLE_OPERATOR) != 0;
 }
 
-static bool cost_add(Facts *facts, const char *text, Cost cost, int64_t time_ns) {
+static bool cost_add(Facts *facts, const char *text, NameCost cost, int64_t time_ns) {
     NameId name = names_intern_text(&facts->names, text);
     if (name == NAME_NONE)
         return false;
     while (facts->costs.count <= name)
-        if (!vec_push(&facts->costs, (Costs){{0}}))
+        if (!vec_push(&facts->costs, (NameCosts){{0}}))
             return false;
     facts->costs.items[name].ns[cost] = add_i64(facts->costs.items[name].ns[cost], time_ns);
     return true;
 }
 
-static void node_cost(const Gathering *gathering, NodeId id, Costs *by_name) {
-    const Survey *survey = gathering->survey;
-    const Node *nodes = survey->profile->nodes.items, *node = &nodes[id], *named = node;
-    int64_t time_ns = node->total_ns;
-    Cost cost = COST_COMMUNICATION;
-    if (survey_node_is(survey, id, ROLE_COLLECTIVE)) {
-        named = node->key.kind == NODE_KERNEL &&
-                        survey_node_within(survey, node->key.parent, ROLE_COMMUNICATION)
-                    ? &nodes[node->key.parent]
-                    : node;
-        named = strcmp(profile_text(survey->profile, named->key.name), "record_param_comms") == 0
-                    ? node
-                    : named;
-    } else if (node->key.kind == NODE_KERNEL) {
+/* A collective's kernel is named best by its annotation, as in
+ * nccl:all_reduce, and any other kernel by its operator. */
+static NodeId kernel_namer(const LoopSurvey *survey, NodeId kernel) {
+    const Node *nodes = survey->profile->nodes.items;
+    NodeId owner = nodes[kernel].key.parent;
+    if (!survey_node_is(survey, kernel, ROLE_COLLECTIVE))
+        return survey_node_within(survey, owner, ROLE_OPERATOR) ? owner : kernel;
+    return strncmp(survey_node_name(survey, owner), "nccl:", strlen("nccl:")) == 0 ? owner : kernel;
+}
+
+/* With a device, backward runs on another thread, and the span that asked for it only waits. */
+static bool awaits_backward(const Gathering *gathering, NodeId id) {
+    return gathering->own->has_device && (gathering->own->roles & ROLE_BACKWARD) &&
+           !survey_node_within(gathering->survey, id, ROLE_OPERATOR) &&
+           pattern_occurs("backward", survey_node_name(gathering->survey, id));
+}
+
+static void node_cost(const Gathering *gathering, NodeId id, NameCosts *by_name) {
+    const LoopSurvey *survey = gathering->survey;
+    const Node *nodes = survey->profile->nodes.items;
+    NodeKind kind = nodes[id].key.kind;
+    NameCost cost;
+    if (survey_node_is(survey, id, ROLE_COLLECTIVE))
+        cost = COST_COMMUNICATION;
+    else if (kind == NODE_KERNEL)
         cost = COST_COMPUTE;
-        named = survey_node_within(survey, node->key.parent, ROLE_OPERATOR)
-                    ? &nodes[node->key.parent]
-                    : node;
-    } else if (kind_is_cpu_span(node->key.kind) &&
-               !survey_node_within(survey, id, ROLE_LOADER | ROLES_SYNC | ROLE_COMMUNICATION) &&
-               !survey_node_is(survey, id, ROLE_STEP)) {
-        bool computes =
-            !gathering->own->has_device && survey_node_within(survey, id, ROLE_OPERATOR);
-        cost = computes ? COST_COMPUTE : COST_HOST;
-        time_ns = node->self_ns;
-    } else {
+    else if (!kind_is_cpu_span(kind) || survey_node_is(survey, id, ROLE_STEP) ||
+             survey_node_within(survey, id, ROLE_LOADER | ROLES_SYNC | ROLE_COMMUNICATION) ||
+             awaits_backward(gathering, id))
         return;
-    }
-    by_name[named->key.name].ns[cost] = add_i64(by_name[named->key.name].ns[cost], time_ns);
+    else
+        cost = !gathering->own->has_device && survey_node_within(survey, id, ROLE_OPERATOR)
+                   ? COST_COMPUTE
+                   : COST_HOST;
+    NameId name = nodes[kind == NODE_KERNEL ? kernel_namer(survey, id) : id].key.name;
+    by_name[name].ns[cost] = add_i64(by_name[name].ns[cost], gathering->usual_ns[id]);
 }
 
 static bool costs_add(const Gathering *gathering) {
     const Profile *profile = gathering->survey->profile;
-    Costs *by_name = calloc(names_count(&profile->names), sizeof *by_name);
+    NameCosts *by_name = calloc(names_count(&profile->names), sizeof *by_name);
     bool ok = by_name;
     for (size_t at = 0; ok && at < gathering->own->nodes.count; at++)
         node_cost(gathering, gathering->own->nodes.items[at], by_name);
     for (NameId name = 1; ok && name < names_count(&profile->names); name++)
         for (int cost = 0; ok && cost < COSTS; cost++)
             ok = by_name[name].ns[cost] <= 0 ||
-                 cost_add(gathering->facts, profile_text(profile, name), (Cost)cost,
+                 cost_add(gathering->facts, profile_text(profile, name), (NameCost)cost,
                           by_name[name].ns[cost]);
     free(by_name);
     return ok;
@@ -105,7 +113,7 @@ static NameId costliest_with(const Gathering *gathering, unsigned role) {
                                                  survey_node_name(gathering->survey, most));
 }
 
-NameId staller_name(Facts *facts, const Survey *survey, NodeId call) {
+NameId staller_name(Facts *facts, const LoopSurvey *survey, NodeId call) {
     const Node *nodes = survey->profile->nodes.items;
     NodeId named = call;
     for (NodeId id = call; survey_node_within(survey, id, ROLE_OPERATOR);
@@ -120,11 +128,12 @@ NameId staller_name(Facts *facts, const Survey *survey, NodeId call) {
     return names_intern_text(&facts->names, survey_node_name(survey, named));
 }
 
-static bool worker_add(Facts *facts, const Survey *survey, uint32_t process,
-                       const StepTimes *marked) {
+static bool worker_add(Facts *facts, const LoopSurvey *survey, uint32_t process,
+                       const StepTimes *marked, int64_t *usual_ns) {
     const Profile *profile = survey->profile;
     const ProcessSurvey *own = &survey->processes[process];
-    Gathering gathering = {.facts = facts, .survey = survey, .own = own, .process = process};
+    Gathering gathering = {
+        .facts = facts, .survey = survey, .own = own, .process = process, .usual_ns = usual_ns};
     Worker *worker = &gathering.worker;
     *worker = (Worker){.rank = profile->processes.items[process].rank,
                        .has_device = own->has_device,
@@ -140,7 +149,7 @@ static bool worker_add(Facts *facts, const Survey *survey, uint32_t process,
                       !profile_has_warning(profile, "timeline_cap");
     bool ok = has_events ? steps_choose(&gathering, marked) && gather_from_events(&gathering)
                          : gather_from_trees(&gathering);
-    if (ok && worker->ns[FIGURE_TIME] > 0) {
+    if (ok && worker->ns[WORKER_TIME] > 0) {
         worker->position = ranks_add(&facts->ranks, survey, process, &gathering.steps, false);
         ok = worker->position != UINT32_MAX && worker->loader != NAME_NONE &&
              worker->pageable_copy != NAME_NONE && worker->staller != NAME_NONE &&
@@ -152,18 +161,18 @@ static bool worker_add(Facts *facts, const Survey *survey, uint32_t process,
 }
 
 bool facts_add(Facts *facts, const Profile *profile) {
-    Survey survey;
+    LoopSurvey survey;
     StepTimes marked = {0};
-    bool ok = survey_build(&survey, profile, facts->communication) && steps_build(&marked, profile);
-    VEC_EACH (step, &marked)
-        if (ok)
-            survey.processes[step->event.process].roles |= ROLE_STEP;
+    int64_t *usual_ns = calloc(profile->nodes.count + 1, sizeof *usual_ns);
+    bool ok = survey_build(&survey, profile, facts->communication) && usual_ns &&
+              steps_build(&marked, profile);
     int highest = 1;
     for (size_t at = 0; ok && at < profile->processes.count; at++)
         highest = (int)max_i64(highest, process_standing(&survey.processes[at]));
     for (uint32_t at = 0; ok && at < profile->processes.count; at++)
         ok = process_standing(&survey.processes[at]) < highest ||
-             worker_add(facts, &survey, at, &marked);
+             worker_add(facts, &survey, at, &marked, usual_ns);
+    free(usual_ns);
     vec_free(&marked);
     survey_free(&survey);
     facts->has_pool |= profile->pool != NODE_NONE;
@@ -203,7 +212,7 @@ void top_names_offer(NameTime top[TOP_NAMES], NameTime offer) {
     }
 }
 
-int64_t facts_top(const Facts *facts, Cost cost, NameTime top[TOP_NAMES]) {
+int64_t facts_top(const Facts *facts, NameCost cost, NameTime top[TOP_NAMES]) {
     int64_t sum_ns = 0;
     memset(top, 0, TOP_NAMES * sizeof *top);
     for (NameId name = 0; name < facts->costs.count; name++) {

@@ -9,14 +9,14 @@
 
 /* Times of one worker, each over all the steps that count. The first ones are the parts of a step,
  * with a usual step standing in for each slow one. */
-typedef enum Figure {
-    FIGURE_SLOW_EXCESS = PARTS, /* what the slow steps took beyond that */
-    FIGURE_TIME,                /* the sum of all the above */
-    FIGURE_PAGEABLE,            /* of the copies, those from or to pageable memory */
-    FIGURE_STALL, /* of the host's part, the device's idle time after a sync in mid-step */
-    FIGURE_IDLE,  /* of the host's part, the device's other idle time that recurs */
-    FIGURES
-} Figure;
+typedef enum WorkerFigure {
+    WORKER_SLOW_EXCESS = PARTS, /* what the slow steps took beyond that */
+    WORKER_TIME,                /* the sum of all the above */
+    WORKER_PAGEABLE,            /* of the copies, those from or to pageable memory */
+    WORKER_STALL, /* of the host's part, the device's idle time after a sync in mid-step */
+    WORKER_IDLE,  /* of the host's part, the device's other idle time that recurs */
+    WORKER_FIGURES
+} WorkerFigure;
 
 /* Where a worker's steps come from. */
 typedef enum StepSource {
@@ -39,7 +39,7 @@ typedef struct SlowSteps {
 
 /* A process that drives a training loop or a device. Names are in Facts.names. */
 typedef struct Worker {
-    int64_t ns[FIGURES];
+    int64_t ns[WORKER_FIGURES];
     int64_t steps, warm_up_ns; /* a first step that was far slower does not count */
     int64_t launches, loader_calls, stalls;
     StepSource source;
@@ -53,18 +53,18 @@ typedef struct Worker {
 } Worker;
 
 /* Sums by name over all workers. */
-typedef enum Cost {
+typedef enum NameCost {
     COST_HOST,          /* self time on the CPU, outside the loader and calls that wait */
     COST_COMPUTE,       /* compute kernels by their operator; without a device, operators */
     COST_COMMUNICATION, /* collectives */
     COST_ROOFLINE,      /* named with their shapes: operators that have a roofline */
     COST_FLOOR,         /* the least time that the roofline allows those */
     COSTS
-} Cost;
+} NameCost;
 
-typedef struct Costs {
+typedef struct NameCosts {
     int64_t ns[COSTS];
-} Costs;
+} NameCosts;
 
 enum { TOP_NAMES = 3 };
 
@@ -87,7 +87,7 @@ typedef struct Facts {
     const char *communication, *peak; /* the options of those names, or NULL */
     Names names;
     VEC(Worker) workers;
-    VEC(Costs) costs; /* by name; it may be shorter than `names` */
+    VEC(NameCosts) costs; /* by name; it may be shorter than `names` */
     RankSet ranks;
     Sampled sampled;
     bool has_pool, has_timeline, counters_replayed;
@@ -102,7 +102,7 @@ int64_t facts_mean_ns(const Facts *facts, int figure);
 /* The worker with the most of a figure; NULL if there are none. */
 const Worker *facts_most(const Facts *facts, int figure);
 /* The costliest names, padded with times of 0. Gives the sum over all names. */
-int64_t facts_top(const Facts *facts, Cost cost, NameTime top[TOP_NAMES]);
+int64_t facts_top(const Facts *facts, NameCost cost, NameTime top[TOP_NAMES]);
 
 /* Keeps `top` in order, largest first. */
 void top_names_offer(NameTime top[TOP_NAMES], NameTime offer);

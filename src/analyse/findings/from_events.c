@@ -117,23 +117,32 @@ static void calls_count(EventFacts *events) {
     Gathering *gathering = events->gathering;
     const Timeline *timeline = &gathering->survey->profile->timeline;
     Worker *worker = &gathering->worker;
-    VEC_EACH (at, &gathering->own->spans)
-        worker->loader_calls +=
-            survey_node_is(gathering->survey, timeline->spans.items[*at].node, ROLE_LOADER) &&
-            usual_step_at(gathering, timeline->spans.items[*at].start_ns);
+    VEC_EACH (at, &gathering->own->spans) {
+        const SpanEvent *span = &timeline->spans.items[*at];
+        if (!usual_step_at(gathering, span->start_ns))
+            continue;
+        int64_t *usual_ns = &gathering->usual_ns[span->node];
+        *usual_ns = add_i64(*usual_ns, counts_whole_time(gathering, span->node) ? span->duration_ns
+                                                                                : span->self_ns);
+        worker->loader_calls += survey_node_is(gathering->survey, span->node, ROLE_LOADER);
+    }
     VEC_EACH (at, &gathering->own->work) {
         const WorkEvent *work = &timeline->work.items[*at];
-        worker->launches += usual_step_at(gathering, work_origin_ns(work)) != NULL;
+        if (usual_step_at(gathering, work_origin_ns(work))) {
+            gathering->usual_ns[work->node] =
+                add_i64(gathering->usual_ns[work->node], work->duration_ns);
+            worker->launches++;
+        }
         const StepTime *step = survey_node_is(gathering->survey, work->node, ROLE_PAGEABLE)
                                    ? usual_step_at(gathering, work->start_ns)
                                    : NULL;
         if (step)
-            worker->ns[FIGURE_PAGEABLE] = add_i64(
-                worker->ns[FIGURE_PAGEABLE],
+            worker->ns[WORKER_PAGEABLE] = add_i64(
+                worker->ns[WORKER_PAGEABLE],
                 intervals_within_ns(&events->times.of[PART_COPY],
                                     interval_clip(work_time(work), step_time(&step->event))));
     }
-    worker->ns[FIGURE_PAGEABLE] = min_i64(worker->ns[FIGURE_PAGEABLE], worker->ns[PART_COPY]);
+    worker->ns[WORKER_PAGEABLE] = min_i64(worker->ns[WORKER_PAGEABLE], worker->ns[PART_COPY]);
 }
 
 /* By step: when its first and its last kernel were launched. NULL when memory runs out. */
@@ -184,11 +193,11 @@ static void stalls_weigh(EventFacts *events, HostWaits *waits, const Interval *l
             continue;
         blocked_ns = 0;
         worker->stalls++;
-        worker->ns[FIGURE_STALL] = add_i64(worker->ns[FIGURE_STALL], idle_ns);
+        worker->ns[WORKER_STALL] = add_i64(worker->ns[WORKER_STALL], idle_ns);
         worst = idle_ns > worst_ns ? wait : worst;
         worst_ns = max_i64(worst_ns, idle_ns);
     }
-    worker->ns[FIGURE_STALL] = min_i64(worker->ns[FIGURE_STALL], worker->ns[PART_HOST]);
+    worker->ns[WORKER_STALL] = min_i64(worker->ns[WORKER_STALL], worker->ns[PART_HOST]);
     if (worst)
         worker->staller = staller_name(gathering->facts, gathering->survey, worst->node);
 }
@@ -229,8 +238,8 @@ static bool idle_find(EventFacts *events) {
         set_up_ns = add_i64(set_up_ns, longest_ns[at]);
     vec_free(&taken);
     if (worker->source != STEPS_NONE || worker->launches >= RECURRING_LAUNCHES)
-        worker->ns[FIGURE_IDLE] =
-            distance_i64(add_i64(worker->ns[FIGURE_STALL], set_up_ns), worker->ns[PART_HOST]);
+        worker->ns[WORKER_IDLE] =
+            distance_i64(add_i64(worker->ns[WORKER_STALL], set_up_ns), worker->ns[PART_HOST]);
     return ok;
 }
 
@@ -272,7 +281,7 @@ static void steps_sum(EventFacts *events) {
             continue;
         worker->steps++;
         events->usual_steps += !step->outlier;
-        worker->ns[FIGURE_TIME] = add_i64(worker->ns[FIGURE_TIME], step->event.duration_ns);
+        worker->ns[WORKER_TIME] = add_i64(worker->ns[WORKER_TIME], step->event.duration_ns);
         for (int part = 0; !step->outlier && part < PARTS; part++)
             worker->ns[part] = add_i64(worker->ns[part], events->splits[at].ns[part]);
     }
@@ -281,13 +290,13 @@ static void steps_sum(EventFacts *events) {
 /* So far the figures are those of the usual steps. A mean one now stands in for each slow step. */
 static void figures_extend(EventFacts *events) {
     Worker *worker = &events->gathering->worker;
-    int64_t time_ns = worker->ns[FIGURE_TIME], parts_ns = 0;
-    for (int figure = 0; figure < FIGURES; figure++)
+    int64_t time_ns = worker->ns[WORKER_TIME], parts_ns = 0;
+    for (int figure = 0; figure < WORKER_FIGURES; figure++)
         worker->ns[figure] = scaled_i64(worker->ns[figure], worker->steps, events->usual_steps);
     for (int part = 0; part < PARTS; part++)
         parts_ns = add_i64(parts_ns, worker->ns[part]);
-    worker->ns[FIGURE_TIME] = time_ns;
-    worker->ns[FIGURE_SLOW_EXCESS] = distance_i64(parts_ns, time_ns);
+    worker->ns[WORKER_TIME] = time_ns;
+    worker->ns[WORKER_SLOW_EXCESS] = distance_i64(parts_ns, time_ns);
     worker->launches = scaled_i64(worker->launches, worker->steps, events->usual_steps);
     worker->stalls = scaled_i64(worker->stalls, worker->steps, events->usual_steps);
     worker->loader_calls = scaled_i64(worker->loader_calls, worker->steps, events->usual_steps);

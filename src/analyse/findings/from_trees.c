@@ -30,8 +30,8 @@ static int64_t root_measure(const Gathering *gathering, const Measure *measure) 
 static void recorded_steps_read(Gathering *gathering) {
     Worker *worker = &gathering->worker;
     worker->steps = root_measure(gathering, &measure_steps);
-    worker->ns[FIGURE_TIME] = root_measure(gathering, &measure_steps_time);
-    worker->ns[FIGURE_SLOW_EXCESS] = root_measure(gathering, &measure_slow_steps_excess);
+    worker->ns[WORKER_TIME] = root_measure(gathering, &measure_steps_time);
+    worker->ns[WORKER_SLOW_EXCESS] = root_measure(gathering, &measure_slow_steps_excess);
     worker->slow.count = root_measure(gathering, &measure_slow_steps);
     worker->slow.longest_ns = root_measure(gathering, &measure_longest_step);
     for (int space = 0; space < MEMORY_SPACES; space++) {
@@ -57,12 +57,12 @@ static void steps_read(TreeFacts *trees) {
     recorded_steps_read(gathering);
     if (!worker->steps && spans_ns) {
         worker->steps = trees->marks;
-        worker->ns[FIGURE_TIME] = spans_ns;
+        worker->ns[WORKER_TIME] = spans_ns;
     }
     worker->source = worker->steps && trees->marks ? STEPS_MARKED : STEPS_NONE;
     if (worker->source == STEPS_NONE) {
         worker->steps = trees->marks = 1;
-        worker->ns[FIGURE_TIME] = interval_ns(profile->processes.items[gathering->process].life);
+        worker->ns[WORKER_TIME] = interval_ns(profile->processes.items[gathering->process].life);
     }
 }
 
@@ -95,22 +95,22 @@ static int64_t for_all_steps(const TreeFacts *trees, int64_t value) {
 }
 
 static void work_count(TreeFacts *trees, NodeId id) {
-    const Survey *survey = trees->gathering->survey;
+    const LoopSurvey *survey = trees->gathering->survey;
     const Node *node = &survey->profile->nodes.items[id];
     Worker *worker = &trees->gathering->worker;
-    Part part = survey_node_is(survey, id, ROLE_COMMUNICATION) ? PART_COMMUNICATION
-                : node->key.kind == NODE_KERNEL                ? PART_COMPUTE
-                                                               : PART_COPY;
+    StepPart part = survey_node_is(survey, id, ROLE_COMMUNICATION) ? PART_COMMUNICATION
+                    : node->key.kind == NODE_KERNEL                ? PART_COMPUTE
+                                                                   : PART_COPY;
     int64_t time_ns = for_all_steps(trees, steady_ns(trees, node));
     sum_add(&trees->ns[part], time_ns);
     sum_add(&worker->launches, for_all_steps(trees, steady_calls(trees, node)));
     if (survey_node_is(survey, id, ROLE_PAGEABLE))
-        sum_add(&worker->ns[FIGURE_PAGEABLE], time_ns);
+        sum_add(&worker->ns[WORKER_PAGEABLE], time_ns);
 }
 
 static void span_count(TreeFacts *trees, NodeId id, NodeId *staller) {
     const Gathering *gathering = trees->gathering;
-    const Survey *survey = gathering->survey;
+    const LoopSurvey *survey = gathering->survey;
     const Node *nodes = survey->profile->nodes.items, *node = &nodes[id];
     Worker *worker = &trees->gathering->worker;
     int64_t time_ns = steady_ns(trees, node);
@@ -131,7 +131,7 @@ static void span_count(TreeFacts *trees, NodeId id, NodeId *staller) {
     if (survey_node_is(survey, id, ROLES_SYNC) &&
         steady_calls(trees, node) / STALLS_IN_A_STEP >= worker->steps) {
         sum_add(&worker->stalls, steady_calls(trees, node));
-        sum_add(&worker->ns[FIGURE_STALL], scaled_i64(time_ns, STALL_REACH, 1));
+        sum_add(&worker->ns[WORKER_STALL], scaled_i64(time_ns, STALL_REACH, 1));
         *staller =
             *staller == NODE_NONE || node->total_ns > nodes[*staller].total_ns ? id : *staller;
     }
@@ -141,17 +141,17 @@ static void span_count(TreeFacts *trees, NodeId id, NodeId *staller) {
  * those causes. */
 static void slow_steps_settle(TreeFacts *trees) {
     Worker *worker = &trees->gathering->worker;
-    int64_t *excess_ns = &worker->ns[FIGURE_SLOW_EXCESS];
+    int64_t *excess_ns = &worker->ns[WORKER_SLOW_EXCESS];
     int64_t bursts_ns = max_i64(trees->ns[PART_INPUT], trees->ns[PART_COMMUNICATION]);
     if (worker->slow.count > 1 && bursts_ns > *excess_ns / 2)
         *excess_ns = 0;
     int64_t busy_ns = worker->has_device ? trees->ns[PART_COMPUTE] : 0;
-    *excess_ns = min_i64(*excess_ns, distance_i64(busy_ns, worker->ns[FIGURE_TIME]));
+    *excess_ns = min_i64(*excess_ns, distance_i64(busy_ns, worker->ns[WORKER_TIME]));
 }
 
 bool gather_from_trees(Gathering *gathering) {
-    static const Part with_device[] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT};
-    static const Part without[] = {PART_INPUT, PART_COMPUTE, PART_COMMUNICATION, PART_COPY};
+    static const StepPart with_device[] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT};
+    static const StepPart without[] = {PART_INPUT, PART_COMPUTE, PART_COMMUNICATION, PART_COPY};
     Worker *worker = &gathering->worker;
     TreeFacts trees = {.gathering = gathering,
                        .coverage = device_coverage(gathering->survey->profile)};
@@ -161,7 +161,12 @@ bool gather_from_trees(Gathering *gathering) {
     worker->estimated = true;
     steps_read(&trees);
     VEC_EACH (id, &gathering->own->nodes) {
-        if (kind_is_device_work(gathering->survey->profile->nodes.items[*id].key.kind))
+        const Node *node = &gathering->survey->profile->nodes.items[*id];
+        gathering->usual_ns[*id] =
+            counts_whole_time(gathering, *id)
+                ? steady_ns(&trees, node)
+                : scaled_i64(node->self_ns, steady_ns(&trees, node), node->total_ns);
+        if (kind_is_device_work(node->key.kind))
             work_count(&trees, *id);
         else
             span_count(&trees, *id, &staller);
@@ -169,24 +174,24 @@ bool gather_from_trees(Gathering *gathering) {
     if (!worker->has_device)
         trees.ns[PART_COMPUTE] = trees.driving_ns;
     slow_steps_settle(&trees);
-    int64_t left_ns = distance_i64(worker->ns[FIGURE_SLOW_EXCESS], worker->ns[FIGURE_TIME]);
+    int64_t left_ns = distance_i64(worker->ns[WORKER_SLOW_EXCESS], worker->ns[WORKER_TIME]);
     for (int i = 0; i < PART_HOST; i++) {
-        Part part = worker->has_device ? with_device[i] : without[i];
+        StepPart part = worker->has_device ? with_device[i] : without[i];
         worker->ns[part] = min_i64(trees.ns[part], left_ns);
         left_ns -= worker->ns[part];
     }
     worker->ns[PART_HOST] = left_ns;
-    worker->ns[FIGURE_PAGEABLE] = min_i64(worker->ns[FIGURE_PAGEABLE], worker->ns[PART_COPY]);
-    worker->ns[FIGURE_STALL] = min_i64(worker->ns[FIGURE_STALL], left_ns);
+    worker->ns[WORKER_PAGEABLE] = min_i64(worker->ns[WORKER_PAGEABLE], worker->ns[PART_COPY]);
+    worker->ns[WORKER_STALL] = min_i64(worker->ns[WORKER_STALL], left_ns);
     if (staller != NODE_NONE)
         worker->staller = staller_name(gathering->facts, gathering->survey, staller);
     /* Without steps, only the time spent launching is known to recur. */
-    int64_t idle_ns = left_ns - worker->ns[FIGURE_STALL];
+    int64_t idle_ns = left_ns - worker->ns[WORKER_STALL];
     int64_t launching_ns =
         distance_i64(add_i64(trees.waiting_ns, trees.ns[PART_COMPUTE]), trees.driving_ns);
     if (worker->has_device && worker->source != STEPS_NONE)
-        worker->ns[FIGURE_IDLE] = idle_ns;
+        worker->ns[WORKER_IDLE] = idle_ns;
     else if (worker->has_device && worker->launches >= RECURRING_LAUNCHES)
-        worker->ns[FIGURE_IDLE] = min_i64(idle_ns, launching_ns);
+        worker->ns[WORKER_IDLE] = min_i64(idle_ns, launching_ns);
     return true;
 }

@@ -40,15 +40,31 @@ const char *phrase(Explanation *explanation, const char *format, ...) {
     return kept ? kept : "";
 }
 
+static bool continues_character(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+/* Long names are those of C++ templates. They lose their parameters, and then their middle. */
 const char *phrase_name(Explanation *explanation, const Names *names, NameId name) {
     const char *text = names_text(names, name);
-    if (strlen(text) <= NAME_BYTES)
+    size_t length = strlen(text), head = NAME_BYTES / 2, tail = NAME_BYTES / 3;
+    if (length <= NAME_BYTES)
         return text;
-    text += strncmp(text, "void ", strlen("void ")) == 0 ? strlen("void ") : 0;
-    int length = NAME_BYTES - 8;
-    while ((text[length] & 0xC0) == 0x80) /* the middle of a UTF-8 character */
-        length--;
-    return phrase(explanation, "%.*s...", length, text);
+    size_t end = length;
+    for (int depth = 0; text[length - 1] == ')' && end && (depth || end == length); end--)
+        depth += (text[end - 1] == ')') - (text[end - 1] == '(');
+    length = end > tail ? end : length;
+    if (strncmp(text, "void ", strlen("void ")) == 0) {
+        text += strlen("void ");
+        length -= strlen("void ");
+    }
+    if (length <= NAME_BYTES)
+        return phrase(explanation, "%.*s", (int)length, text);
+    while (continues_character(text[head]))
+        head--;
+    while (continues_character(text[length - tail]))
+        tail--;
+    return phrase(explanation, "%.*s...%.*s", (int)head, text, (int)tail, text + length - tail);
 }
 
 const char *phrase_top(Explanation *explanation, const NameTime top[TOP_NAMES], int64_t whole_ns) {

@@ -36,6 +36,8 @@ static const char *roofline_remark(Explanation *explanation, int64_t compute_ns)
 static void compute_describe(Explanation *explanation, Finding *finding, const char *processor) {
     NameTime top[TOP_NAMES];
     int64_t compute_ns = facts_top(&explanation->facts, COST_COMPUTE, top);
+    if (!compute_ns)
+        return;
     finding->at_stake_ns = facts_mean_ns(&explanation->facts, PART_COMPUTE);
     finding->message = phrase(explanation, "The %s computes %s of the time, most of all in %s.",
                               processor, phrase_share(finding->at_stake_ns, finding->whole_ns).text,
@@ -62,7 +64,7 @@ void find_gpu_bound(Explanation *explanation, Finding *finding) {
 /* Samples cover the whole run, start-up included, and a thread that waits for a device spins. So
  * they speak only where operators and devices account for little of the time. */
 static bool samples_speak(const Facts *facts) {
-    int64_t time_ns = facts_mean_ns(facts, FIGURE_TIME),
+    int64_t time_ns = facts_mean_ns(facts, WORKER_TIME),
             compute_ns = facts_mean_ns(facts, PART_COMPUTE);
     return facts->sampled.wall_ns &&
            (!compute_ns || compute_ns < time_ns / (any_device(facts) ? 4 : 2));

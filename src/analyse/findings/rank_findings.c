@@ -37,13 +37,13 @@ void find_straggler(Explanation *explanation, Finding *finding) {
         return;
     const char *who = phrase(explanation, "%s %" PRId64, found.rank->by_pid ? "process" : "rank",
                              found.rank->number);
-    Side side;
-    NameTime cause = ranks_cause(ranks, found.rank, found.at_stake_ns, &side);
-    const char *instead =
-        cause.name ? phrase(explanation, "it spent %s more %sthan they did in %s",
-                            phrase_time(cause.time_ns).text, side == SIDE_DEVICE ? "GPU time " : "",
-                            phrase_name(explanation, &ranks->names, cause.name))
-                   : "it spent the time outside any scope or operator";
+    Processor processor;
+    NameTime cause = ranks_cause(ranks, found.rank, found.at_stake_ns, &processor);
+    const char *instead = cause.name ? phrase(explanation, "it spent %s more %sthan they did in %s",
+                                              phrase_time(cause.time_ns).text,
+                                              processor == PROCESSOR_DEVICE ? "GPU time " : "",
+                                              phrase_name(explanation, &ranks->names, cause.name))
+                                     : "it spent the time outside any scope or operator";
     const char *count =
         phrase(explanation, "It came last to %" PRId64 " of %" PRId64 " collectives. ",
                found.rank->arrivals, ranks->matched);
@@ -55,13 +55,13 @@ void find_straggler(Explanation *explanation, Finding *finding) {
         phrase(explanation, "%sIt waited %s in collectives, and the others %s each.",
                ranks->from_totals ? "" : count, phrase_time(found.rank->waiting_ns).text,
                phrase_time(found.others_ns).text);
-    finding->advice = cause.name && side == SIDE_DEVICE
+    finding->advice = cause.name && processor == PROCESSOR_DEVICE
                           ? "Give the ranks equal work. If they have that, check this GPU's clocks "
                             "and temperature, and what else runs on it."
                           : "Give the ranks equal work, and move what only this rank does, such as "
                             "logging, out of the step. Check its share of the data and the CPUs.";
-    finding->options =
-        cause.name && side == SIDE_DEVICE ? "--view ranks --weight device" : "--view ranks";
+    finding->options = cause.name && processor == PROCESSOR_DEVICE ? "--view ranks --weight device"
+                                                                   : "--view ranks";
 }
 
 /* What a straggler itself spends in collectives would be left if it were mended. */

@@ -28,7 +28,7 @@ static const char *stake_share(Explanation *explanation, const Finding *finding,
         return phrase(explanation, "%s of the time",
                       phrase_share(finding->at_stake_ns, finding->whole_ns).text);
     return phrase(explanation, "%s of the time on rank %" PRId32,
-                  phrase_share(most->ns[figure], most->ns[FIGURE_TIME]).text, finding->rank);
+                  phrase_share(most->ns[figure], most->ns[WORKER_TIME]).text, finding->rank);
 }
 
 static const char *in_a_step(const Worker *worker) {
@@ -70,7 +70,7 @@ void find_input_bound(Explanation *explanation, Finding *finding) {
 }
 
 void find_launch_bound(Explanation *explanation, Finding *finding) {
-    const Worker *most = stake_take(explanation, finding, FIGURE_IDLE);
+    const Worker *most = stake_take(explanation, finding, WORKER_IDLE);
     if (!most)
         return;
     NameTime top[TOP_NAMES];
@@ -78,7 +78,7 @@ void find_launch_bound(Explanation *explanation, Finding *finding) {
     int64_t busy_ns = add_i64(most->ns[PART_COMPUTE], most->ns[PART_COPY]);
     finding->message =
         phrase(explanation, "The GPU is idle %s, waiting for the CPU to launch work.",
-               stake_share(explanation, finding, most, FIGURE_IDLE));
+               stake_share(explanation, finding, most, WORKER_IDLE));
     finding->evidence =
         phrase(explanation, "It runs %" PRId64 " kernels and copies%s, of %s on average.%s",
                most->launches / max_i64(most->steps, 1), in_a_step(most),
@@ -92,15 +92,15 @@ void find_launch_bound(Explanation *explanation, Finding *finding) {
 }
 
 void find_slow_copy(Explanation *explanation, Finding *finding) {
-    const Worker *most = stake_take(explanation, finding, FIGURE_PAGEABLE);
+    const Worker *most = stake_take(explanation, finding, WORKER_PAGEABLE);
     if (!most)
         return;
     finding->message =
         phrase(explanation, "Copies with pageable memory take %s, while no kernel runs.",
-               stake_share(explanation, finding, most, FIGURE_PAGEABLE));
+               stake_share(explanation, finding, most, WORKER_PAGEABLE));
     finding->evidence =
         phrase(explanation, "They take %s%s; the costliest is %s.",
-               phrase_time(most->ns[FIGURE_PAGEABLE] / max_i64(most->steps, 1)).text,
+               phrase_time(most->ns[WORKER_PAGEABLE] / max_i64(most->steps, 1)).text,
                in_a_step(most), name_of(explanation, most->pageable_copy));
     finding->advice = "Copy with pinned memory (pin_memory=True, or cudaHostAlloc) and "
                       "non_blocking=True, or keep the data on the device.";
@@ -108,25 +108,25 @@ void find_slow_copy(Explanation *explanation, Finding *finding) {
 }
 
 void find_sync_stall(Explanation *explanation, Finding *finding) {
-    const Worker *most = stake_take(explanation, finding, FIGURE_STALL);
+    const Worker *most = stake_take(explanation, finding, WORKER_STALL);
     if (!most)
         return;
     int64_t stalls = max_i64(most->stalls / max_i64(most->steps, 1), 1);
     finding->message = phrase(
         explanation, "%s drains the GPU in mid-step, which leaves it idle %s.",
-        name_of(explanation, most->staller), stake_share(explanation, finding, most, FIGURE_STALL));
+        name_of(explanation, most->staller), stake_share(explanation, finding, most, WORKER_STALL));
     finding->evidence =
         phrase(explanation,
                "The CPU waits for the GPU %" PRId64 " time%s%s; the GPU then idles %s each time.",
                stalls, stalls > 1 ? "s" : "", in_a_step(most),
-               phrase_time(most->ns[FIGURE_STALL] / max_i64(most->stalls, 1)).text);
+               phrase_time(most->ns[WORKER_STALL] / max_i64(most->stalls, 1)).text);
     finding->advice = "Keep values on the device, and read them once at the end of a step. item(), "
                       "cpu(), nonzero, boolean indexing and `if tensor:` all wait.";
     finding->options = "--view tree --filter 'Synchronize|cudaMemcpy'";
 }
 
 void find_slow_steps(Explanation *explanation, Finding *finding) {
-    const Worker *most = stake_take(explanation, finding, FIGURE_SLOW_EXCESS);
+    const Worker *most = stake_take(explanation, finding, WORKER_SLOW_EXCESS);
     if (!most)
         return;
     /* A slow step on one rank is slow on all, and the rank that did not wait knows why. */
@@ -137,7 +137,7 @@ void find_slow_steps(Explanation *explanation, Finding *finding) {
         }
     }
     const SlowSteps *slow = &most->slow;
-    int64_t usual_ns = distance_i64(most->ns[FIGURE_SLOW_EXCESS], most->ns[FIGURE_TIME]);
+    int64_t usual_ns = distance_i64(most->ns[WORKER_SLOW_EXCESS], most->ns[WORKER_TIME]);
     finding->message = phrase(explanation,
                               "%" PRId64 " of %" PRId64
                               " steps %s far slower than the rest, which costs %s of the time.",

@@ -22,9 +22,9 @@ typedef struct Errand {
     uint32_t latest; /* of the errands up to this one, the position of the one that ends last */
 } Errand;
 
-typedef struct Walk {
+typedef struct PathWalk {
     CriticalPath *path;
-    const Survey *survey;
+    const LoopSurvey *survey;
     const Innermost *innermost;
     /* Of one process. */
     uint32_t stepper;
@@ -37,21 +37,21 @@ typedef struct Walk {
     int64_t followed_ns; /* the start of the last wait that was followed; none is followed twice */
     uint32_t thread;
     const QueuedWork *work; /* NULL while it is on `thread` */
-} Walk;
+} PathWalk;
 
-static void charge(Walk *walk, int64_t *account_ns, int64_t back_to_ns) {
+static void charge(PathWalk *walk, int64_t *account_ns, int64_t back_to_ns) {
     back_to_ns = min_i64(max_i64(back_to_ns, walk->begin_ns), walk->now_ns);
     *account_ns = add_i64(*account_ns, distance_i64(back_to_ns, walk->now_ns));
     walk->now_ns = back_to_ns;
 }
 
-static NodeId stretch_node(const Walk *walk, Stretch stretch) {
+static NodeId stretch_node(const PathWalk *walk, Stretch stretch) {
     return stretch.call == CALL_NONE ? NODE_NONE
                                      : walk->innermost->calls.items[stretch.call].event->node;
 }
 
 /* Of the errands that began before now, the one that ends last; or NULL. */
-static const Errand *errand_before(const Walk *walk) {
+static const Errand *errand_before(const PathWalk *walk) {
     size_t low = 0, high = walk->errands.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -65,7 +65,7 @@ static const Errand *errand_before(const Walk *walk) {
 
 /* Moves to the work that the thread was waiting for just now, if any. Otherwise it raises
  * `back_to_ns` to the end of the thread's last wait. */
-static bool wait_follow(Walk *walk, uint32_t thread, int64_t *back_to_ns) {
+static bool wait_follow(PathWalk *walk, uint32_t thread, int64_t *back_to_ns) {
     const HostWait *wait =
         host_waits_before(&walk->waits, thread, min_i64(walk->now_ns, walk->followed_ns));
     if (!wait)
@@ -87,8 +87,8 @@ static bool wait_follow(Walk *walk, uint32_t thread, int64_t *back_to_ns) {
 }
 
 /* Passes one stretch of CPU time. */
-static void thread_advance(Walk *walk) {
-    const Survey *survey = walk->survey;
+static void thread_advance(PathWalk *walk) {
+    const LoopSurvey *survey = walk->survey;
     uint32_t thread = walk->thread;
     Stretch stretch = innermost_at(walk->innermost, thread, walk->now_ns - 1);
     NodeId node = stretch_node(walk, stretch);
@@ -122,7 +122,7 @@ static void thread_advance(Walk *walk) {
 }
 
 /* The outermost API call that launched the work, or only the instant where none was recorded. */
-static Interval launch_call(const Walk *walk, const WorkEvent *work) {
+static Interval launch_call(const PathWalk *walk, const WorkEvent *work) {
     const Calls *calls = &walk->innermost->calls;
     uint32_t thread = survey_node_thread(walk->survey, work->node);
     CallId id = innermost_at(walk->innermost, thread, work->launch_ns).call;
@@ -137,7 +137,7 @@ static Interval launch_call(const Walk *walk, const WorkEvent *work) {
 }
 
 /* The last call of cudaStreamWaitEvent between the two instants, or INT64_MIN. */
-static int64_t stream_wait_between(const Walk *walk, int64_t from_ns, int64_t to_ns) {
+static int64_t stream_wait_between(const PathWalk *walk, int64_t from_ns, int64_t to_ns) {
     size_t low = 0, high = walk->stream_waits_ns.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -154,7 +154,8 @@ static int64_t stream_wait_between(const Walk *walk, int64_t from_ns, int64_t to
 /* For work that started late for no known reason: the work on another stream that ended last before
  * it, and either was launched before a call of cudaStreamWaitEvent that could apply to it, or came
  * from the same launch, as the branches of a graph do. */
-static const QueuedWork *event_infer(const Walk *walk, const Stream *own, const QueuedWork *work) {
+static const QueuedWork *event_infer(const PathWalk *walk, const Stream *own,
+                                     const QueuedWork *work) {
     const WorkEvent *event = work->event;
     int64_t since_ns = work == own->first ? INT64_MIN : work[-1].queued_ns;
     int64_t asked_ns = stream_wait_between(walk, since_ns, work->queued_ns);
@@ -178,7 +179,7 @@ static bool can_precede(const QueuedWork *before, const WorkEvent *work) {
 }
 
 /* Passes one piece of device work, and the delay before it. */
-static void work_advance(Walk *walk) {
+static void work_advance(PathWalk *walk) {
     CriticalPath *path = walk->path;
     const QueuedWork *work = walk->work;
     const WorkEvent *event = work->event;
@@ -215,7 +216,7 @@ static void work_advance(Walk *walk) {
         charge(walk, &path->delay_ns[DELAY_LAUNCH], call.end_ns);
 }
 
-static void walk_back(Walk *walk, Interval time, uint32_t thread, const QueuedWork *work) {
+static void walk_back(PathWalk *walk, Interval time, uint32_t thread, const QueuedWork *work) {
     walk->begin_ns = time.start_ns;
     walk->now_ns = time.end_ns;
     walk->followed_ns = INT64_MAX;
@@ -234,8 +235,8 @@ static int errand_compare(const void *left, const void *right) {
                                                 : COMPARE(a->node, b->node);
 }
 
-static bool walk_enter(Walk *walk, uint32_t process) {
-    const Survey *survey = walk->survey;
+static bool walk_enter(PathWalk *walk, uint32_t process) {
+    const LoopSurvey *survey = walk->survey;
     const ProcessSurvey *own = &survey->processes[process];
     walk->stepper = own->stepper;
     bool ok = streams_build(&walk->streams, survey, process) &&
@@ -259,14 +260,14 @@ static bool walk_enter(Walk *walk, uint32_t process) {
     return ok;
 }
 
-static void walk_leave(Walk *walk) {
+static void walk_leave(PathWalk *walk) {
     streams_free(&walk->streams);
     vec_free(&walk->waits);
     vec_free(&walk->errands);
     vec_free(&walk->stream_waits_ns);
 }
 
-static bool steps_walk(Walk *walk, const StepTimes *steps) {
+static bool steps_walk(PathWalk *walk, const StepTimes *steps) {
     for (size_t at = 0; at < steps->count; at++) {
         const StepEvent *step = &steps->items[at].event;
         if (!at || step->process != steps->items[at - 1].event.process) {
@@ -283,8 +284,8 @@ static bool steps_walk(Walk *walk, const StepTimes *steps) {
 }
 
 /* Starts from whatever ended last: a span of any thread, or else device work. */
-static bool process_walk(Walk *walk, uint32_t process) {
-    const Survey *survey = walk->survey;
+static bool process_walk(PathWalk *walk, uint32_t process) {
+    const LoopSurvey *survey = walk->survey;
     const ProcessSurvey *own = &survey->processes[process];
     walk_leave(walk);
     if (!walk_enter(walk, process))
@@ -304,7 +305,7 @@ static bool process_walk(Walk *walk, uint32_t process) {
 
 /* Without steps, each process that used a device has a path. If none did, each rank's longest
  * process has one; processes without a rank count as one rank. */
-static bool profile_walk(Walk *walk) {
+static bool profile_walk(PathWalk *walk) {
     const Profile *profile = walk->survey->profile;
     const ProcessSurvey *all = walk->survey->processes;
     bool ok = true;
@@ -324,10 +325,10 @@ static bool profile_walk(Walk *walk) {
 bool critical_path_find(CriticalPath *path, const Profile *profile) {
     *path = (CriticalPath){.node_ns = calloc(profile->nodes.count + 1, sizeof(int64_t)),
                            .has_sync_records = profile->timeline.waits.count};
-    Survey survey = {0};
+    LoopSurvey survey = {0};
     Innermost innermost = {0};
     StepTimes steps = {0};
-    Walk walk = {.path = path, .survey = &survey, .innermost = &innermost};
+    PathWalk walk = {.path = path, .survey = &survey, .innermost = &innermost};
     bool ok = path->node_ns && innermost_build(&innermost, profile) &&
               survey_build(&survey, profile, NULL) && steps_build(&steps, profile) &&
               (steps.count ? steps_walk(&walk, &steps) : profile_walk(&walk));

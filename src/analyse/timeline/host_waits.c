@@ -16,7 +16,7 @@ typedef struct SyncRecord {
 } SyncRecord;
 
 typedef struct WaitSearch {
-    const Survey *survey;
+    const LoopSurvey *survey;
     const Streams *streams;
     VEC(SyncRecord) records; /* of waits by the host, by thread and time */
 } WaitSearch;
@@ -105,7 +105,7 @@ static bool queue_was_full(const Streams *streams, int64_t time_ns) {
 }
 
 static void call_resolve(const WaitSearch *search, HostWait *wait) {
-    const Survey *survey = search->survey;
+    const LoopSurvey *survey = search->survey;
     if (survey_node_is(survey, wait->node, ROLES_SYNC)) {
         const WaitEvent *record = record_find(search, wait);
         wait->awaited = record ? record_awaited(search->streams, record) : NULL;
@@ -144,7 +144,7 @@ static bool wait_keep(HostWaits *waits, const HostWait *wait) {
     return queued_end_ns(wait->awaited) <= wait->call.start_ns || vec_push(waits, *wait);
 }
 
-bool host_waits_build(HostWaits *waits, const Survey *survey, uint32_t process,
+bool host_waits_build(HostWaits *waits, const LoopSurvey *survey, uint32_t process,
                       const Streams *streams) {
     const ProcessSurvey *own = &survey->processes[process];
     WaitSearch search = {.survey = survey, .streams = streams};

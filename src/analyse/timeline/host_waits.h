@@ -22,7 +22,7 @@ typedef VEC(HostWait) HostWaits;
 
 /* Fills an empty list, ordered by thread and start, which the caller frees with vec_free. A call
  * that found its work finished is left out. False when memory runs out. */
-bool host_waits_build(HostWaits *waits, const Survey *survey, uint32_t process,
+bool host_waits_build(HostWaits *waits, const LoopSurvey *survey, uint32_t process,
                       const Streams *streams);
 
 /* The thread's last wait that began before the instant, or NULL. */

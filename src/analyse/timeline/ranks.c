@@ -18,7 +18,7 @@ static uint32_t rank_position(RankSet *set, const Process *process) {
 /* What one call of ranks_add works on. */
 typedef struct Addition {
     RankSet *set;
-    const Survey *survey;
+    const LoopSurvey *survey;
     const ProcessSurvey *own;
     const StepTimes *steps;
     uint32_t process, rank;
@@ -107,51 +107,52 @@ static void costliest_offer(NameTime *kept, NameTime offer) {
 }
 
 /* Everything inside the data loader counts under the loader's name. */
-static void node_weigh(const Survey *survey, NodeId id, SideTimes *by_name) {
+static void node_weigh(const LoopSurvey *survey, NodeId id, ProcessorTimes *by_name) {
     const Node *nodes = survey->profile->nodes.items, *node = &nodes[id];
     if (survey_node_within(survey, id, ROLE_COMMUNICATION | ROLES_SYNC) ||
         survey_node_is(survey, id, ROLE_STEP))
         return;
     if (kind_is_device_work(node->key.kind)) {
         const Node *owner = &nodes[node->key.parent];
-        int64_t *sum_ns =
-            &by_name[(owner->key.kind == NODE_OPERATOR ? owner : node)->key.name].ns[SIDE_DEVICE];
+        int64_t *sum_ns = &by_name[(owner->key.kind == NODE_OPERATOR ? owner : node)->key.name]
+                               .ns[PROCESSOR_DEVICE];
         *sum_ns = add_i64(*sum_ns, node->total_ns);
     } else if (!(survey->roles[id].above & ROLE_LOADER)) {
-        int64_t *sum_ns = &by_name[node->key.name].ns[SIDE_HOST];
+        int64_t *sum_ns = &by_name[node->key.name].ns[PROCESSOR_HOST];
         *sum_ns = add_i64(*sum_ns,
                           survey_node_is(survey, id, ROLE_LOADER) ? node->total_ns : node->self_ns);
     }
 }
 
-static bool name_add(const Addition *add, const char *text, SideTimes times) {
+static bool name_add(const Addition *add, const char *text, ProcessorTimes times) {
     RankSet *set = add->set;
     NameId name = names_intern_text(&set->names, text);
     while (name != NAME_NONE && set->sums.count <= name)
-        if (!vec_push(&set->sums, (SideTimes){{0}}))
+        if (!vec_push(&set->sums, (ProcessorTimes){{0}}))
             return false;
-    for (int side = 0; name != NAME_NONE && side < SIDES; side++) {
-        set->sums.items[name].ns[side] = add_i64(set->sums.items[name].ns[side], times.ns[side]);
-        costliest_offer(set->ranks.items[add->rank].costliest[side],
-                        (NameTime){name, times.ns[side]});
+    for (int processor = 0; name != NAME_NONE && processor < PROCESSORS; processor++) {
+        set->sums.items[name].ns[processor] =
+            add_i64(set->sums.items[name].ns[processor], times.ns[processor]);
+        costliest_offer(set->ranks.items[add->rank].costliest[processor],
+                        (NameTime){name, times.ns[processor]});
     }
     return name != NAME_NONE;
 }
 
 static bool names_add(const Addition *add) {
     const Profile *profile = add->survey->profile;
-    SideTimes *by_name = calloc(names_count(&profile->names), sizeof *by_name);
+    ProcessorTimes *by_name = calloc(names_count(&profile->names), sizeof *by_name);
     bool ok = by_name;
     for (size_t at = 0; ok && at < add->own->nodes.count; at++)
         node_weigh(add->survey, add->own->nodes.items[at], by_name);
     for (NameId name = 1; ok && name < names_count(&profile->names); name++)
-        if (by_name[name].ns[SIDE_HOST] > 0 || by_name[name].ns[SIDE_DEVICE] > 0)
+        if (by_name[name].ns[PROCESSOR_HOST] > 0 || by_name[name].ns[PROCESSOR_DEVICE] > 0)
             ok = name_add(add, profile_text(profile, name), by_name[name]);
     free(by_name);
     return ok;
 }
 
-uint32_t ranks_add(RankSet *set, const Survey *survey, uint32_t process, const StepTimes *steps,
+uint32_t ranks_add(RankSet *set, const LoopSurvey *survey, uint32_t process, const StepTimes *steps,
                    bool all_steps) {
     Addition add = {
         set,       survey,  &survey->processes[process],
@@ -238,7 +239,7 @@ void ranks_free(RankSet *set) {
     vec_free(&set->sums);
 }
 
-bool ranks_of_profile(RankSet *set, const Survey *survey, const StepTimes *steps) {
+bool ranks_of_profile(RankSet *set, const LoopSurvey *survey, const StepTimes *steps) {
     const Profile *profile = survey->profile;
     bool any_ranked = false;
     VEC_EACH (process, &profile->processes)
@@ -278,34 +279,34 @@ int64_t ranks_others_waiting_ns(const RankSet *set, const RankTimes *rank) {
     return set->ranks.count > 1 ? (int64_t)(sum_ns / (Int128)(set->ranks.count - 1)) : 0;
 }
 
-static NameTime largest_excess(const RankSet *set, const RankTimes *rank, Side side) {
+static NameTime largest_excess(const RankSet *set, const RankTimes *rank, Processor processor) {
     NameTime most = {NAME_EMPTY, 0};
     for (size_t at = 0; set->ranks.count > 1 && at < RANK_NAMES_KEPT; at++) {
-        NameTime own = rank->costliest[side][at];
+        NameTime own = rank->costliest[processor][at];
         if (own.time_ns <= 0)
             continue;
-        int64_t others_ns = distance_i64(own.time_ns, set->sums.items[own.name].ns[side]);
+        int64_t others_ns = distance_i64(own.time_ns, set->sums.items[own.name].ns[processor]);
         own.time_ns -= others_ns / (int64_t)(set->ranks.count - 1);
         most = own.time_ns > most.time_ns ? own : most;
     }
     return most;
 }
 
-NameTime ranks_cause(const RankSet *set, const RankTimes *rank, int64_t late_ns, Side *side) {
-    for (int tried = SIDES; tried-- > 0;) {
-        NameTime most = largest_excess(set, rank, (Side)tried);
-        if (side)
-            *side = (Side)tried;
-        if (most.time_ns > late_ns / 5)
-            return most;
-    }
-    return (NameTime){NAME_EMPTY, 0};
+NameTime ranks_cause(const RankSet *set, const RankTimes *rank, int64_t late_ns,
+                     Processor *processor) {
+    NameTime host = largest_excess(set, rank, PROCESSOR_HOST);
+    NameTime device = largest_excess(set, rank, PROCESSOR_DEVICE);
+    bool on_device = device.time_ns > min_i64(host.time_ns, late_ns) / 2;
+    NameTime most = on_device ? device : host;
+    if (processor)
+        *processor = on_device ? PROCESSOR_DEVICE : PROCESSOR_HOST;
+    return most.time_ns > late_ns / 5 ? most : (NameTime){NAME_EMPTY, 0};
 }
 
 /* Keeps the collectives, and the spans that were open when one ended: those may hold waiting. */
 bool timeline_keep_collectives(Profile *profile, const char *communication) {
     Timeline *timeline = &profile->timeline;
-    Survey survey;
+    LoopSurvey survey;
     Intervals ends = {0};
     VEC(SpanEvent) spans = {0};
     VEC(WorkEvent) work = {0};

@@ -32,7 +32,7 @@ typedef struct NameTime {
 enum { RANK_NAMES_KEPT = 48 };
 
 /* Where a rank's time went: self time on the host, and the time of device work by its owner. */
-typedef enum Side { SIDE_HOST, SIDE_DEVICE, SIDES } Side;
+typedef enum Processor { PROCESSOR_HOST, PROCESSOR_DEVICE, PROCESSORS } Processor;
 
 typedef struct RankTimes {
     int64_t number; /* the rank; or the process id, with `by_pid` */
@@ -40,19 +40,19 @@ typedef struct RankTimes {
     int64_t steps, steps_ns;                   /* of the steps that count */
     int64_t waiting_ns, transfer_ns, arrivals; /* `arrivals` counts the times that it came last */
     int64_t steps_waiting_ns;                  /* the part of its waiting that lies in steps */
-    NameTime costliest[SIDES][RANK_NAMES_KEPT];
+    NameTime costliest[PROCESSORS][RANK_NAMES_KEPT];
 } RankTimes;
 
-typedef struct SideTimes {
-    int64_t ns[SIDES];
-} SideTimes;
+typedef struct ProcessorTimes {
+    int64_t ns[PROCESSORS];
+} ProcessorTimes;
 
 /* A zeroed one is empty. */
 typedef struct RankSet {
     Names names;
     VEC(RankTimes) ranks;
     VEC(Collective) collectives;
-    VEC(SideTimes) sums; /* by name, over all ranks */
+    VEC(ProcessorTimes) sums; /* by name, over all ranks */
     int64_t matched, unmatched;
     bool from_totals; /* some rank had no timeline, so waiting is a lower bound */
 } RankSet;
@@ -60,14 +60,14 @@ typedef struct RankSet {
 /* Adds a process to the rank that it has, and gives that rank's position, or UINT32_MAX when memory
  * runs out. With `all_steps` outliers count too; otherwise they, and what lies between steps, are
  * left out. */
-uint32_t ranks_add(RankSet *set, const Survey *survey, uint32_t process, const StepTimes *steps,
+uint32_t ranks_add(RankSet *set, const LoopSurvey *survey, uint32_t process, const StepTimes *steps,
                    bool all_steps);
 /* Once all ranks are added: fills in who waited how long. It reorders the collectives. */
 void ranks_match(RankSet *set);
 void ranks_free(RankSet *set);
 
 /* Adds every process of a profile that has steps or collectives, and matches them. */
-bool ranks_of_profile(RankSet *set, const Survey *survey, const StepTimes *steps);
+bool ranks_of_profile(RankSet *set, const LoopSurvey *survey, const StepTimes *steps);
 
 /* The rank whose steps take longest once its waiting is taken off; without steps, the one that
  * waits least. NULL if there are fewer than two ranks, or nothing tells them apart. */
@@ -77,9 +77,10 @@ int64_t ranks_others_waiting_ns(const RankSet *set, const RankTimes *rank);
 /* What the rank did instead of arriving, if it was this late in all: the name on which it spent
  * most beyond the mean of the others, with that excess. Device work is preferred, since a slow
  * device also slows the calls that launch on it. Communication, steps and waits for the device are
- * no candidates. The name is NAME_EMPTY if none accounts for a fifth of the lateness. `side` may be
- * NULL. */
-NameTime ranks_cause(const RankSet *set, const RankTimes *rank, int64_t late_ns, Side *side);
+ * no candidates. The name is NAME_EMPTY if none accounts for a fifth of the lateness. `processor`
+ * may be NULL. */
+NameTime ranks_cause(const RankSet *set, const RankTimes *rank, int64_t late_ns,
+                     Processor *processor);
 
 /* Drops the events that matching collectives does not need, so that the timelines of many ranks fit
  * in memory together. False when memory runs out. */

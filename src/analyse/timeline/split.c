@@ -41,11 +41,11 @@ int64_t intervals_within_ns(const Intervals *set, Interval interval) {
     return sum_ns;
 }
 
-static bool work_collect(PartTimes *times, const Survey *survey, const ProcessSurvey *process) {
+static bool work_collect(PartTimes *times, const LoopSurvey *survey, const ProcessSurvey *process) {
     const Profile *profile = survey->profile;
     VEC_EACH (at, &process->work) {
         const WorkEvent *work = &profile->timeline.work.items[*at];
-        Part part =
+        StepPart part =
             profile->nodes.items[work->node].key.kind == NODE_KERNEL ? PART_COMPUTE : PART_COPY;
         if (survey_node_is(survey, work->node, ROLE_COMMUNICATION))
             part = PART_COMMUNICATION;
@@ -57,7 +57,8 @@ static bool work_collect(PartTimes *times, const Survey *survey, const ProcessSu
 
 /* Gloo transfers on threads of its own, and the stepping thread has no span while it waits for
  * them. So it is taken to wait whenever one of them runs and it is in no operator or loader. */
-static bool spans_collect(PartTimes *times, const Survey *survey, const ProcessSurvey *process) {
+static bool spans_collect(PartTimes *times, const LoopSurvey *survey,
+                          const ProcessSurvey *process) {
     const Profile *profile = survey->profile;
     unsigned transfers = process->has_device ? ROLE_COLLECTIVE : ROLE_COMMUNICATION;
     bool needs_operators = !process->has_device || (process->roles & ROLE_COLLECTIVE);
@@ -91,11 +92,11 @@ static bool spans_collect(PartTimes *times, const Survey *survey, const ProcessS
     return ok;
 }
 
-bool part_times_build(PartTimes *times, const Survey *survey, uint32_t process) {
-    static const Part with_device[] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT};
-    static const Part without[] = {PART_COMMUNICATION, PART_INPUT, PART_COMPUTE, PART_COPY};
+bool part_times_build(PartTimes *times, const LoopSurvey *survey, uint32_t process) {
+    static const StepPart with_device[] = {PART_COMPUTE, PART_COMMUNICATION, PART_COPY, PART_INPUT};
+    static const StepPart without[] = {PART_COMMUNICATION, PART_INPUT, PART_COMPUTE, PART_COPY};
     const ProcessSurvey *own = &survey->processes[process];
-    const Part *order = own->has_device ? with_device : without;
+    const StepPart *order = own->has_device ? with_device : without;
     *times = (PartTimes){0};
     bool ok = spans_collect(times, survey, own) && work_collect(times, survey, own);
     for (int i = 0; ok && i < PART_HOST; i++) {
@@ -121,7 +122,7 @@ Split part_times_split(const PartTimes *times, Interval interval) {
     return split;
 }
 
-Split *steps_split(const Survey *survey, const StepTimes *steps) {
+Split *steps_split(const LoopSurvey *survey, const StepTimes *steps) {
     Split *splits = calloc(steps->count + 1, sizeof *splits);
     PartTimes times = {0};
     for (size_t at = 0; splits && at < steps->count; at++) {

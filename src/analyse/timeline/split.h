@@ -5,14 +5,14 @@
 #include "analyse/activity.h"
 #include "analyse/timeline/survey.h"
 
-typedef enum Part {
+typedef enum StepPart {
     PART_COMPUTE,
     PART_COMMUNICATION,
     PART_COPY,
     PART_INPUT,
     PART_HOST,
     PARTS
-} Part;
+} StepPart;
 
 typedef struct PartName {
     const char *key, *heading; /* such as "compute_ns" and "Compute" */
@@ -31,12 +31,12 @@ typedef struct PartTimes {
 } PartTimes;
 
 /* False when memory runs out; part_times_free is still due. */
-bool part_times_build(PartTimes *times, const Survey *survey, uint32_t process);
+bool part_times_build(PartTimes *times, const LoopSurvey *survey, uint32_t process);
 void part_times_free(PartTimes *times);
 Split part_times_split(const PartTimes *times, Interval interval);
 
 /* An array in the order of `steps`, which the caller frees. NULL when memory runs out. */
-Split *steps_split(const Survey *survey, const StepTimes *steps);
+Split *steps_split(const LoopSurvey *survey, const StepTimes *steps);
 
 /* How much of the interval the set holds. */
 int64_t intervals_within_ns(const Intervals *set, Interval interval);

@@ -68,7 +68,7 @@ const QueuedWork *stream_reached(const Stream *stream, int64_t time_ns) {
     return queued_later(stream_last(stream, time_ns, INT64_MAX), stream_awaited(stream, time_ns));
 }
 
-static bool work_order(Streams *streams, const Survey *survey, const ProcessSurvey *process) {
+static bool work_order(Streams *streams, const LoopSurvey *survey, const ProcessSurvey *process) {
     const Profile *profile = survey->profile;
     if (!vec_reserve(&streams->work, process->work.count))
         return false;
@@ -110,7 +110,8 @@ static bool wait_add(Streams *streams, const WaitEvent *event) {
 }
 
 /* In the order of the calls, so that an event stands for what its own stream waits for, too. */
-static bool waits_resolve(Streams *streams, const Survey *survey, const ProcessSurvey *process) {
+static bool waits_resolve(Streams *streams, const LoopSurvey *survey,
+                          const ProcessSurvey *process) {
     VEC(StreamWait) waits = {0};
     bool ok = true;
     VEC_EACH (at, &process->waits) {
@@ -126,7 +127,7 @@ static bool waits_resolve(Streams *streams, const Survey *survey, const ProcessS
     return ok;
 }
 
-bool streams_build(Streams *streams, const Survey *survey, uint32_t process) {
+bool streams_build(Streams *streams, const LoopSurvey *survey, uint32_t process) {
     *streams = (Streams){0};
     return work_order(streams, survey, &survey->processes[process]) &&
            waits_resolve(streams, survey, &survey->processes[process]);

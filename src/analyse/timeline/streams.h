@@ -34,7 +34,7 @@ typedef struct Streams {
 } Streams;
 
 /* False when memory runs out; streams_free is still due. */
-bool streams_build(Streams *streams, const Survey *survey, uint32_t process);
+bool streams_build(Streams *streams, const LoopSurvey *survey, uint32_t process);
 void streams_free(Streams *streams);
 
 /* The stream with this id on this device, or failing that on another; or NULL. */

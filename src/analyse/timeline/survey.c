@@ -20,6 +20,7 @@ static const NameRule span_rules[] = {
     {"^Optimizer.step#", ROLE_OPTIMIZER},
     {"^enumerate(DataLoader)#|^enumerate(DataPipe)#|^IteratorGetNext", ROLE_LOADER},
     {"^autograd::engine::evaluate_function", ROLE_BACKWARD},
+    {"^aten::|^autograd::engine::", ROLE_OPERATOR}, /* they may come as NVTX ranges */
     {"^gloo:|^mpi:|^MPI_All|^MPI_Barrier|^MPI_Bcast|^MPI_Reduce|^oneccl_bindings", ROLE_COLLECTIVE},
 };
 
@@ -65,7 +66,7 @@ static NameId owner_name(const Profile *profile, const NodeKey *key) {
 }
 
 /* Searching names is slow, so nodes that are named alike share the result of the first. */
-static bool roles_assign(Survey *survey, const char *communication) {
+static bool roles_assign(LoopSurvey *survey, const char *communication) {
     const Profile *profile = survey->profile;
     Index first = {0};
     bool ok = true;
@@ -100,13 +101,13 @@ static bool roles_assign(Survey *survey, const char *communication) {
     return ok;
 }
 
-static ProcessSurvey *process_of(const Survey *survey, NodeId node) {
+static ProcessSurvey *process_of(const LoopSurvey *survey, NodeId node) {
     return &survey->processes[node_process(survey->profile, node)];
 }
 
 /* The thread that marks steps outranks one that runs the optimizer, and so on down. Among equals,
  * the one with the most time under spans is taken. */
-static bool steppers_choose(Survey *survey) {
+static bool steppers_choose(LoopSurvey *survey) {
     const Profile *profile = survey->profile;
     struct {
         int64_t standing, time_ns;
@@ -137,7 +138,7 @@ static bool steppers_choose(Survey *survey) {
     return true;
 }
 
-static bool nodes_list(Survey *survey) {
+static bool nodes_list(LoopSurvey *survey) {
     const Profile *profile = survey->profile;
     for (NodeId id = 0; id < profile->nodes.count; id++) {
         const Node *node = &profile->nodes.items[id];
@@ -159,9 +160,11 @@ static void extent_widen(ProcessSurvey *process, Interval time) {
     extent->end_ns = first ? time.end_ns : max_i64(extent->end_ns, time.end_ns);
 }
 
-static bool events_list(Survey *survey) {
+static bool events_list(LoopSurvey *survey) {
     const Timeline *timeline = &survey->profile->timeline;
     bool ok = timeline_events(timeline) < UINT32_MAX;
+    VEC_EACH (step, &timeline->steps)
+        survey->processes[step->process].roles |= ROLE_STEP;
     for (uint32_t at = 0; ok && at < timeline->spans.count; at++) {
         ProcessSurvey *process = process_of(survey, timeline->spans.items[at].node);
         extent_widen(process, span_time(&timeline->spans.items[at]));
@@ -179,10 +182,11 @@ static bool events_list(Survey *survey) {
     return ok;
 }
 
-bool survey_build(Survey *survey, const Profile *profile, const char *communication) {
-    *survey = (Survey){.profile = profile,
-                       .roles = calloc(profile->nodes.count + 1, sizeof(NodeRoles)),
-                       .processes = calloc(profile->processes.count + 1, sizeof(ProcessSurvey))};
+bool survey_build(LoopSurvey *survey, const Profile *profile, const char *communication) {
+    *survey =
+        (LoopSurvey){.profile = profile,
+                     .roles = calloc(profile->nodes.count + 1, sizeof(NodeRoles)),
+                     .processes = calloc(profile->processes.count + 1, sizeof(ProcessSurvey))};
     if (!survey->roles || !survey->processes)
         return false;
     for (size_t at = 0; at < profile->processes.count; at++)
@@ -191,7 +195,7 @@ bool survey_build(Survey *survey, const Profile *profile, const char *communicat
            events_list(survey);
 }
 
-void survey_free(Survey *survey) {
+void survey_free(LoopSurvey *survey) {
     for (size_t at = 0; survey->processes && at < survey->profile->processes.count; at++) {
         ProcessSurvey *process = &survey->processes[at];
         vec_free(&process->nodes);
@@ -202,5 +206,5 @@ void survey_free(Survey *survey) {
     }
     free(survey->roles);
     free(survey->processes);
-    *survey = (Survey){0};
+    *survey = (LoopSurvey){0};
 }

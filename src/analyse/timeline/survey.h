@@ -47,31 +47,31 @@ typedef struct ProcessSurvey {
 } ProcessSurvey;
 
 /* Valid until the profile changes. Nodes of a pool belong to no process. */
-typedef struct Survey {
+typedef struct LoopSurvey {
     const Profile *profile;
     NodeRoles *roles;         /* by node id */
     ProcessSurvey *processes; /* by position */
-} Survey;
+} LoopSurvey;
 
 /* It works without a timeline too. `communication` is the pattern of --communication, or NULL.
  * False when memory runs out; survey_free is still due. */
-bool survey_build(Survey *survey, const Profile *profile, const char *communication);
-void survey_free(Survey *survey);
+bool survey_build(LoopSurvey *survey, const Profile *profile, const char *communication);
+void survey_free(LoopSurvey *survey);
 
-static inline bool survey_node_is(const Survey *survey, NodeId node, unsigned roles) {
+static inline bool survey_node_is(const LoopSurvey *survey, NodeId node, unsigned roles) {
     return survey->roles[node].own & roles;
 }
 
 /* Whether the node, or a span around it, has one of the roles. */
-static inline bool survey_node_within(const Survey *survey, NodeId node, unsigned roles) {
+static inline bool survey_node_within(const LoopSurvey *survey, NodeId node, unsigned roles) {
     return (survey->roles[node].own | survey->roles[node].above) & roles;
 }
 
-static inline uint32_t survey_node_thread(const Survey *survey, NodeId node) {
+static inline uint32_t survey_node_thread(const LoopSurvey *survey, NodeId node) {
     return survey->profile->nodes.items[node].thread;
 }
 
-static inline const char *survey_node_name(const Survey *survey, NodeId node) {
+static inline const char *survey_node_name(const LoopSurvey *survey, NodeId node) {
     return profile_text(survey->profile, survey->profile->nodes.items[node].key.name);
 }
 

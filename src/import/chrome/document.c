@@ -110,6 +110,31 @@ static const char *host_read(Document *document, const char *at) {
     return at;
 }
 
+/* Looks for the name of the first device, and leaves the array to be skipped, so that damage in it
+ * costs nothing. Gives false if too little of it has come yet. */
+static bool device_name_peek(Document *document, const char *at) {
+    enum { NAME_WITHIN_BYTES = 512 };
+    Scanner *scanner = &document->batch.scanner;
+    if (scanner->sequel == SEQUEL_UNKNOWN && scanner->end - at < NAME_WITHIN_BYTES)
+        return json_fail(scanner, scanner->end, "expected a JSON value");
+    Scanner peek = {.end = scanner->end, .sequel = SEQUEL_NONE};
+    Value key, value;
+    at += 1 + strspn(at + 1, " \t\r\n");
+    at = at < peek.end && *at == '{' ? at : NULL;
+    for (bool first = true; at && (at = json_key(&peek, at + first, first, &key)) && key.type;
+         first = false) {
+        at = json_value(&peek, at, 3, &value);
+        if (at && value.type == VALUE_STRING && text_is(json_text(&peek, &key), "name")) {
+            Text name = json_text(&peek, &value);
+            document->trace->device_name =
+                names_intern(&document->trace->profile->names, name.bytes, name.length);
+            break;
+        }
+    }
+    arena_free(&peek.arena);
+    return true;
+}
+
 static const char *member_read(Document *document, Text key, const char *at) {
     if (text_is(key, "traceEvents")) {
         document->content = CONTENT_PROFILE;
@@ -125,6 +150,8 @@ static const char *member_read(Document *document, Text key, const char *at) {
         document->batch.after_comma = false;
         return at + 1;
     }
+    if (*at == '[' && text_is(key, "deviceProperties") && !device_name_peek(document, at))
+        return NULL;
     bool rank = *at == '{' && text_is(key, "distributedInfo");
     if (rank || (*at == '"' && text_is(key, "host_name"))) {
         at = rank ? rank_read(document, at) : host_read(document, at);

@@ -2,6 +2,7 @@
 
 #include "import/fold/folding.h"
 
+#include "model/device_name.h"
 #include "model/intervals.h"
 
 static const Interval no_interval = {INT64_MAX, INT64_MIN};
@@ -203,6 +204,8 @@ Profile *trace_fold(Trace *trace) {
     bool ok = stages_run(&folding);
     ok = paths_finish(&folding.paths) && ok;
     ok = ok && (!trace->rules->first_seen_order || order_nodes(&folding));
+    ok = ok && trace->device_name != NAME_NONE &&
+         profile_add_device_name(profile, profile_text(profile, trace->device_name));
     vec_free(&folding.by_correlation.list);
     vec_free(&folding.by_external_id.list);
     vec_free(&folding.launches);

@@ -180,6 +180,7 @@ struct Trace {
     /* The importer may set these. The first two apply to processes that give none of their own. */
     int32_t rank;
     NameId host;
+    NameId device_name; /* the model of its first device, or NAME_EMPTY */
     /* Sets a type's shapes and arguments from the written texts, once for each type. If this is
      * NULL, they must be spelled as in a NodeKey already. */
     bool (*spell_inputs)(Trace *trace, EventType *type);

@@ -65,7 +65,7 @@ static int waiting_compare(const void *left, const void *right) {
 }
 
 /* Adds to the node's name and to those above it, but once to each name. */
-static bool path_add(NameWaitings *list, const Survey *survey, NodeId id, uint32_t rank,
+static bool path_add(NameWaitings *list, const LoopSurvey *survey, NodeId id, uint32_t rank,
                      int64_t waiting_ns) {
     const Node *nodes = survey->profile->nodes.items;
     size_t first = list->count;
@@ -112,7 +112,7 @@ static int64_t span_waiting_ns(const Collectives *by_end, Interval span) {
 /* A collective that runs on a device or on another thread holds up the stepping thread in whatever
  * span that is when the collective ends: a step, `backward`, or a call that waits for the device.
  * An operator that merely runs meanwhile is not held up. */
-static bool spans_add(NameWaitings *list, const RankSet *set, const Survey *survey,
+static bool spans_add(NameWaitings *list, const RankSet *set, const LoopSurvey *survey,
                       uint32_t process) {
     const ProcessSurvey *own = &survey->processes[process];
     Collectives by_end = {0};
@@ -144,7 +144,7 @@ static bool spans_add(NameWaitings *list, const RankSet *set, const Survey *surv
     return ok;
 }
 
-bool name_waitings_build(NameWaitings *list, const RankSet *set, const Survey *survey,
+bool name_waitings_build(NameWaitings *list, const RankSet *set, const LoopSurvey *survey,
                          bool device) {
     const Profile *profile = survey->profile;
     bool ok = true;

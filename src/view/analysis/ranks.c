@@ -89,7 +89,7 @@ static bool take_rank(void *context, uint32_t group, const NameFigures *figures,
 }
 
 static bool waiting_find(Ranks *ranks, const char *communication) {
-    Survey survey;
+    LoopSurvey survey;
     StepTimes steps = {0};
     bool ok = survey_build(&survey, ranks->profile, communication) &&
               steps_build(&steps, ranks->profile) &&

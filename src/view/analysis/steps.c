@@ -20,7 +20,7 @@ typedef struct StepFigures {
     RankSet ranks;
 } StepFigures;
 
-static bool figures_build(StepFigures *figures, const Survey *survey) {
+static bool figures_build(StepFigures *figures, const LoopSurvey *survey) {
     const Profile *profile = survey->profile;
     const StepTimes *steps = &figures->steps;
     if (!steps_build(&figures->steps, profile))
@@ -161,7 +161,7 @@ static void footer_add(Table *table, const StepTimes *steps, bool one_process) {
 }
 
 bool view_steps(const Profile *profile, const ReportOptions *options, Table *table, Error *error) {
-    Survey survey;
+    LoopSurvey survey;
     StepFigures figures = {0};
     const StepTimes *steps = &figures.steps;
     bool ok =
