@@ -77,11 +77,13 @@ static bool add_grouping(ReportOptions *options, const char *word, Error *error)
     uint64_t frames;
     if (strcmp(word, "shape") == 0)
         options->by_shape = true;
+    else if (strcmp(word, "type") == 0)
+        options->by_type = true;
     else if (strncmp(word, "python:", 7) == 0 && option_count(&frames, word + 7, error) &&
              frames >= 1 && frames <= 100)
         options->python_frames = (unsigned)frames;
     else
-        return error_set(error, "expected shape, or python:N with N from 1 to 100");
+        return error_set(error, "expected shape, type, or python:N with N from 1 to 100");
     return true;
 }
 
@@ -192,7 +194,8 @@ const Option report_options[] = {
      "those of NCCL, Gloo and the other libraries that are known",
      FIELD(communication, option_text)},
     {"group-by", "LIST",
-     "Split rows by input shapes (shape), or by the nearest N Python frames\n(python:N)",
+     "Split rows by input shapes (shape), or by the nearest N Python frames\n(python:N); or join "
+     "ONNX Runtime's nodes by operator type (type)",
      .set = set_group_by},
     {"name", "NAME", "The subject of the callers and callees views", FIELD(name, option_text)},
     {"depth", "N", "Show N levels of the tree, threads or processes view",

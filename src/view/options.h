@@ -45,6 +45,7 @@ typedef struct ReportOptions {
     uint32_t percentiles[PERCENTILES_MAX]; /* in millionths */
     size_t percentile_count;
     bool by_shape;
+    bool by_type; /* a scope that runs an ONNX operator has the row of that operator's type */
     unsigned python_frames;
     bool pytorch; /* --compat pytorch; see options_rules */
     bool percent_of_wall;

@@ -16,12 +16,14 @@ foreach(test test_import_json test_import_scalar)
 endforeach()
 
 scopetab_unit_test(import_blocks reading.c)
+scopetab_unit_test(import_details reading.c)
 scopetab_unit_test(import_no_gzip reading.c)
 scopetab_unit_test(import_sort)
 scopetab_unit_test(import_memory reading.c)
 target_link_options(test_import_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 
 foreach(name trace_rules trace_random trace_spellings trace_damage trace_files trace_writers
+             trace_cases trace_devices trace_mending
              conformance)
   scopetab_cli_test(${name})
 endforeach()

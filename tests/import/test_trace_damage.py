@@ -163,6 +163,12 @@ class Repairs(TraceCase):
         )
         self.assert_warnings(report, unmatched_begin=2, unmatched_end=2)
 
+    def test_the_profilers_own_frames_straddle_steps_without_a_warning(self):
+        frame = span("torch/profiler/profiler.py(824): step", 95, 10, "python_function")
+        steps = [span(f"ProfilerStep#{i}", 100 * i, 99, "user_annotation") for i in (0, 1)]
+        self.assert_warnings(self.of([frame, *steps]))
+        self.assert_warnings(self.of([frame, span("aten::mm", 0, 99)]), overlap=1)
+
     def test_a_trace_with_no_spans_warns(self):
         for text in ("[]", "[", '{"traceEvents": []}', json.dumps([half("i", 1, "tick")])):
             report = self.read(text)

@@ -5,9 +5,11 @@ import json
 import os
 import pty
 import select
+import shutil
 import subprocess
+import unittest
 
-from events import TRACES, TraceCase, calls, span
+from events import TRACES, TraceCase, calls, half, span
 from harness import SCOPETAB, main
 
 
@@ -44,6 +46,71 @@ class Files(TraceCase):
             path = self.write(content, "run/" + name)
             self.assertIn(f"run/{name}: ", self.scopetab("report", "run", status=1).stderr)
             path.unlink()
+
+    def test_a_trace_in_a_folder_that_cannot_be_read_warns(self):
+        self.rank(0, "run/good.json")
+        unreadable = {"b.json.bz2": b"BZh91AY", "z.pftrace": b"\n\x04\x40\x01\x50\x01" * 9}
+        unreadable |= {"lines.json": b'{"ph": "X"}\n{"ph": "X"}', "r1.trace.json": b'{"a": 1}'}
+        for name, content in unreadable.items():
+            path = self.write(content, "run/" + name)
+            report = self.report("run")
+            self.assertEqual(calls(report), {"op": 1})
+            self.assert_warnings(report, unreadable_file=1)
+            self.assertIn(f"run/{name}: ", report["warnings"][0]["message"])
+            self.assertIn(name, self.scopetab("diff", "run", "run/good.json").stderr)
+            path.unlink()
+
+    def test_a_link_does_not_count_its_file_twice(self):
+        trace = self.rank(0, "run/rank-0.json")
+        self.rank(1, "other/rank-1.json")
+        (self.folder / "run/rank-00.json").symlink_to(trace)
+        for name in ("rank-1.json", "rank-01.json"):
+            (self.folder / "run" / name).symlink_to("../other/rank-1.json")
+        for paths in (["run"], ["run", "other"], sorted((self.folder / "run").iterdir())):
+            self.assertEqual(calls(self.report(*paths, "--strict")), {"op": 2})
+
+    def test_a_second_copy_in_a_folder_is_left_out_and_counted(self):
+        self.rank(0, "run/trace.json")
+        self.rank(0, "run/perfetto_trace.json.gz")
+        self.assertEqual(calls(self.report("run", "--strict")), {"op": 1})
+        (self.folder / "run/perfetto_trace.json.gz").unlink()
+        self.rank(0, "run/trace.json.gz")
+        self.scopetab("report", "run/trace.json", "-o", "run/saved.sctab")
+        report = self.report("run")
+        self.assertEqual(calls(report), {"op": 1})
+        self.assert_warnings(report, duplicate_file=2)
+
+    @unittest.skipUnless(shutil.which("zstd"), "zstd is not installed")
+    def test_zstd_works_wherever_gzip_does(self):
+        def packed(data):
+            return subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout
+
+        trace = TRACES / "training.json"
+        text, expected = trace.read_bytes(), self.report(trace)
+        whole = self.write(packed(text), "whole")
+        if "without libzstd" in self.scopetab("report", whole, status=None).stderr:
+            self.skipTest("built without libzstd")
+        self.scopetab("report", trace, "-o", "saved.sctab")
+        skippable = b"\x50\x2a\x4d\x18\4\0\0\0skip"
+        frames = packed(text[:999]) + packed(text[999:])
+        saved = packed((self.folder / "saved.sctab").read_bytes())
+        for content in (packed(text), frames, skippable + frames, saved):
+            self.assertEqual(self.read(content), expected)
+        self.assert_warnings(self.read(frames[:-2]), truncated=1)
+        self.assertIn("zstd data is damaged", self.refusal(frames[:-4] + bytes(4)))
+
+    def test_the_memory_peak_is_given_as_the_rise_and_as_the_allocators_total(self):
+        def record(ts, size, total, device):
+            arguments = {"Bytes": size, "Total Allocated": total, "Device Id": device}
+            return half("i", ts, "[memory]", args=arguments | {"Device Type": 1})
+
+        events = [span("op", 0, 9), record(1, 4, 404, 0), record(2, -4, 400, 0)]
+        path = self.write_trace([*events, record(3, -10, 90, 1)])
+        self.scopetab("report", path, "-o", "saved.sctab")
+        for source in (path, "saved.sctab"):
+            totals = self.report(source)["totals"]
+            self.assertEqual(totals["device_peak_bytes"], 4)
+            self.assertEqual(totals["device_total_allocated_peak_bytes"], 404 + 100)
 
     def test_paths_that_give_nothing_are_errors(self):
         (self.folder / "none").mkdir()

@@ -1,11 +1,12 @@
-"""Traces that other programs write here and now, where those programs are installed."""
+"""Traces that other programs write here and now, where they are installed, or once wrote."""
 
 import json
 import shutil
 import unittest
 from collections import Counter
+from pathlib import Path
 
-from events import TraceCase, calls
+from events import TraceCase, calls, column
 from harness import main
 
 
@@ -28,6 +29,17 @@ class Writers(TraceCase):
         )
         self.execute("cmake", ".", "--profiling-format=google-trace", "--profiling-output=t.json")
         self.check("t.json", "foreach")
+
+    def test_onnx_runtime_has_shapes_and_groups_by_operator_type(self):
+        """Two runs of MatMul, Tanh, MatMul on a 4 x 8 input."""
+        path = Path(__file__).parent / "cases/onnxruntime-cpu.json"
+        rows = self.report(path, "--group-by", "shape")["rows"]
+        self.assertIn(("squash_kernel_time", "[[4, 8]]"), [(r["name"], r["shapes"]) for r in rows])
+        by_node = column(self.report(path), "cpu_total_ns")
+        report = self.report(path, "--group-by", "type")
+        self.assertEqual((calls(report)["MatMul"], calls(report)["Tanh"]), (4, 2))
+        products = by_node["first_kernel_time"] + by_node["second_kernel_time"]
+        self.assertEqual(column(report, "cpu_total_ns")["MatMul"], products)
 
     @needs("clang")
     def test_clang(self):

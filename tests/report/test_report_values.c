@@ -80,7 +80,7 @@ TEST(a_bad_option_is_named_with_what_was_expected) {
          "--columns 'p101': expected cuda|memory|min|max|mean|stddev|on-cpu|stats, or a "
          "percentile from p0 to p100"},
         {"--group-by python:0",
-         "--group-by 'python:0': expected shape, or python:N with N from 1 to 100"},
+         "--group-by 'python:0': expected shape, type, or python:N with N from 1 to 100"},
         {"tree", "unknown option 'tree'"},
         {"--filter 'a", "a quote is not closed in the options"},
     };

@@ -35,6 +35,5 @@ if(SCOPETAB_WITH_ZSTD AND ZSTD_INCLUDE_DIR AND ZSTD_LIBRARY)
 else()
   message(STATUS "scopetab: building without libzstd, so zstd input will be refused")
 endif()
-set(SCOPETAB_HAVE_ZSTD ${have_zstd} CACHE INTERNAL "")
 set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/zstd.c APPEND PROPERTY
              COMPILE_DEFINITIONS SCOPETAB_HAVE_ZSTD=${have_zstd})

@@ -78,6 +78,19 @@ void footer_add_totals(Table *table, const Tally *tally) {
     footer_add_memory(table, tally->profile);
 }
 
+/* A trace's own peak is only the rise since it began. PyTorch's allocator also says what it holds
+ * in all, which is the figure that decides whether a model fits. */
+static void add_total_allocated(Table *table, const Profile *profile, MemorySpace space,
+                                int64_t rise_bytes) {
+    const Measure *measure = &measure_total_allocated_peak[space];
+    int64_t peak_bytes;
+    if (profile_measure_total(profile, measure, &peak_bytes))
+        add_total(table, measure->name,
+                  space == MEMORY_HOST ? "CPU memory peak with earlier allocations"
+                                       : "CUDA memory peak with earlier allocations",
+                  COLUMN_BYTES, peak_bytes, peak_bytes > rise_bytes);
+}
+
 void footer_add_memory(Table *table, const Profile *profile) {
     if (!profile->has_memory)
         return;
@@ -88,10 +101,12 @@ void footer_add_memory(Table *table, const Profile *profile) {
     add_total(table, "cpu_mem_bytes", "CPU memory in use", COLUMN_BYTES, host.current_bytes,
               has_cpu);
     add_total(table, "cpu_peak_bytes", "CPU memory peak", COLUMN_BYTES, host.peak_bytes, has_cpu);
+    add_total_allocated(table, profile, MEMORY_HOST, host.peak_bytes);
     add_total(table, "device_mem_bytes", "CUDA memory in use", COLUMN_BYTES, gpu.current_bytes,
               has_gpu);
     add_total(table, "device_peak_bytes", "CUDA memory peak", COLUMN_BYTES, gpu.peak_bytes,
               has_gpu);
+    add_total_allocated(table, profile, MEMORY_DEVICE, gpu.peak_bytes);
 }
 
 static void note_missing_figures(Table *table, const Tally *tally, const Remarks *remarks) {

@@ -119,6 +119,8 @@ EntryKey tally_key(const Tally *tally, NodeId node) {
         kind = ENTRY_TOP_LEVEL;
     else if (key.kind == NODE_ANNOTATION && profile_rules(tally->profile)->annotations_apart)
         kind = ENTRY_ANNOTATION;
+    if (tally->options.by_type && key.kind == NODE_SCOPE && key.arguments)
+        key.name = key.arguments;
     bool shaped = tally->options.by_shape && key.shapes &&
                   strcmp(profile_text(tally->profile, key.shapes), "[]") != 0;
     return (EntryKey){ENTRY_NONE, key.name, shaped ? key.shapes : NAME_EMPTY,
