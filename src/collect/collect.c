@@ -39,9 +39,14 @@ NameId collector_name(Collector *collector, const SpoolName *name) {
     return text ? names_intern(names, text, length) : names_intern_text(names, "[unnamed]");
 }
 
-static NameId node_name(Collector *collector, const NodeReading *reading) {
+/* Also fills in the key's details. */
+static NameId node_name(Collector *collector, const NodeReading *reading, NodeKey *key) {
     const SpoolName *name = reading->node->name;
     size_t length;
+    const char *text =
+        style_is_framework(reading->style) ? name_text(collector, name, &length) : NULL;
+    if (text && details_split(&text, &length, collector->profile, key))
+        return names_intern(&collector->profile->names, text, length);
     bool is_place = reading->style == STYLE_FUNCTION && name != collector->spool->overflow_name;
     const char *place = is_place ? name_text(collector, name, &length) : NULL;
     return place ? function_name(collector->functions, collector->profile, place, length)
@@ -183,15 +188,28 @@ static NodeReading *parent_find(Collector *collector, const NodeReading *reading
 }
 
 static bool node_make(Collector *collector, NodeReading *reading) {
-    static const NodeKind kinds[STYLES] = {
-        [STYLE_BLOCK] = NODE_SCOPE,    [STYLE_API] = NODE_API,      [STYLE_PAIR] = NODE_SCOPE,
-        [STYLE_RANGE] = NODE_SCOPE,    [STYLE_MARK] = NODE_MARK,    [STYLE_STEP] = NODE_MARK,
-        [STYLE_FUNCTION] = NODE_SCOPE, [STYLE_ASYNC] = NODE_ASYNC,  [STYLE_KERNEL] = NODE_KERNEL,
-        [STYLE_COPY] = NODE_COPY,      [STYLE_MEMSET] = NODE_MEMSET};
+    static const NodeKind kinds[STYLES] = {[STYLE_BLOCK] = NODE_SCOPE,
+                                           [STYLE_API] = NODE_API,
+                                           [STYLE_PAIR] = NODE_SCOPE,
+                                           [STYLE_RANGE] = NODE_SCOPE,
+                                           [STYLE_MARK] = NODE_MARK,
+                                           [STYLE_STEP] = NODE_MARK,
+                                           [STYLE_FUNCTION] = NODE_SCOPE,
+                                           [STYLE_ASYNC] = NODE_ASYNC,
+                                           [STYLE_KERNEL] = NODE_KERNEL,
+                                           [STYLE_COPY] = NODE_COPY,
+                                           [STYLE_MEMSET] = NODE_MEMSET,
+                                           [STYLE_OPERATOR] = NODE_OPERATOR,
+                                           [STYLE_ANNOTATION] = NODE_ANNOTATION,
+                                           [STYLE_PYTHON] = NODE_PYTHON};
     const SpoolNode *node = reading->node;
     if (reading->style == STYLE_ROOT)
         return !ACQUIRE(node->memory) ||
                (root_make(collector, reading) != NODE_NONE && extras_collect(collector, reading));
+    if (step_is_overruled(collector, reading)) {
+        reading->node = NULL;
+        return true;
+    }
     const SpoolWork *work = collector_at(collector, node->work, sizeof *work);
     NodeReading *parent = parent_find(collector, reading, work);
     if (!parent) {
@@ -204,9 +222,10 @@ static bool node_make(Collector *collector, NodeReading *reading) {
     bool overflow = reading->style < STYLE_MARK && node->name == collector->spool->overflow_name;
     NodeKey key = {.parent =
                        parent->style == STYLE_ROOT ? root_make(collector, parent) : parent->id,
-                   .name = node_name(collector, reading),
                    .kind = overflow ? NODE_OVERFLOW : kinds[reading->style],
                    .device = work ? (uint16_t)work->device : 0};
+    key.name = node_name(collector, reading, &key);
+    second_dispatch_key(collector, reading, &key);
     reading->id = profile_node(collector->profile, key);
     return reading->id != NODE_NONE && extras_collect(collector, reading);
 }
@@ -312,7 +331,7 @@ static bool collector_run(Collector *collector) {
         ok = !reading->node || reading->style == STYLE_ROOT || figures_settle(collector, reading);
     }
     return ok && session_add(collector) && device_figures_collect(collector) &&
-           warnings_collect(collector);
+           tensor_peaks_collect(collector) && warnings_collect(collector);
 }
 
 Profile *spool_collect(const SpoolSource *source, Error *error) {

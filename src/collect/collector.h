@@ -74,4 +74,16 @@ bool waits_join(Collector *collector);
 bool device_figures_collect(Collector *collector);
 bool warnings_collect(Collector *collector);
 
+/* If a framework scope's text has details, puts them in `key` and narrows the text to the name. */
+bool details_split(const char **text, size_t *length, Profile *profile, NodeKey *key);
+/* A second dispatch is part of its parent's call, so it has the inputs of that call. */
+void second_dispatch_key(const Collector *collector, const NodeReading *reading, NodeKey *key);
+/* True if the process's steps come from Optimizer.step. */
+bool steps_are_implied(Collector *collector);
+/* True for an implied step mark of a process that has steps of its own. */
+bool step_is_overruled(Collector *collector, const NodeReading *reading);
+/* These give false when memory runs out. The first makes the latest span a step. */
+bool numbered_step_add(Collector *collector, uint64_t number);
+bool tensor_peaks_collect(Collector *collector);
+
 #endif

@@ -73,8 +73,8 @@ static bool memory_add(Collector *collector, const NodeReading *reading, uint64_
 
 static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *last_end) {
     static const uint8_t further_words[16] = {
-        [EVENT_SPAN] = 1,   [EVENT_LONG] = 2,  [EVENT_WORK] = 4,
-        [EVENT_MEMORY] = 2, [EVENT_PIECE] = 2, [EVENT_WAIT] = 3};
+        [EVENT_SPAN] = 1,  [EVENT_LONG] = 2, [EVENT_WORK] = 4, [EVENT_MEMORY] = 2,
+        [EVENT_PIECE] = 2, [EVENT_WAIT] = 3, [EVENT_STEP] = 1};
     bool ok = true;
     uint64_t first;
     for (size_t at = 0; ok && at < chunk->count && (first = ACQUIRE(chunk->words[at])); at++) {
@@ -100,6 +100,7 @@ static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *
         if (!reading || !reading->node || (reading->id == NODE_NONE && kind != EVENT_WAIT))
             continue; /* a node that is newer than the snapshot */
         ok = kind == EVENT_WAIT     ? wait_read(collector, (uint32_t)small, words)
+             : kind == EVENT_STEP   ? numbered_step_add(collector, words[0])
              : kind == EVENT_WORK   ? work_add(collector, reading, (uint32_t)small, words)
              : kind == EVENT_MEMORY ? memory_add(collector, reading, small, words)
              : kind == EVENT_PIECE  ? piece_add(collector, reading, words)
@@ -150,6 +151,10 @@ static int step_compare(const void *a, const void *b) {
 static bool steps_derive(Collector *collector) {
     Profile *profile = collector->profile;
     Timeline *timeline = &profile->timeline;
+    if (timeline->steps.count) { /* numbered ones, which have borders of their own */
+        vec_sort(&timeline->steps, step_compare);
+        return true;
+    }
     bool *is_step = calloc(profile->nodes.count + 1, sizeof *is_step);
     bool ok =
         is_step && vec_push(&timeline->steps, (StepEvent){.start_ns = collector->spool->epoch_ns});
@@ -179,7 +184,10 @@ static bool steps_derive(Collector *collector) {
     bool cut = false;
     VEC_EACH (tree, &collector->trees)
         cut |= LOAD((*tree)->incidents[INCIDENT_TIMELINE_CAP].count) != 0;
-    timeline->steps.count -= count == 1 || cut || last_begin_ns < steps[count - 1].start_ns;
+    /* What follows the last Optimizer.step, such as saving the model, is no step of training. */
+    bool implied = steps_are_implied(collector);
+    timeline->steps.count -=
+        count == 1 || cut || implied || last_begin_ns < steps[count - 1].start_ns;
     /* One thread may have had room for its marks after another had none for its scopes. */
     int64_t full_ns = timeline_full_ns(profile, 0);
     while (timeline->steps.count && steps[timeline->steps.count - 1].start_ns +

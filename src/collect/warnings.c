@@ -51,11 +51,12 @@ static const struct {
     [INCIDENT_WORK_UNTIMED] = {"device_untimed", "device record with no times, left out"},
 };
 
-/* In the spool, a function's name is only its place. */
+/* In the spool, a function's name is only its place, and an operator's may carry details. */
 static NameId shown_name(Collector *collector, const SpoolName *name) {
     for (uint32_t i = 0; i < collector->count; i++) {
         const NodeReading *reading = &collector->readings[i];
-        if (reading->node && reading->style == STYLE_FUNCTION && reading->node->name == name)
+        if (reading->node && reading->node->name == name &&
+            (reading->style == STYLE_FUNCTION || style_is_framework(reading->style)))
             return collector->profile->nodes.items[reading->id].key.name;
     }
     return collector_name(collector, name);

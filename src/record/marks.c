@@ -2,6 +2,7 @@
 #include "base/vocabulary.h"
 #include "record/device_hooks.h"
 #include "record/events.h"
+#include "record/framework.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
 
@@ -20,6 +21,8 @@ static void mark_add(const char *name, Style style) {
     if (!SCTAB_RECORDING() || !thread_enter_tree(ENTRY_RECORDING, &epoch))
         return;
     SpoolTree *tree = thread_state.tree;
+    if (style == STYLE_STEP)
+        STORE(tree->recording->spool->explicit_steps, 1);
     leaf_add(thread_state.current, style, tree_label(tree, name, NULL),
              recording_ticks(tree->recording), 0);
     thread_leave(epoch);
@@ -32,6 +35,22 @@ void sctab_mark(const char *name) {
 void sctab_step(void) {
     record_step_ends();
     mark_add(STEP_MARK, STYLE_STEP);
+}
+
+void record_implied_step(void) {
+    uintptr_t epoch;
+    if (!SCTAB_RECORDING() || !thread_enter_tree(ENTRY_RECORDING, &epoch))
+        return;
+    bool overruled = LOAD(thread_state.tree->recording->spool->explicit_steps);
+    thread_leave(epoch);
+    if (overruled)
+        return;
+    record_step_ends();
+    if (!thread_enter_tree(ENTRY_RECORDING, &epoch))
+        return;
+    leaf_add(thread_state.current, STYLE_STEP, (ScopeName){IMPLIED_STEP_HASH, STEP_MARK},
+             recording_ticks(thread_state.tree->recording), 0);
+    thread_leave(epoch);
 }
 
 sctab_async sctab_async_begin(const char *name) {

@@ -10,13 +10,9 @@ static int64_t wrapping_add(int64_t a, int64_t b) {
 }
 
 static void session_level_add(Spool *spool, unsigned space, int64_t bytes) {
-    SpoolLevel *level = &spool->memory[space];
     if (!LOAD(spool->has_memory))
         STORE(spool->has_memory, true);
-    int64_t current_bytes = wrapping_add(FETCH_ADD(level->current_bytes, bytes), bytes);
-    int64_t peak_bytes = LOAD(level->peak_bytes);
-    while (current_bytes > peak_bytes && !SWAP_IF(level->peak_bytes, &peak_bytes, current_bytes)) {
-    }
+    spool_level_add(&spool->memory[space], bytes);
 }
 
 /* Notes the starting level of each open call that has none yet. Those further out have theirs. */

@@ -8,6 +8,9 @@
 
 /* Whether a scope of the style `inner` may rightly stay open when one around it ends. */
 static bool style_can_outlive(Style inner, Style outer) {
+    /* Python never loses an end, but a `with` block outlives the __enter__ that began it. */
+    if (style_is_framework(inner) || style_is_framework(outer))
+        return true;
     /* A pop ends the innermost range of its domain, so any range inside that is another domain's.
      */
     if (inner == STYLE_RANGE || outer == STYLE_RANGE)

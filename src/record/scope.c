@@ -97,6 +97,15 @@ static SpoolNode *scope_search(uint64_t closer) {
     return NULL;
 }
 
+/* The node that a call has been carried to (see overlap.h), or else the one where it began. */
+static SpoolNode *call_follow(SpoolNode *begun_in, uint64_t token) {
+    for (SpoolNode *node = &begun_in->tree->root; node && ACQUIRE(begun_in->shift);
+         node = ACQUIRE(node->next))
+        if (LOAD(node->start) && LOAD(node->closer) == token)
+            return node;
+    return begun_in;
+}
+
 /* A token whose scope is not open on this thread. */
 static void token_end_elsewhere(const Recording *recording, uint64_t token) {
     SpoolNode *node = recording_place(recording, token);
@@ -105,9 +114,11 @@ static void token_end_elsewhere(const Recording *recording, uint64_t token) {
     bool foreign = node->tree != thread_state.tree;
     SpoolIncident *incident =
         &recording->spool->incidents[foreign ? INCIDENT_FOREIGN_END : INCIDENT_LATE_END];
-    if (!FETCH_ADD(incident->count, 1))
+    if (!style_is_framework(node->style) && !FETCH_ADD(incident->count, 1))
         PUBLISH(incident->first, node->name);
     /* Only its own thread may change a tree, so that one is asked to. */
+    if (foreign && !LOAD(node->start))
+        node = call_follow(node, token);
     if (foreign && LOAD(node->start)) {
         STORE(node->foreign_end, recording_ticks(recording));
         FETCH_ADD(node->tree->foreign_ends, 1);

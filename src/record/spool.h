@@ -24,6 +24,9 @@ extern const uint64_t spool_version __attribute__((visibility("hidden")));
 /* What a node stands for, and so how it ends. */
 typedef enum Style {
     STYLE_BLOCK,    /* by token */
+    STYLE_OPERATOR, /* by token, as are the next two: see record/framework.h */
+    STYLE_ANNOTATION,
+    STYLE_PYTHON,
     STYLE_API,      /* by token */
     STYLE_PAIR,     /* by sctab_end */
     STYLE_RANGE,    /* by an NVTX pop */
@@ -37,6 +40,20 @@ typedef enum Style {
     STYLE_ROOT,
     STYLES
 } Style;
+
+static inline bool style_is_framework(Style style) {
+    return style >= STYLE_OPERATOR && style <= STYLE_PYTHON;
+}
+
+/* The name of a framework scope may carry details: then it starts with this character, which also
+ * follows each detail. The name itself comes last. */
+#define DETAIL_MARK '\x1F'
+enum { DETAIL_SHAPES, DETAIL_ARGUMENTS, DETAIL_ORIGIN, DETAILS };
+
+/* The name of a span that an EVENT_STEP follows. */
+#define NUMBERED_STEP_NAME "ProfilerStep*"
+/* The hash of a step mark that the end of an Optimizer.step has made. */
+#define IMPLIED_STEP_HASH (UINT64_MAX - 2)
 
 /* What went wrong; collect/warnings.c words each. */
 typedef enum Incident {
@@ -194,6 +211,7 @@ enum {
     EVENT_PIECE,    /* of a call that went on under another node; then end, duration */
     EVENT_WAIT, /* small: stream; then time, event, and owner's number | kind << 32 | device << 48
                  */
+    EVENT_STEP, /* the span before it was a step; then its number */
 };
 /* In place of a wait's kind: the call that recorded an event. */
 #define WAIT_EVENT_RECORDED 0xFFFF
@@ -237,6 +255,14 @@ typedef struct SpoolTree {
 typedef struct SpoolLevel {
     int64_t current_bytes, peak_bytes;
 } SpoolLevel;
+
+static inline void spool_level_add(SpoolLevel *level, int64_t bytes) {
+    int64_t current_bytes =
+        (int64_t)((uint64_t)FETCH_ADD(level->current_bytes, bytes) + (uint64_t)bytes);
+    int64_t peak_bytes = LOAD(level->peak_bytes);
+    while (current_bytes > peak_bytes && !SWAP_IF(level->peak_bytes, &peak_bytes, current_bytes)) {
+    }
+}
 
 /* What one call of a scope costs: the part that falls between its two reads of the clock, and so in
  * its own time, and the rest, which falls in its parent's. Both are 0 if it has not been measured.
@@ -297,7 +323,9 @@ typedef struct Spool {
     SpoolThreadName *thread_names;
     SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */
     _Alignas(64) SpoolLevel memory[SPOOL_SPACES];
+    SpoolLevel tensors[SPOOL_SPACES]; /* the part of `memory` that PyTorch's tensors hold */
     uint8_t has_memory;
+    uint8_t explicit_steps; /* the program has marked steps itself, so implied ones do not count */
     _Alignas(64) SpoolName *buckets[];
 } Spool;
 

@@ -2,6 +2,7 @@
 #include "session/options.h"
 
 #include "source/cuda/counters/counter_set.h"
+#include "source/variables.h"
 
 #define FIELD(field, setter) OPTION_FIELD(sctab_options, field, setter)
 
@@ -31,9 +32,30 @@ static bool set_graph_owner(void *target, const char *value, Error *error) {
     return choice >= 0 && flag_add(target, choice ? "1" : "0", SCTAB_GRAPH_OWNER_CAPTURE);
 }
 
+static bool set_shapes(void *target, const char *value, Error *error) {
+    (void)error;
+    return flag_add(target, value, SCTAB_SHAPES);
+}
+
+static bool set_modules(void *target, const char *value, Error *error) {
+    (void)error;
+    return flag_add(target, value, SCTAB_MODULES);
+}
+
+static bool set_python_calls(void *target, const char *value, Error *error) {
+    (void)error;
+    return flag_add(target, value, SCTAB_PYTHON_CALLS);
+}
+
 const Option record_options[] = {
     {"timeline", NULL, "Also keep each event, for steps, windows, the gpu view and exports",
      .set = set_timeline, .variable = "SCOPETAB_TIMELINE", .common = true},
+    {"shapes", NULL, "Record the input shapes and types of PyTorch's operators", .set = set_shapes,
+     .variable = "SCOPETAB_SHAPES", .common = true},
+    {"modules", NULL, "Record each call of an nn.Module, under its path in the model",
+     .set = set_modules, .variable = "SCOPETAB_MODULES", .common = true},
+    {"python-calls", NULL, "Record each call of a Python function", .set = set_python_calls,
+     .variable = PYTHON_CALLS_VARIABLE, .common = true},
     {"no-statistics", NULL, "Keep no min, max, deviation or percentiles", .set = set_no_statistics,
      .variable = "SCOPETAB_NO_STATISTICS"},
     {"whole-graphs", NULL, "Time each launch of a CUDA graph as one row, which costs less",
@@ -64,6 +86,8 @@ const Option record_options[] = {
 };
 
 bool record_options_inherit(sctab_options *options, Error *error) {
+    options->flags |= (variable_is_set(TORCH_VARIABLE) ? SCTAB_TORCH : 0) |
+                      (variable_is_set(TENSORS_VARIABLE) ? SCTAB_TENSORS : 0);
     return options_from_environment(record_options, options, error);
 }
 
@@ -74,7 +98,8 @@ bool record_options_settle(const sctab_options *options, RecordingSettings *sett
     const uint64_t most_timeline_bytes = UINT64_C(16) << 30;
     if (options->flags &
         ~(uint32_t)(SCTAB_TIMELINE | SCTAB_CUDA | SCTAB_NO_STATISTICS | SCTAB_NO_MEMORY |
-                    SCTAB_WHOLE_GRAPHS | SCTAB_GRAPH_OWNER_CAPTURE))
+                    SCTAB_TORCH | SCTAB_SHAPES | SCTAB_MODULES | SCTAB_PYTHON_CALLS |
+                    SCTAB_TENSORS | SCTAB_WHOLE_GRAPHS | SCTAB_GRAPH_OWNER_CAPTURE))
         return error_set(error, "the flags 0x%x hold one that this release does not know",
                          options->flags);
     if (options->flags & SCTAB_WHOLE_GRAPHS && options->flags & SCTAB_GRAPH_OWNER_CAPTURE)

@@ -17,6 +17,11 @@
 #define INCLUDE_VARIABLE "SCOPETAB_INCLUDE"
 #define EXCLUDE_VARIABLE "SCOPETAB_EXCLUDE"
 
+/* SCTAB_TORCH, SCTAB_TENSORS and SCTAB_PYTHON_CALLS. */
+#define TORCH_VARIABLE "SCOPETAB_TORCH"
+#define TENSORS_VARIABLE "SCOPETAB_TENSORS"
+#define PYTHON_CALLS_VARIABLE "SCOPETAB_PYTHON_CALLS"
+
 /* Set, and neither empty nor 0. */
 static inline bool variable_is_set(const char *name) {
     const char *text = secure_getenv(name);

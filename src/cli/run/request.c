@@ -4,6 +4,7 @@
 #include "cli/run/run.h"
 #include "session/options.h"
 #include "source/cuda/counters/counter_set.h"
+#include "source/variables.h"
 #include "write/report.h"
 
 static bool set_include(void *target, const char *value, Error *error) {
@@ -26,7 +27,7 @@ static const Option run_options[] = {
      .letter = 'q', .common = true},
     {"strict", NULL, "Exit 1 if the program succeeded but there is any warning",
      OPTION_FIELD(Run, strict, option_flag)},
-    {"memory", NULL, "Track malloc and free, and show the memory columns",
+    {"memory", NULL, "Track malloc, free and PyTorch's tensors, and show the memory columns",
      OPTION_FIELD(Run, injection.memory, option_flag), .common = true},
     {"include", "PATTERN",
      "Of the instrumented functions, record only those whose name fits,\n"
@@ -38,6 +39,8 @@ static const Option run_options[] = {
      OPTION_FIELD(Run, injection.preload, option_flag_off)},
     {"no-cuda", NULL, "Leave CUDA alone, as when the program has its own profiler",
      OPTION_FIELD(Run, injection.cuda, option_flag_off)},
+    {"no-torch", NULL, "Leave PyTorch alone: record no operators and no tensors",
+     OPTION_FIELD(Run, no_torch, option_flag)},
     {0},
 };
 
@@ -67,6 +70,21 @@ static const CommandLine command_line = {
     .records = true,
 };
 
+/* Operators are recorded unless --no-torch says otherwise, and tensors with them under --memory. */
+static bool torch_request(const Run *run, uint32_t flags, Error *error) {
+    if (run->no_torch && flags & (SCTAB_SHAPES | SCTAB_MODULES))
+        return error_set(error,
+                         "--shapes and --modules need PyTorch, which --no-torch leaves alone");
+    if (!run->injection.preload && flags & (SCTAB_SHAPES | SCTAB_MODULES | SCTAB_PYTHON_CALLS))
+        return error_set(error, "--shapes, --modules and --python-calls need LD_PRELOAD, which "
+                                "--no-preload leaves alone");
+    if (run->no_torch)
+        return unsetenv(TORCH_VARIABLE) == 0 && unsetenv(TENSORS_VARIABLE) == 0;
+    return (setenv(TORCH_VARIABLE, "1", 1) == 0 &&
+            (!run->injection.memory || setenv(TENSORS_VARIABLE, "1", 1) == 0)) ||
+           error_memory(error);
+}
+
 /* Whatever is wrong with the request is said before the program starts. */
 static bool request_check(Run *run, Error *error) {
     sctab_options options = SCTAB_OPTIONS_INIT;
@@ -81,7 +99,8 @@ static bool request_check(Run *run, Error *error) {
     run->page.format = "html";
     if (!report_resolve(&run->report, error) || !report_resolve(&run->page, error) ||
         !record_options_inherit(&options, error) ||
-        !record_options_settle(&options, &settings, error))
+        !record_options_settle(&options, &settings, error) ||
+        !torch_request(run, options.flags, error))
         return false;
     if (report_uses_events(&run->report) && setenv("SCOPETAB_TIMELINE", "1", 1) != 0)
         return error_memory(error);

@@ -14,6 +14,7 @@ typedef struct Run {
     const char *output;
     bool quiet, strict;
     bool default_table; /* no view, format or --compat was asked for */
+    bool no_torch;
     Injection injection;
     ReportOptions report; /* of the table on standard error */
     ReportOptions page;   /* of the page that `-o FILE.html` writes */

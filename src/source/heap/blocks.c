@@ -142,6 +142,11 @@ void block_freeing(void *block) {
         cost_sample_end(timed_from);
 }
 
+bool block_is_counted(const void *block) {
+    const uint8_t *slot = slot_find(block, false);
+    return slot && LOAD(*slot) && LOAD(*slot) <= LONG_SIZE;
+}
+
 void *block_reallocate(Reallocator *reallocate, void *block, size_t size_bytes) {
     /* Afterwards the address may already be another thread's. */
     uint64_t taken = block ? map_take(block) : 0;

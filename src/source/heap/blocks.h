@@ -9,6 +9,9 @@
 void block_allocated(void *block, size_t size_bytes);
 void block_freeing(void *block);
 
+/* True if the block's allocation has been counted, and so its free will be. */
+bool block_is_counted(const void *block);
+
 /* Calls `reallocate`, and counts what it did. */
 void *block_reallocate(Reallocator *reallocate, void *block, size_t size_bytes);
 

@@ -7,6 +7,7 @@
 #include "base/os/loader_error.h"
 #include "source/preload/find.h"
 #include "source/preload/jumps.h"
+#include "source/variables.h"
 
 static FunctionHook first_enter, ignore;
 static FunctionHook *enter = first_enter, *leave = ignore;
@@ -87,4 +88,15 @@ int InitializeInjectionNvtxExtension(NvtxExtension *extension) {
 int InitializeInjection(void) {
     const Hooks *hooks = hooks_find();
     return !hooks || hooks->attach_cuda();
+}
+
+/* Only a CPython has this; elsewhere its address is NULL. */
+extern void *PyImport_Inittab __attribute__((weak, visibility("default")));
+
+/* Python calls none of the entries above, so the recorder must be there before it starts. One that
+ * was built with a sanitizer cannot be loaded into Python. */
+__attribute__((constructor)) static void python_attach(void) {
+    if (!RECORDER_IS_SANITIZED && &PyImport_Inittab &&
+        (variable_is_set(TORCH_VARIABLE) || variable_is_set(PYTHON_CALLS_VARIABLE)))
+        hooks_find();
 }

@@ -6,6 +6,7 @@ function(scopetab_preload name)
               base/os/loader_error.c base/os/process.c record/note.c)
   target_include_directories(scopetab_${name} PRIVATE .)
   target_compile_definitions(scopetab_${name} PRIVATE
+                             RECORDER_IS_SANITIZED=$<BOOL:${SCOPETAB_SANITIZE}>
                              LIBRARY_NAME="libscopetab.so.${SCOPETAB_VERSION_MAJOR}")
   target_compile_options(scopetab_${name} PRIVATE -O2 -fno-sanitize=all -fvisibility=hidden
                          -fno-builtin -fno-lto)
