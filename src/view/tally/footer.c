@@ -2,6 +2,7 @@
 #include "view/tally/footer.h"
 
 #include "base/decimal.h"
+#include "model/tensor_peaks.h"
 #include "view/tally/cost.h"
 #include "view/tally/measures.h"
 
@@ -106,6 +107,14 @@ void footer_add_memory(Table *table, const Profile *profile) {
               has_gpu);
     add_total(table, "device_peak_bytes", "CUDA memory peak", COLUMN_BYTES, gpu.peak_bytes,
               has_gpu);
+    static const char *const tensor_headings[MEMORY_SPACES] = {"CPU tensor peak",
+                                                               "CUDA tensor peak"};
+    for (int space = 0; space < MEMORY_SPACES; space++) {
+        const Measure *measure = &measure_tensor_peaks[space];
+        int64_t peak_bytes;
+        if (profile_measure_total(profile, measure, &peak_bytes))
+            add_total(table, measure->name, tensor_headings[space], COLUMN_BYTES, peak_bytes, true);
+    }
     add_total_allocated(table, profile, MEMORY_DEVICE, gpu.peak_bytes);
 }
 

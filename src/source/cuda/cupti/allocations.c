@@ -8,6 +8,7 @@
 
 #include "record/hooks.h"
 #include "record/recorder.h"
+#include "source/torch/tensors.h"
 
 /* Memory from cuMemCreate lasts until its handle is released and its last mapping is gone. */
 typedef enum KeyKind { KEY_ADDRESS, KEY_HANDLE, KEY_MAPPING } KeyKind;
@@ -93,6 +94,10 @@ static void allocation_end(KeyKind kind, uint64_t key) {
 }
 
 static void allocation_begin(KeyKind kind, uint64_t key, size_t size_bytes, CUcontext context) {
+    /* PyTorch reports the tensors in its segments, but not what it takes from a stream's pool. */
+    bool from_pool = kind == KEY_ADDRESS && !context;
+    if (!from_pool && tensors_claim_device_allocation())
+        return;
     bool outermost = state_lock();
     /* The address may have been freed by a graph, which makes no call. */
     size_t freed_bytes = allocation_remove(allocation_find(kind, key));
