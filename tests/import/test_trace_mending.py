@@ -5,7 +5,7 @@ import json
 from events import TraceCase, calls, column, span
 from harness import main
 
-GOOD = json.dumps(span("good", 0, 1, tid=2))
+GOOD = json.dumps(span("good", 0, 1, "scope", tid=2))
 HEAD = '"ph": "X", "name": "a", "ts": 10'
 
 

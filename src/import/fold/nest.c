@@ -78,14 +78,15 @@ static bool memory_leave(Nest *nest, Frame *frame) {
     return peaks_keep(nest, frame);
 }
 
-/* PyTorch opens and closes an annotation from inside Python functions of its own, such as
+/* PyTorch and JAX open and close an annotation inside Python functions of their own, such as
  * profiler.py's step() and record_function's __enter__. So those frames straddle the annotation's
  * ends in every healthy trace, and that deserves no warning. */
 static bool overlap_is_expected(const Nest *nest, const Span *outlasted, const Span *next) {
     const EventType *a = &nest->types[outlasted->type], *b = &nest->types[next->type];
     const EventType *other = a->kind == NODE_PYTHON ? b : a;
     return (a->kind == NODE_PYTHON || b->kind == NODE_PYTHON) &&
-           (other->kind == NODE_ANNOTATION || other->step != STEP_NONE);
+           (other->kind == NODE_ANNOTATION || other->kind == NODE_SCOPE ||
+            other->step != STEP_NONE);
 }
 
 /* Pops the top frame to make way for the span `next` or, given NULL, because it has ended. */

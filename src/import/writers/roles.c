@@ -143,13 +143,20 @@ static bool spans_become_work(Roles *roles, uint32_t position) {
     return true;
 }
 
-static bool calls_become_api(Trace *trace, Track *track) {
+/* A writer with no categories has only scopes so far. */
+static bool host_spans_classify(Trace *trace, const Writer *writer, Track *track) {
     VEC_EACH (span, &track->spans) {
-        uint32_t type =
-            span->correlated ? type_variant(trace, span->type, NODE_API, NAME_EMPTY) : span->type;
-        if (type == INDEX_NONE)
+        const EventType *type = &trace->types.items[span->type];
+        bool is_call = writer->calls_are_correlated && span->correlated;
+        bool is_python =
+            writer->python_mark && *profile_text(trace->profile, type->name) == writer->python_mark;
+        if (type->kind != NODE_SCOPE || (!is_call && !is_python))
+            continue;
+        uint32_t variant =
+            type_variant(trace, span->type, is_call ? NODE_API : NODE_PYTHON, NAME_EMPTY);
+        if (variant == INDEX_NONE)
             return false;
-        span->type = type;
+        span->type = variant;
     }
     return true;
 }
@@ -181,8 +188,7 @@ static bool track_apply(Roles *roles, uint32_t position) {
     if (role.role == ROLE_HOST) {
         if (!role.rule)
             device_like_count(roles, position);
-        return !roles->writer || !roles->writer->calls_are_correlated ||
-               calls_become_api(roles->trace, track);
+        return !roles->writer || host_spans_classify(roles->trace, roles->writer, track);
     }
     bool ok = role.role == ROLE_RESTATES || spans_become_work(roles, position);
     vec_free(&track->spans);

@@ -42,7 +42,8 @@ static const TrackRule old_pytorch[] = {
 const Writer writer_table[] = {
     {"/stream:|/stream#|/memcpy* Compute$|/job:*/device:* Compute$|/job:*/gpu:* Compute$",
      tensorflow_timeline, .named_for_owner = true},
-    {"/device:GPU:|/device:TPU:|/device:XPU:|/host:CPU", xla, .calls_are_correlated = true},
+    {"/device:GPU:|/device:TPU:|/device:XPU:|/host:CPU", xla, .python_mark = '$',
+     .calls_are_correlated = true},
     {"Ascend Hardware", ascend,
      .not_work = "^EVENT_|^NOTIFY_|^Notify Wait|^Notify Record|^PROFILING_|^PROFILER_TRACE|"
                  "^MODEL_EXECUTE|^MODEL_WAIT|^PLACE_HOLDER|^STREAM_"},

@@ -22,6 +22,7 @@ typedef struct Writer {
     const char *signature;  /* the name of a process that only this writer has */
     const TrackRule *rules; /* the first that fits a track counts; with none, it is the host's */
     const char *not_work;   /* names on a device track that are waits or markers; or NULL */
+    char python_mark;       /* what the name of a Python frame starts with; or 0 */
     bool work_nests;        /* a span of work covers those of its children, on its track */
     bool tid_is_device;
     /* Links. Flows are followed for every writer. */
