@@ -77,6 +77,9 @@ int command_report(int argc, char **argv) {
                             .pytorch_rules = options.pytorch,
                             .progress = true,
                             .output = path};
+    /* Only FLOPs and modules need operators' input types and sequence numbers. */
+    import.plain = !saving && !import.events && !options.measure_columns && !options.sort &&
+                   strcmp(options.view, "modules") != 0;
     /* The ranks view matches single collectives where it can, but needs no other event. */
     if (!import.events && !saving && strcmp(options.view, "ranks") == 0) {
         import.events = true;

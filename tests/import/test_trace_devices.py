@@ -3,7 +3,6 @@
 import gzip
 import json
 import random
-from decimal import Decimal
 from pathlib import Path
 
 from events import TraceCase, calls, column, half, ids, kernel, launch, span
@@ -43,11 +42,11 @@ class DeviceCase(TraceCase):
 class Xla(DeviceCase):
     def test_a_real_trace_has_its_streams_as_device_time_and_its_steps(self):
         path = Path(__file__).parent / "cases/jax-h100.trace.json.gz"
-        events = json.loads(gzip.decompress(path.read_bytes()), parse_float=Decimal)["traceEvents"]
-        work = [event["dur"] for event in events if event.get("pid") == 1 and event["ph"] == "X"]
+        events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
+        work = [round(e["dur"] * 1000) for e in events if e.get("pid") == 1 and e["ph"] == "X"]
         report = self.report(path, "--strict")
-        self.assertEqual(report["totals"]["self_device_ns"], sum(work) * 1000)
-        self.assertEqual(by_name(report)["train"]["device_total_ns"], sum(work) * 1000)
+        self.assertEqual(report["totals"]["self_device_ns"], sum(work))
+        self.assertEqual(by_name(report)["train"]["device_total_ns"], sum(work))
         self.assertEqual(self.report(path, "--view", "steps")["totals"]["steps"], 10)
 
     def test_devices_streams_and_copies_come_from_names_and_details(self):

@@ -49,7 +49,7 @@ class Mending(TraceCase):
         self.assertEqual(column(report, "self_device_ns"), {"[unattributed]": 5})
 
     def test_other_damage_skips_that_event(self):
-        for event in (f'{{{HEAD}, "dur" 5}}', f'{{{HEAD}, "args": {{"a": [1, "dur": 5}}'):
+        for event in (f'{{"dur" 5, {HEAD}}}', f'{{{HEAD}, "args": {{"a": [1, "dur": 5}}'):
             self.assert_reads(event, {}, invalid_event=1)
 
     def test_what_lies_between_events_costs_none_of_them(self):

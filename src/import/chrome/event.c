@@ -263,11 +263,12 @@ ALWAYS_INLINE Outcome rowless_read(Batch *batch, const Fields *fields, char phas
     int64_t time_ns;
     if (!value_time(scanner, fields_get(fields, FIELD_START), &time_ns))
         return EVENT_IGNORED;
-    bool repeats = time_ns == batch->last_start_ns && batch->last_correlation != ID_ABSENT &&
-                   id_read(scanner, fields_get(fields, FIELD_ID)) == batch->last_correlation;
-    if (repeats || (phase != 's' && phase != 'f') ||
+    if ((phase != 's' && phase != 'f') ||
         !category_flow(field_text(scanner, fields, FIELD_CATEGORY)))
         return reach_read(batch, fields, time_ns, event);
+    if (time_ns == batch->last_start_ns && batch->last_correlation != ID_ABSENT &&
+        id_read(scanner, fields_get(fields, FIELD_ID)) == batch->last_correlation)
+        return EVENT_IGNORED;
     *event = event_blank;
     event->start_ns = time_ns;
     return flow_read(scanner, fields, phase, event);

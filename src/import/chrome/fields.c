@@ -145,6 +145,9 @@ static NOINLINE const char *sequel_check(Scanner *scanner, const char *next) {
     Scanner ahead = {.end = scanner->end, .sequel = scanner->sequel};
     Value key;
     if (*next == '{') {
+        /* Kineto ends each flow with its name, and starts each event with its phase. */
+        if (!memcmp(json_blanks(next + 1), "\"ph\":", 5))
+            return next;
         json_key(&ahead, next + 1, true, &key);
     } else if (*next == ']') {
         const char *after = json_blanks(next + 1);

@@ -3,62 +3,67 @@
 
 typedef struct Key {
     const char *text;
+    uint8_t length;
     Field field;
 } Key;
 
+#define KEY(text, field)                                                                           \
+    { text, sizeof(text) - 1, field }
+
 /* Every key that the trace format defines for an event. */
 static const Key event_keys[] = {
-    {"ph", FIELD_PHASE},      {"cat", FIELD_CATEGORY},   {"name", FIELD_NAME},
-    {"pid", FIELD_PID},       {"tid", FIELD_TID},        {"ts", FIELD_START},
-    {"dur", FIELD_DURATION},  {"args", FIELD_ARGS},      {"id", FIELD_ID},
-    {"id2", FIELD_ID2},       {"s", FIELD_OTHER},        {"bp", FIELD_OTHER},
-    {"tts", FIELD_OTHER},     {"tdur", FIELD_OTHER},     {"cname", FIELD_OTHER},
-    {"sf", FIELD_OTHER},      {"stack", FIELD_OTHER},    {"esf", FIELD_OTHER},
-    {"estack", FIELD_OTHER},  {"scope", FIELD_OTHER},    {"bind_id", FIELD_OTHER},
-    {"flow_in", FIELD_OTHER}, {"flow_out", FIELD_OTHER},
+    KEY("ph", FIELD_PHASE),      KEY("cat", FIELD_CATEGORY),   KEY("name", FIELD_NAME),
+    KEY("pid", FIELD_PID),       KEY("tid", FIELD_TID),        KEY("ts", FIELD_START),
+    KEY("dur", FIELD_DURATION),  KEY("args", FIELD_ARGS),      KEY("id", FIELD_ID),
+    KEY("id2", FIELD_ID2),       KEY("s", FIELD_OTHER),        KEY("bp", FIELD_OTHER),
+    KEY("tts", FIELD_OTHER),     KEY("tdur", FIELD_OTHER),     KEY("cname", FIELD_OTHER),
+    KEY("sf", FIELD_OTHER),      KEY("stack", FIELD_OTHER),    KEY("esf", FIELD_OTHER),
+    KEY("estack", FIELD_OTHER),  KEY("scope", FIELD_OTHER),    KEY("bind_id", FIELD_OTHER),
+    KEY("flow_in", FIELD_OTHER), KEY("flow_out", FIELD_OTHER),
 };
 
 /* In any letter case. */
 static const Key argument_keys[] = {
-    {"external id", FIELD_EXTERNAL_ID},
-    {"correlation", FIELD_CORRELATION},
-    {"input dims", FIELD_SHAPES},
-    {"device", FIELD_DEVICE},
-    {"stream", FIELD_STREAM},
-    {"bytes", FIELD_BYTES},
-    {"device type", FIELD_DEVICE_TYPE},
-    {"name", FIELD_ARGUMENT_NAME},
-    {"number", FIELD_NUMBER},
-    {"rank", FIELD_NUMBER},
-    {"message", FIELD_MESSAGE},
-    {"still open", FIELD_OPEN},
-    {"counters of this call path", FIELD_COUNTER_SUMS},
-    {"labels", FIELD_LABELS},
+    KEY("external id", FIELD_EXTERNAL_ID),
+    KEY("correlation", FIELD_CORRELATION),
+    KEY("input dims", FIELD_SHAPES),
+    KEY("device", FIELD_DEVICE),
+    KEY("stream", FIELD_STREAM),
+    KEY("bytes", FIELD_BYTES),
+    KEY("device type", FIELD_DEVICE_TYPE),
+    KEY("name", FIELD_ARGUMENT_NAME),
+    KEY("number", FIELD_NUMBER),
+    KEY("rank", FIELD_NUMBER),
+    KEY("message", FIELD_MESSAGE),
+    KEY("still open", FIELD_OPEN),
+    KEY("counters of this call path", FIELD_COUNTER_SUMS),
+    KEY("labels", FIELD_LABELS),
     /* PyTorch. */
-    {"input type", FIELD_INPUT_TYPES},
-    {"concrete inputs", FIELD_INPUT_VALUES},
-    {"sequence number", FIELD_SEQUENCE},
-    {"fwd thread id", FIELD_FORWARD_THREAD},
-    {"cuda_sync_kind", FIELD_SYNC_KIND},
-    {"wait_on_stream", FIELD_WAIT_STREAM},
-    {"wait_on_cuda_event_record_corr_id", FIELD_WAIT_CORRELATION},
-    {"total allocated", FIELD_TOTAL_ALLOCATED},
-    {"device id", FIELD_DEVICE_ID},
+    KEY("input type", FIELD_INPUT_TYPES),
+    KEY("concrete inputs", FIELD_INPUT_VALUES),
+    KEY("sequence number", FIELD_SEQUENCE),
+    KEY("fwd thread id", FIELD_FORWARD_THREAD),
+    KEY("cuda_sync_kind", FIELD_SYNC_KIND),
+    KEY("wait_on_stream", FIELD_WAIT_STREAM),
+    KEY("wait_on_cuda_event_record_corr_id", FIELD_WAIT_CORRELATION),
+    KEY("total allocated", FIELD_TOTAL_ALLOCATED),
+    KEY("device id", FIELD_DEVICE_ID),
     /* XLA. */
-    {"correlation_id", FIELD_XLA_CORRELATION},
-    {"step_num", FIELD_STEP_NUMBER},
-    {"memcpy_details", FIELD_COPY_DETAILS},
-    {"memset_details", FIELD_COPY_DETAILS},
+    KEY("correlation_id", FIELD_XLA_CORRELATION),
+    KEY("step_num", FIELD_STEP_NUMBER),
+    KEY("memcpy_details", FIELD_COPY_DETAILS),
+    KEY("memset_details", FIELD_COPY_DETAILS),
     /* ONNX Runtime. */
-    {"parent_name", FIELD_OWNER_NAME},
-    {"grid_x", FIELD_GRID_X},
-    {"op_name", FIELD_OPERATOR_TYPE},
-    {"input_type_shape", FIELD_TYPED_SHAPES},
+    KEY("parent_name", FIELD_OWNER_NAME),
+    KEY("grid_x", FIELD_GRID_X),
+    KEY("op_name", FIELD_OPERATOR_TYPE),
+    KEY("input_type_shape", FIELD_TYPED_SHAPES),
 };
 
 static const Key *event_key_find(Text text) {
     for (size_t i = 0; i < COUNT_OF(event_keys); i++)
-        if (text_is(text, event_keys[i].text))
+        if (text.length == event_keys[i].length &&
+            !memcmp(text.bytes, event_keys[i].text, text.length))
             return &event_keys[i];
     return NULL;
 }
@@ -69,7 +74,7 @@ Field key_field(Text text, bool in_arguments) {
         return key ? key->field : FIELD_OTHER;
     }
     for (size_t i = 0; i < COUNT_OF(argument_keys); i++)
-        if (text_is_like(text, argument_keys[i].text))
+        if (text.length == argument_keys[i].length && text_is_like(text, argument_keys[i].text))
             return argument_keys[i].field;
     return FIELD_OTHER;
 }

@@ -220,12 +220,7 @@ static bool async_add(Trace *trace, Track *track, const TraceEvent *event) {
                                 event->start_ns, trace->last_track, type, is_end, event->open});
 }
 
-/* Kineto follows each launch and each kernel with a flow whose id is its correlation, which tells
- * nothing new. */
 static bool flow_add(Trace *trace, const TraceEvent *event) {
-    if (event->start_ns == trace->last_start_ns && event->correlation == trace->last_correlation &&
-        event->correlation != ID_ABSENT)
-        return true;
     return vec_push(&trace->flows, (Flow){event->start_ns, event->amount, trace->last_track,
                                           flow_name(event->name), event->phase == PHASE_FLOW_END,
                                           event->indirect});
@@ -286,7 +281,17 @@ static bool metadata_add(Trace *trace, Track *track, const TraceEvent *event) {
     return name != NAME_NONE;
 }
 
+/* Kineto follows each launch and each kernel with a flow whose id is its correlation, which tells
+ * nothing new. */
+ALWAYS_INLINE bool is_redundant_flow(const Trace *trace, const TraceEvent *event) {
+    return UNLIKELY(event->phase == PHASE_FLOW_START || event->phase == PHASE_FLOW_END) &&
+           event->start_ns == trace->last_start_ns &&
+           event->correlation == trace->last_correlation && event->correlation != ID_ABSENT;
+}
+
 ALWAYS_INLINE bool event_add(Trace *trace, const TraceEvent *event) {
+    if (is_redundant_flow(trace, event))
+        return true;
     Track *track = track_of(trace, event);
     if (UNLIKELY(!track))
         return false;

@@ -17,7 +17,7 @@ ALWAYS_INLINE void type_prefetch(const Trace *trace, const TraceEvent *event) {
 }
 
 /* The event's position in `types`, or INDEX_NONE when memory runs out. */
-static inline uint32_t type_find(Trace *trace, const TraceEvent *event) {
+ALWAYS_INLINE uint32_t type_find(Trace *trace, const TraceEvent *event) {
     bool has_inputs = kind_is_cpu_span(event->kind);
     Text shapes = has_inputs ? event->detail : TEXT_EMPTY;
     Text arguments = has_inputs ? event->arguments : TEXT_EMPTY;

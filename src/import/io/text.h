@@ -17,8 +17,18 @@ static inline Text text_of(const char *string) {
     return (Text){string, strlen(string)};
 }
 
-static inline bool texts_are_equal(Text a, Text b) {
-    return a.length == b.length && (!a.length || memcmp(a.bytes, b.bytes, a.length) == 0);
+/* Most names are 8 to 32 bytes long, and comparing those as words is faster than calling memcmp. */
+ALWAYS_INLINE bool texts_are_equal(Text a, Text b) {
+    size_t length = a.length;
+    if (length != b.length || !length)
+        return length == b.length;
+    if (length >= 8 && length <= 16)
+        return !memcmp(a.bytes, b.bytes, 8) &&
+               !memcmp(a.bytes + length - 8, b.bytes + length - 8, 8);
+    if (length > 16 && length <= 32)
+        return !memcmp(a.bytes, b.bytes, 16) &&
+               !memcmp(a.bytes + length - 16, b.bytes + length - 16, 16);
+    return !memcmp(a.bytes, b.bytes, length);
 }
 
 static inline bool text_is(Text text, const char *word) {
