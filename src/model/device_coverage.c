@@ -28,11 +28,13 @@ DeviceCoverage device_coverage(const Profile *profile) {
     DeviceCoverage coverage = {0};
     NameId untraced = untraced_name(profile);
     NameId step = names_find(&profile->names, STEP_MARK, strlen(STEP_MARK));
+    NameId numbered = names_find(&profile->names, "ProfilerStep*", strlen("ProfilerStep*"));
     coverage.partial = is_partial(profile);
     if (!coverage.partial)
         return coverage;
     VEC_EACH (node, &profile->nodes) {
         coverage.steps += node_is_mark(node, step) ? node->calls : 0;
+        coverage.steps += node->key.name == numbered ? node->calls - node->open_calls : 0;
         coverage.untraced_steps += node_is_mark(node, untraced) ? node->calls : 0;
     }
     /* A window or a snapshot can fall between a step's two marks. */

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "record/device_hooks.h"
 #include "record/events.h"
 
 PathState framework_look(uint64_t hash, Style style) {
@@ -84,7 +83,6 @@ void framework_step_numbered(uint64_t number) {
     if (thread_state.current->mode & MODE_TIMELINE)
         event_append(thread_state.current, EVENT_STEP, 0, &number, 1);
     thread_leave(epoch);
-    record_step_ends();
 }
 
 void framework_tensor_level_add(sctab_space space, int64_t bytes) {

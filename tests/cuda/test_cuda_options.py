@@ -39,7 +39,6 @@ class Corners(Scenes):
         self.check(report, {"after": SLOW_NS})
         self.assertEqual(report["totals"]["device_mem_bytes"], 1000)
 
-    @unittest.skipIf(SANITIZE, "nothing is preloaded under a sanitizer")
     def test_a_program_with_its_own_profiler_is_told_why_that_has_no_cuda_time(self):
         report = self.play("own_profiler")
         self.assertEqual(self.result.stdout, "39\n")
@@ -49,7 +48,7 @@ class Corners(Scenes):
         self.check(self.play("own_profiler", "--no-cuda"), {})
         self.assertEqual(self.result.stdout, "0\n")
 
-    @unittest.skipIf(SANITIZE, "nothing is preloaded under a sanitizer")
+    @unittest.skipIf(SANITIZE, "a sanitized library cannot go into Python")
     def test_that_profiler_may_be_in_a_library_that_python_loads(self):
         arguments = "(ctypes.c_char_p * 2)(b'', b'own_profiler')"
         script = f"import ctypes, sys; ctypes.CDLL(sys.argv[1]).main(2, {arguments})"

@@ -1,6 +1,7 @@
 /* The callbacks that PyTorch makes at the start and end of each RecordFunction: the hot path. */
 #include "source/torch/operators.h"
 
+#include "record/device_hooks.h"
 #include "source/torch/backward.h"
 #include "source/torch/inputs.h"
 
@@ -166,6 +167,8 @@ static void range_end(const RecordFunction *function, TorchContext *context) {
         sctab_async_end(call->span);
         return;
     }
+    if (call->role == CALL_PROFILER_STEP && call->token)
+        record_step_ends(); /* first, so that the mark of an untraced step falls inside it */
     scope_end(call->token);
     if (call->role == CALL_PROFILER_STEP && call->token)
         framework_step_numbered(call->step);
