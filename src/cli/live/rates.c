@@ -61,14 +61,21 @@ static void rate_column_add(Table *table, int64_t length_ns) {
     }
 }
 
-/* A screen has no room for them. And a scope that stays open has time but no calls to divide it by.
- */
-static void minor_columns_hide(Table *table) {
-    static const char *const keys[] = {"cpu_total_percent", "cpu_avg_ns", "device_avg_ns"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        size_t at = table_find_column(table, keys[i]);
+/* Makes room for the rate and the percentiles. An average would also mislead: a scope that stays
+ * open has time, but no calls to divide it by. */
+static void columns_demote(Table *table) {
+    static const struct {
+        const char *key;
+        unsigned flag;
+    } demoted[] = {
+        {"cpu_total_percent", COLUMN_DATA_ONLY}, {"cpu_avg_ns", COLUMN_DATA_ONLY},
+        {"device_avg_ns", COLUMN_DATA_ONLY},     {"self_cpu_ns", COLUMN_MINOR},
+        {"self_device_ns", COLUMN_MINOR},
+    };
+    for (size_t i = 0; i < COUNT_OF(demoted); i++) {
+        size_t at = table_find_column(table, demoted[i].key);
         if (at != SIZE_MAX)
-            table->columns.items[at].flags |= COLUMN_DATA_ONLY;
+            table->columns.items[at].flags |= demoted[i].flag;
     }
 }
 
@@ -114,7 +121,7 @@ bool rates_build(Rates *rates, const Recent *recent, const ReportOptions *option
     rates->report.profile = rates->report.sampled = NULL; /* `shown` is about to go */
     Table *table = &rates->report.table;
     rate_column_add(table, recent->length_ns);
-    minor_columns_hide(table);
+    columns_demote(table);
     pace_add(table, recent);
     return !table->failed || error_memory(error);
 }

@@ -191,20 +191,35 @@ bool warning_is_momentary(const char *code) {
            strcmp(code, "open_async") == 0;
 }
 
+static Warning *warning_find(const Profile *profile, NameId code) {
+    VEC_EACH (warning, &profile->warnings)
+        if (warning->code == code)
+            return warning;
+    return NULL;
+}
+
+/* Leaves `later` with its warnings as a merge of the intervals would have them: the earlier ones
+ * first, and with the message that they had then. */
 static bool warnings_split(Difference *difference) {
+    Profile *later = difference->later;
+    const NameId *names = difference->to_later.names;
+    __typeof__(later->warnings) now = later->warnings;
+    memset(&later->warnings, 0, sizeof later->warnings);
     bool ok = true;
-    VEC_EACH (warning, &difference->later->warnings) {
-        const char *code = profile_text(difference->later, warning->code);
-        bool momentary = warning_is_momentary(code);
-        uint64_t counted = 0;
-        VEC_EACH (old, &difference->earlier->warnings)
-            if (!momentary && difference->to_later.names[old->code] == warning->code)
-                counted = old->count;
-        warning->count = max_u64(warning->count, counted);
-        if (!momentary || difference->last)
-            ok = ok && profile_warn(difference->result, code, warning->count - counted, "%s",
-                                    profile_text(difference->later, warning->message));
+    VEC_EACH (old, &difference->earlier->warnings)
+        if (!warning_is_momentary(profile_text(difference->earlier, old->code)))
+            ok = ok && vec_push(&later->warnings,
+                                (Warning){names[old->code], names[old->message], old->count});
+    VEC_EACH (warning, &now) {
+        const char *code = profile_text(later, warning->code);
+        const Warning *old = warning_find(later, warning->code);
+        const char *message = profile_text(later, (old ? old : warning)->message);
+        uint64_t count = warning->count - (old ? min_u64(old->count, warning->count) : 0);
+        ok = ok && profile_warn(later, code, count, "%s", message);
+        if (difference->last || !warning_is_momentary(code))
+            ok = ok && profile_warn(difference->result, code, count, "%s", message);
     }
+    vec_free(&now);
     return ok;
 }
 
