@@ -182,10 +182,11 @@ typedef struct sctab_options {
     const char *counter_kernels; /* measure only kernels whose names match */
     uint64_t counter_launches;   /* measure at most this many launches */
     uint64_t device_every;       /* trace CUDA work in only one step of this many */
+    uint64_t keep_last_ns;       /* keep the events of only this long; implies SCTAB_TIMELINE */
 } sctab_options;
 
 #define SCTAB_OPTIONS_INIT                                                                         \
-    { sizeof(sctab_options), 0, NULL, 0, 0, 0, 0, 0, NULL, NULL, 0, 0 }
+    { sizeof(sctab_options), 0, NULL, 0, 0, 0, 0, 0, NULL, NULL, 0, 0, 0 }
 
 /* A process has one session at a time. Each of these gives 0, or -1. `options` may be NULL. */
 SCTAB_API_ int sctab_start(const sctab_options *options) SCTAB_OFF_((void)options; return 0)

@@ -259,7 +259,7 @@ static int64_t self_settle(Collector *collector, const NodeReading *reading, Nod
 /* Children come first, so `children_ns` is complete. */
 static bool figures_settle(Collector *collector, NodeReading *reading) {
     /* With every event at hand, their rounded times are used, so that table and timeline agree. */
-    bool from_events = reading->style < STYLE_KERNEL && reading->calls &&
+    bool from_events = reading->style < STYLE_KERNEL && reading->calls && !collector->events_from &&
                        reading->event_calls == reading->calls && !ACQUIRE(reading->node->shift);
     uint64_t cut_calls =
         min_u64(LOAD(reading->node->cut_calls), min_u64(reading->calls, INT32_MAX));
@@ -308,10 +308,19 @@ static bool session_add(Collector *collector) {
     return vec_push(&collector->profile->sessions, life);
 }
 
+/* The events, or for a watcher only the time of the last step. */
 static bool timeline_collect(Collector *collector) {
     const SnapshotSeries *series = collector->source->series;
-    return (series && series->watching) || !(collector->spool->mode & MODE_TIMELINE) ||
-           events_collect(collector);
+    if (!series || !series->watching) {
+        collector->events_until =
+            collector->source->running ? pair_now(collector).ticks : UINT64_MAX;
+        return !(collector->spool->mode & MODE_TIMELINE) || events_collect(collector);
+    }
+    Profile *profile = collector->profile;
+    uint64_t last_step = LOAD(collector->spool->last_step);
+    return !last_step || !profile->threads.count ||
+           profile_add_measure(profile, profile->threads.items[0].root, &measure_last_step,
+                               collector_time_ns(collector, last_step));
 }
 
 static bool collector_run(Collector *collector) {

@@ -36,6 +36,9 @@ typedef struct Collector {
     FunctionNames *functions;
     uint64_t ns_per_tick; /* with SCALE_BITS of fraction */
     uint64_t end;         /* of the session, in ticks */
+    /* In ticks. Where --keep-last has let events go, the timeline is cut to these; else the first
+     * is 0. */
+    uint64_t events_from, events_until;
     VEC(const SpoolTree *) trees;
     VEC(WaitReading) waits;
     NodeReading *readings;
@@ -69,6 +72,11 @@ bool extras_collect(Collector *collector, const NodeReading *reading);
 /* Sets part->overhead_ns, given part->self_ns. Children must be settled before their parent. */
 bool cost_settle(Collector *collector, const NodeReading *reading, Node *part);
 bool events_collect(Collector *collector);
+bool ring_collect(Collector *collector);
+/* One chunk's events. `last_end` is the end of the span before them, and then that of their last.
+ */
+bool event_words_read(Collector *collector, const uint64_t *words, size_t count,
+                      uint64_t *last_end);
 bool wait_read(Collector *collector, uint32_t stream, const uint64_t *words);
 bool waits_join(Collector *collector);
 bool device_figures_collect(Collector *collector);

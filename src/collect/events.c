@@ -1,10 +1,20 @@
 /* Reading the trees' chunks of events into the timeline. */
 #include "collect/collector.h"
 
+#include <string.h>
+
 #include "model/recording_quality.h"
+
+/* Whether an event that ended then is inside a timeline that --keep-last has cut. */
+static bool is_kept(const Collector *collector, uint64_t ticks) {
+    return !collector->events_from ||
+           (ticks >= collector->events_from && ticks <= collector->events_until);
+}
 
 static bool span_add(Collector *collector, NodeReading *reading, uint64_t end, uint64_t duration,
                      uint32_t flags) {
+    if (collector->events_from) /* its children from before then are gone */
+        duration = min_u64(duration, end - min_u64(end, collector->events_from));
     /* Converting both ends, and not the duration, keeps children inside their parents. */
     int64_t start_ns = collector_time_ns(collector, end - duration);
     int64_t duration_ns = max_i64(collector_time_ns(collector, end) - start_ns, 0);
@@ -27,8 +37,10 @@ static bool ended_span_add(Collector *collector, NodeReading *reading, uint64_t 
         collector->damaged++;
         return true;
     }
-    /* A snapshot reads events after nodes, and leaves out the calls that ended in between. */
-    if (reading->event_calls == reading->calls)
+    /* A snapshot reads events after nodes, and leaves out the calls that ended in between. With its
+     * first events gone, only the call that it saw open tells which those are. */
+    bool seen_open = collector->events_from && reading->start && end - duration >= reading->start;
+    if (reading->event_calls == reading->calls || seen_open || !is_kept(collector, end))
         return true;
     if (!span_add(collector, reading, end, duration, 0))
         return false;
@@ -42,7 +54,7 @@ static bool ended_span_add(Collector *collector, NodeReading *reading, uint64_t 
 
 /* A piece is a span that is no call of its own, like an operator's second dispatch. */
 static bool piece_add(Collector *collector, NodeReading *reading, const uint64_t *words) {
-    return reading->style >= STYLE_MARK ||
+    return reading->style >= STYLE_MARK || !is_kept(collector, words[0]) ||
            span_add(collector, reading, words[0], words[1], SPAN_REDISPATCHED);
 }
 
@@ -60,7 +72,9 @@ static bool work_add(Collector *collector, NodeReading *reading, uint32_t stream
                       (int64_t)words[3],
                       reading->id,
                       stream};
-    return vec_push(&collector->profile->timeline.work, work);
+    int64_t from_ns = collector->profile->processes.items[0].events_from_ns;
+    return (from_ns && work.start_ns + work.duration_ns < from_ns) ||
+           vec_push(&collector->profile->timeline.work, work);
 }
 
 static bool memory_add(Collector *collector, const NodeReading *reading, uint64_t space,
@@ -68,24 +82,25 @@ static bool memory_add(Collector *collector, const NodeReading *reading, uint64_
     MemoryEvent change = {collector_time_ns(collector, words[0]), (int64_t)words[1], reading->id,
                           space != 0};
     return (reading->style >= STYLE_MARK && reading->style != STYLE_ROOT) ||
-           vec_push(&collector->profile->timeline.memory, change);
+           !is_kept(collector, words[0]) || vec_push(&collector->profile->timeline.memory, change);
 }
 
-static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *last_end) {
+bool event_words_read(Collector *collector, const uint64_t *chunk, size_t count,
+                      uint64_t *last_end) {
     static const uint8_t further_words[16] = {
         [EVENT_SPAN] = 1,  [EVENT_LONG] = 2, [EVENT_WORK] = 4, [EVENT_MEMORY] = 2,
         [EVENT_PIECE] = 2, [EVENT_WAIT] = 3, [EVENT_STEP] = 1};
     bool ok = true;
     uint64_t first;
-    for (size_t at = 0; ok && at < chunk->count && (first = ACQUIRE(chunk->words[at])); at++) {
+    for (size_t at = 0; ok && at < count && (first = ACQUIRE(chunk[at])); at++) {
         bool is_short = first & EVENT_SHORT;
         unsigned kind = first >> 60,
                  shift = is_short ? EVENT_DURATION_BITS + EVENT_GAP_BITS : EVENT_SMALL_BITS;
         uint64_t number = first >> shift & ((1U << SPOOL_NODE_BITS) - 1);
         uint64_t small = first & ((UINT64_C(1) << shift) - 1), duration = 0;
-        const uint64_t *words = chunk->words + at + 1;
+        const uint64_t *words = chunk + at + 1;
         at += further_words[kind];
-        if (at >= chunk->count || (!is_short && !further_words[kind])) {
+        if (at >= count || (!is_short && !further_words[kind])) {
             collector->damaged++;
             break;
         }
@@ -99,6 +114,8 @@ static bool chunk_read(Collector *collector, const SpoolChunk *chunk, uint64_t *
         NodeReading *reading = number < collector->count ? &collector->readings[number] : NULL;
         if (!reading || !reading->node || (reading->id == NODE_NONE && kind != EVENT_WAIT))
             continue; /* a node that is newer than the snapshot */
+        if ((kind == EVENT_WAIT || kind == EVENT_STEP) && !is_kept(collector, words[0]))
+            continue;
         ok = kind == EVENT_WAIT     ? wait_read(collector, (uint32_t)small, words)
              : kind == EVENT_STEP   ? numbered_step_add(collector, words[0])
              : kind == EVENT_WORK   ? work_add(collector, reading, (uint32_t)small, words)
@@ -121,7 +138,7 @@ static bool tree_events_read(Collector *collector, const SpoolTree *tree) {
         before = pointer;
         /* Read first: a chunk that has a successor no longer changes. */
         pointer = ACQUIRE(chunk->next);
-        if (!chunk_read(collector, chunk, &last_end))
+        if (!event_words_read(collector, chunk->words, chunk->count, &last_end))
             return false;
     }
     return true;
@@ -158,9 +175,13 @@ static bool steps_derive(Collector *collector) {
     bool *is_step = calloc(profile->nodes.count + 1, sizeof *is_step);
     bool ok =
         is_step && vec_push(&timeline->steps, (StepEvent){.start_ns = collector->spool->epoch_ns});
-    for (uint32_t i = 0; ok && i < collector->count; i++)
-        if (collector->readings[i].node && collector->readings[i].style == STYLE_STEP)
+    uint64_t marks = 0;
+    for (uint32_t i = 0; ok && i < collector->count; i++) {
+        if (collector->readings[i].node && collector->readings[i].style == STYLE_STEP) {
             is_step[collector->readings[i].id] = true;
+            marks += collector->readings[i].calls;
+        }
+    }
     int64_t last_begin_ns = INT64_MIN;
     VEC_EACH (span, &timeline->spans) {
         if (ok && is_step[span->node])
@@ -174,11 +195,12 @@ static bool steps_derive(Collector *collector) {
     vec_sort(&timeline->steps, step_compare);
     size_t count = timeline->steps.count;
     StepEvent *steps = timeline->steps.items;
+    uint64_t marks_gone = collector->events_from ? marks - min_u64(marks, count - 1) : 0;
     for (size_t i = 0; i < count; i++) {
         int64_t end_ns =
             i + 1 < count ? steps[i + 1].start_ns : collector_time_ns(collector, collector->end);
         steps[i].duration_ns = max_i64(end_ns - steps[i].start_ns, 0);
-        steps[i].number = (int64_t)i;
+        steps[i].number = (int64_t)(marks_gone + i);
     }
     /* Past the timeline's cap, the marks that would end the last step are missing. */
     bool cut = false;
@@ -194,11 +216,16 @@ static bool steps_derive(Collector *collector) {
                                             steps[timeline->steps.count - 1].duration_ns >
                                         full_ns)
         timeline->steps.count--;
+    /* Under --keep-last, the first step began before the timeline does. */
+    if (collector->events_from && timeline->steps.count)
+        memmove(steps, steps + 1, --timeline->steps.count * sizeof *steps);
     return true;
 }
 
 bool events_collect(Collector *collector) {
     collector->profile->timeline.kept = true;
+    if (!ring_collect(collector))
+        return false;
     VEC_EACH (tree, &collector->trees)
         if (!tree_events_read(collector, *tree))
             return false;

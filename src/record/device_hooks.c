@@ -89,7 +89,9 @@ void record_step_ends(void) {
     uintptr_t epoch;
     if (!SCTAB_RECORDING() || thread_is_inside() || !thread_enter_tree(ENTRY_RECORDING, &epoch))
         return;
-    uint64_t next_step = FETCH_ADD(thread_state.tree->recording->spool->steps, 1) + 1;
+    Recording *recording = thread_state.tree->recording;
+    STORE(recording->spool->last_step, recording_ticks(recording));
+    uint64_t next_step = FETCH_ADD(recording->spool->steps, 1) + 1;
     thread_leave(epoch);
     StepWatcher *watcher = ACQUIRE(step_watcher);
     if (watcher)

@@ -3,6 +3,7 @@
 
 #include "base/os/region.h"
 #include "record/invariant.h"
+#include "record/ring.h"
 
 #define CHUNK_MAX_BYTES (256 << 10)
 
@@ -19,6 +20,8 @@ static SpoolChunk *chunk_link(SpoolTree *tree, size_t size_bytes) {
 
 static bool chunk_add(SpoolTree *tree) {
     Spool *spool = tree->recording->spool;
+    if (spool->limits.keep_last_ns)
+        return ring_chunk_next(tree);
     if (LOAD(spool->timeline_full))
         return false;
     SpoolChunk *last = tree->last_chunk;
@@ -60,8 +63,11 @@ static uint64_t *event_write(uint64_t *at, const SpoolNode *node, unsigned kind,
     return at + count + 1;
 }
 
-/* Notes when the timeline filled, unless that is known already. Gives the time that stands. */
+/* Notes when the timeline filled, unless that is known already. Gives the time that stands. A ring
+ * never fills for good, and gives 0. */
 static uint64_t timeline_fill(Spool *spool, uint64_t time) {
+    if (spool->limits.keep_last_ns)
+        return 0;
     uint64_t known = LOAD(spool->timeline_full);
     return !known && SWAP_IF(spool->timeline_full, &known, time) ? time : known;
 }
@@ -112,7 +118,7 @@ void event_span(const SpoolNode *node, uint64_t end, uint64_t duration) {
         tree->event_at = is_long
                              ? event_write(tree->event_at, node, EVENT_LONG, 0, words, 2)
                              : event_write(tree->event_at, node, EVENT_SPAN, duration, words, 1);
-        tree->last_end = end;
+        STORE(tree->last_end, end);
         return;
     }
     uint64_t full = timeline_fill(tree->recording->spool, max_u64(start, tree->last_end));

@@ -23,7 +23,7 @@ ALWAYS_INLINE bool event_try_span(SpoolTree *tree, const SpoolNode *node, uint64
         return false;
     PUBLISH(*at, node->event_tag | duration << EVENT_GAP_BITS | gap);
     tree->event_at = at + 1;
-    tree->last_end = end;
+    STORE(tree->last_end, end);
     return true;
 }
 

@@ -226,6 +226,26 @@ typedef struct SpoolChunk {
     uint64_t words[];
 } SpoolChunk;
 
+/* With --keep-last, events go in these instead: see record/ring.h. */
+typedef struct SpoolRingChunk {
+    uint64_t sequence; /* its place in the order of use, from 1; 0 while it is being emptied */
+    uint64_t last_end; /* of the thread's span before its first */
+    ClockPair filled;  /* when it was last found full */
+    uint64_t index;    /* in the ring's slots */
+    uint64_t words[];
+} SpoolRingChunk;
+
+typedef struct SpoolRing {
+    uint64_t capacity, chunk_words;
+    uint64_t made, sequences; /* how many chunks, and uses of them, there have been */
+    uint64_t head, tail;      /* of the queue of full chunks */
+    uint64_t lost_until;      /* in ticks: every event recorded since then is still there */
+    struct {
+        SpoolRingChunk *chunk;
+        uint64_t entry; /* of the queue; it has nothing to do with the chunk beside it */
+    } slots[];
+} SpoolRing;
+
 #define SPOOL_THREAD_NAME_WORDS 8
 
 /* One thread's tree, or, past the cap on threads, that of several threads in turn. */
@@ -235,6 +255,7 @@ typedef struct SpoolTree {
     uint64_t last_end; /* of the latest span in the timeline */
     uint64_t *late_at; /* once the timeline is full: where the end of an earlier scope goes */
     SpoolChunk *first_chunk, *last_chunk;
+    SpoolRingChunk *ring_chunk;
     struct SpoolTree *next;
     struct Recording *recording;
     SpoolNode *last_node;
@@ -278,6 +299,7 @@ enum { COST_EXCLUDED = STYLES, COST_KINDS, COST_UNITS_A_TICK = 256 };
 typedef struct SpoolLimits {
     uint32_t paths, names, depth, threads;
     uint64_t timeline_bytes;
+    uint64_t keep_last_ns; /* 0 to keep the first events */
 } SpoolLimits;
 
 /* model/device_coverage.h describes the measures that these become. */
@@ -313,7 +335,9 @@ typedef struct Spool {
     /* A stack of the shared trees that no thread has: the top one's offset / 8 in the lower half,
      * and in the upper a count of changes, so that a stale compare-and-swap fails. */
     uint64_t free_trees;
-    uint64_t steps; /* that have ended */
+    uint64_t steps;     /* that have ended */
+    uint64_t last_step; /* when the latest did */
+    SpoolRing *ring;    /* or NULL */
     uint64_t device_figures[DEVICE_FIGURES];
     /* When the timeline began to lose events, in ticks; and the earliest start, in the raw clock's
      * nanoseconds, of device work that it has lost. Each is 0 until then. */

@@ -1,6 +1,7 @@
 /* Recording options: their table, their parsing and their defaults. */
 #include "session/options.h"
 
+#include "base/duration.h"
 #include "source/cuda/counters/counter_set.h"
 #include "source/variables.h"
 
@@ -50,6 +51,10 @@ static bool set_python_calls(void *target, const char *value, Error *error) {
 const Option record_options[] = {
     {"timeline", NULL, "Also keep each event, for steps, windows, the gpu view and exports",
      .set = set_timeline, .variable = "SCOPETAB_TIMELINE", .common = true},
+    {"keep-last", "TIME",
+     "Like --timeline, but keep the latest events in place of the first, as\n"
+     "in 60s; --max-timeline still bounds their memory",
+     FIELD(keep_last_ns, option_duration), .variable = "SCOPETAB_KEEP_LAST"},
     {"shapes", NULL, "Record the input shapes and types of PyTorch's operators", .set = set_shapes,
      .variable = "SCOPETAB_SHAPES", .common = true},
     {"modules", NULL, "Record each call of an nn.Module, under its path in the model",
@@ -112,13 +117,14 @@ bool record_options_settle(const sctab_options *options, RecordingSettings *sett
         return error_set(error, "the cap on the timeline can be at most 16G");
     if (options->counters && !counter_set_add(&(CounterSet){0}, NULL, options->counters, error))
         return false;
-    bool timeline = options->flags & SCTAB_TIMELINE;
+    bool timeline = options->flags & SCTAB_TIMELINE || options->keep_last_ns;
     uint64_t timeline_bytes = options->max_timeline_bytes ? options->max_timeline_bytes : 256 << 20;
     settings->limits = (SpoolLimits){.paths = options->max_paths ? options->max_paths : 262144,
                                      .names = options->max_names ? options->max_names : 65536,
                                      .depth = options->max_depth ? options->max_depth : 1024,
                                      .threads = options->max_threads ? options->max_threads : 256,
-                                     .timeline_bytes = timeline ? timeline_bytes : 0};
+                                     .timeline_bytes = timeline ? timeline_bytes : 0,
+                                     .keep_last_ns = options->keep_last_ns};
     settings->mode = (timeline ? MODE_TIMELINE : 0) |
                      (options->flags & SCTAB_NO_STATISTICS ? MODE_NO_STATISTICS : 0);
     settings->memory = !(options->flags & SCTAB_NO_MEMORY);
