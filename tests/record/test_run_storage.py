@@ -73,6 +73,12 @@ class Storage(RecordingCase):
         self.assertEqual(self.calls, {"work": 200000})
         self.assertEqual(list(self.warnings), ["timeline_cap"])
 
+    def test_a_process_that_finds_the_device_full_is_counted_and_fails_strict(self):
+        steps = "{scenario} plain; cat /dev/zero >spools/fill; {scenario} plain; {scenario} plain"
+        self.on_small_device("spools", f'{{run}} --strict -o out.sctab sh -c "{steps}"', status=1)
+        self.load()
+        self.assertEqual(self.calls["work"] + 1000 * self.warnings["process_lost"], 3000)
+
     def test_a_device_that_fills_meanwhile_brings_no_bus_error(self):
         self.on_small_device("spools", "{run} -o out.sctab {scenario} fill-then-names spools/fill")
         self.load()
