@@ -62,7 +62,8 @@ class OldProgram(RecordingCase):
     def test_the_preloaded_libraries_find_its_hooks(self):
         self.record(program=self.program, flags=["--memory"])
         self.assert_calls()
-        self.assertEqual(len(self.report("--view", "threads", "out.sctab")["rows"]), 2)
+        threads = self.report("--view", "threads", "--depth", "1", "out.sctab")["rows"]
+        self.assertEqual(len(threads), 2)  # a second copy of the library would add a third
         self.assertEqual(self.rows["heap"]["cpu_mem_bytes"], 12345)
 
     def test_recover_reads_what_a_crash_has_left(self):
