@@ -10,6 +10,7 @@ HEADERS = sorted((SOURCE / "include/scopetab").glob("*.h"))
 HOOKS = {
     "InitializeInjection",
     "InitializeInjectionNvtx2",
+    "InitializeInjectionNvtxExtension",
     "__cyg_profile_func_enter",
     "__cyg_profile_func_exit",
 }
