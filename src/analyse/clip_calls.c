@@ -136,10 +136,6 @@ static bool call_pop(const Sweep *sweep, ThreadStack *stack, int64_t next_start_
            levels_end(sweep, call->span->node, call->levels, levels_at(stack, stack->calls.count));
 }
 
-static const SpanEvent *stack_top(const ThreadStack *stack) {
-    return stack->calls.count ? stack->calls.items[stack->calls.count - 1].span : NULL;
-}
-
 /* A span that a later one outlasts keeps its whole total, as in the plain table, if the whole of
  * their overlap is inside a window. Otherwise it ends where the later one starts: cut to the same
  * start or end, the two would look nested to whatever reads the window's events. */
@@ -186,7 +182,7 @@ static bool has_ended(const SpanEvent *span, const MemoryEvent *event) {
 
 static bool peaks_follow(const Sweep *sweep, const MemoryEvent *event) {
     ThreadStack *stack = stack_of(sweep, event->node);
-    while (stack_top(stack) && has_ended(stack_top(stack), event))
+    while (stack->calls.count && has_ended(stack->calls.items[stack->calls.count - 1].span, event))
         if (!call_pop(sweep, stack, event->time_ns, true))
             return false;
     size_t window = intervals_find(windows_of(sweep->clip, event->node), event->time_ns);

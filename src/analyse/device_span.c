@@ -119,7 +119,8 @@ static bool waits_find(SpanSearch *search) {
         if (part == search->occupied.items || part[-1].call != part->call)
             reached_ns = children_reached_ns = part->time.start_ns;
         Interval wait = {reached_ns, part->time.start_ns};
-        if (!use_add(search, search->spans[part->call].longest, part->call, wait))
+        const WorkEvent *on = search->spans[part->call].longest;
+        if (on && !use_add(search, on, part->call, wait))
             return false;
         self_add(search, part->call, union_extend(&reached_ns, part->time));
         if (part->by_child)

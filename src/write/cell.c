@@ -43,14 +43,29 @@ static NumberText real_for_people(double real) {
     return real > -0.01 && real < 0.01 ? decimal_real(real, 'g', 3) : decimal_real(real, 'f', 3);
 }
 
-/* Such as 461.572G. The number is at least 1000 in size. */
-static NumberText prefixed_text(double real) {
+/* The unit that a field's name ends in, or "". */
+static const char *key_unit(const char *key) {
+    static const struct {
+        const char *ending, *unit;
+    } units[] = {{"flops", "FLOP"}, {"flops_per_second", "FLOP/s"}, {"bytes_per_second", "B/s"}};
+    size_t length = strlen(key);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        size_t ending = strlen(units[i].ending);
+        if (length >= ending && strcmp(key + length - ending, units[i].ending) == 0)
+            return units[i].unit;
+    }
+    return "";
+}
+
+/* Such as "461.57 GFLOP/s", or with no unit "461.57k". The number is at least 1000 in size. */
+static NumberText prefixed_text(double real, const char *unit) {
     const char *prefix = "kMGTPE";
-    for (real /= 1000; prefix[1] && __builtin_fabs(real) >= 999.9995; prefix++)
+    for (real /= 1000; prefix[1] && __builtin_fabs(real) >= 999.995; prefix++)
         real /= 1000;
-    NumberText number = decimal_real(real, 'f', 3);
+    NumberText number = decimal_real(real, 'f', 2);
     size_t length = strlen(number.text);
-    snprintf(number.text + length, sizeof number.text - length, "%c", *prefix);
+    snprintf(number.text + length, sizeof number.text - length, "%s%c%s", *unit ? " " : "", *prefix,
+             unit);
     return number;
 }
 
@@ -77,7 +92,8 @@ NumberText cell_for_people(const Column *column, Cell cell, TimeUnit unit) {
     double real = cell_as_real(column->type, cell);
     bool prefixed =
         (column->flags & COLUMN_SI) && __builtin_fabs(real) >= 1000 && __builtin_isfinite(real);
-    NumberText number = prefixed ? prefixed_text(real) : unsigned_text(column->type, cell, unit);
+    NumberText number = prefixed ? prefixed_text(real, key_unit(column->key))
+                                 : unsigned_text(column->type, cell, unit);
     if ((column->flags & COLUMN_SIGNED) && real > 0) {
         memmove(number.text + 1, number.text, sizeof number.text - 1);
         number.text[0] = '+';

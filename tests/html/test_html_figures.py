@@ -94,6 +94,12 @@ class SameAsText(PageCase):
         self.open("report", *traces, "--device-time", "span")
         self.assertIn("The ranks view is left out", self.one(".notes"))
 
+    def test_sampled_rows_are_shown(self):
+        stacks = self.folder / "stacks.folded"
+        stacks.write_text("main;parse 30\nmain;sort 70\n")
+        self.open("report", stacks)
+        self.assertEqual(self.names(), ["sort", "parse", "main"])
+
     def test_counters_keep_their_fractions_and_sort_as_numbers(self):
         events = [span("main", 0, 1000)]
         for i, value in enumerate([9.25, 10.5, 0.000125], 1):

@@ -119,6 +119,14 @@ class Report(Case):
         self.assertLessEqual(max(map(len, message.splitlines())), 200)
         self.assertEqual(message.count("absent"), 40)
 
+    def test_memory_that_was_not_tracked_is_not_shown_as_zero(self):
+        arguments = {"Bytes": 4096, "Device Type": 1}
+        event = dict(ph="i", name="[memory]", pid=1, tid=1, ts=2, args=arguments)
+        trace = self.write_trace([dict(ph="X", name="a", pid=1, tid=1, ts=0, dur=9), event])
+        text = self.text(trace, "--columns=memory")
+        self.assertIn("CUDA memory peak: 4.00 KiB", text)
+        self.assertNotRegex(text, "CPU [Mm]em")
+
     def test_a_share_sorts_without_its_unit(self):
         trace = self.spans(("a", 0, 9))
         self.assertEqual(len(self.report(trace, "--view=ranks", "--sort=imbalance")["rows"]), 1)

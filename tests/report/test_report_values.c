@@ -93,8 +93,26 @@ TEST(a_bad_option_is_named_with_what_was_expected) {
     }
 }
 
+TEST(rates_have_units_for_people) {
+    static const struct {
+        const char *key;
+        double value;
+        const char *text;
+    } cases[] = {{"flops_per_second", 461571915923.847, "461.57 GFLOP/s"},
+                 {"tensor_flops", 999999, "1.00 MFLOP"},
+                 {"bytes_per_second", 2.772e12, "2.77 TB/s"},
+                 {"calls_per_second", 1500, "1.50k"},
+                 {"flops", 12, "12"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Column column = {cases[i].key, "", COLUMN_REAL, COLUMN_SI};
+        assert_string_equal(cell_for_people(&column, cell_real(cases[i].value), UNIT_AUTO).text,
+                            cases[i].text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rates_have_units_for_people),
         cmocka_unit_test(each_time_picks_its_unit),
         cmocka_unit_test(halves_round_up_and_only_once),
         cmocka_unit_test(bytes_reals_and_changes_read_well),

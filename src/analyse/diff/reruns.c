@@ -20,9 +20,9 @@ double median_real(double *values, size_t count) {
 /* The 99th percentile of Student's t. Beyond the table, this formula is within 0.01 of it. */
 static double student_t(size_t degrees_of_freedom) {
     static const double table[] = {31.82, 6.965, 4.541, 3.747, 3.365, 3.143, 2.998, 2.896};
-    return degrees_of_freedom <= COUNT_OF(table)
-               ? table[degrees_of_freedom - 1]
-               : 2.326 + 3.73 / ((double)degrees_of_freedom - 1.45);
+    if (degrees_of_freedom >= 1 && degrees_of_freedom <= COUNT_OF(table))
+        return table[degrees_of_freedom - 1];
+    return 2.326 + 3.73 / ((double)degrees_of_freedom - 1.45);
 }
 
 /* Writes the values' distances from their median to `deviations`, which may be `values` or lie

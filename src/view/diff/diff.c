@@ -382,14 +382,12 @@ bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate
                  .cpu_figure = options->measure_columns && !comparison->of_samples
                                    ? FIGURE_SELF_ON_CPU
                                    : FIGURE_SELF_CPU};
-    if (!inputs_check(&diff, error))
-        return false;
     diff.changes = changes_measure(comparison);
     table->view = "diff";
     table_add_warnings(table, comparison->notes);
     bool ok = ((diff.changes && diff.verdicts && rows_choose(&diff)) || error_memory(error)) &&
-              coverage_check(&diff, gate, error) && (!gate->armed || gate_check(&diff, error)) &&
-              table_fill(&diff, gate, error);
+              inputs_check(&diff, error) && coverage_check(&diff, gate, error) &&
+              (!gate->armed || gate_check(&diff, error)) && table_fill(&diff, gate, error);
     free(diff.changes);
     free(diff.verdicts);
     vec_free(&diff.order);

@@ -34,17 +34,20 @@ uint32_t measures_of_word(const char *word) {
 void measures_list_words(Error *error) {
     uint32_t listed = 0;
     for (size_t at = 0; at < COUNT_OF(known); at++) {
-        if (!known[at].word || listed >> at & 1)
+        const char *word = known[at].word;
+        if (!word || listed >> at & 1)
             continue;
-        listed |= measures_of_word(known[at].word);
-        error_format(error, "%s|%s", error->message, known[at].word);
+        listed |= measures_of_word(word);
+        error_format(error, "%s|%s", error->message, word);
     }
 }
 
 void measures_follow_sort(ReportOptions *options) {
-    for (size_t at = 0; options->sort && at < COUNT_OF(known); at++)
-        if (known[at].word && sort_means(options->sort, &known[at].column))
-            options->measure_columns |= measures_of_word(known[at].word);
+    for (size_t at = 0; options->sort && at < COUNT_OF(known); at++) {
+        const char *word = known[at].word;
+        if (word && sort_means(options->sort, &known[at].column))
+            options->measure_columns |= measures_of_word(word);
+    }
 }
 
 static bool is_asked_for(const Tally *tally, size_t at) {
