@@ -12,6 +12,7 @@
 /* A call has one piece for each window that it meets. */
 typedef struct OpenCall {
     const SpanEvent *span;
+    NodeId node; /* the span's */
     size_t first_window, pieces;
     size_t first_piece;                /* in ThreadStack.children_ns */
     MemoryLevel levels[MEMORY_SPACES]; /* since its start, or that of the window */
@@ -68,7 +69,8 @@ static bool piece_count(Clip *clip, SpanEvent piece) {
 static OpenCall call_place(const Clip *clip, const SpanEvent *span) {
     const Intervals *windows = windows_of(clip, span->node);
     Interval time = span_time(span);
-    OpenCall call = {.span = span, .first_window = intervals_find(windows, time.start_ns)};
+    OpenCall call = {
+        .span = span, .node = span->node, .first_window = intervals_find(windows, time.start_ns)};
     for (size_t at = call.first_window; at < windows->count; at++, call.pieces++)
         if (windows->items[at].start_ns >= time.end_ns &&
             windows->items[at].start_ns > time.start_ns)
@@ -123,7 +125,7 @@ static bool call_pop(const Sweep *sweep, ThreadStack *stack, int64_t next_start_
     Interval own = span_time(call->span);
     if (!sweep->rules->overlaps_count_whole)
         own.end_ns = span_own_end_ns(own.end_ns, next_start_ns);
-    const Interval *windows = windows_of(sweep->clip, call->span->node)->items;
+    const Interval *windows = windows_of(sweep->clip, call->node)->items;
     int64_t *children_ns = stack->children_ns.items;
     /* A parent holds its child, so it meets every window that the child does. */
     for (size_t at = call->first_window; parent && at < call->first_window + call->pieces; at++) {
@@ -133,7 +135,7 @@ static bool call_pop(const Sweep *sweep, ThreadStack *stack, int64_t next_start_
     stack->children_ns.count = call->first_piece;
     CallEnds ends = {own.end_ns, keeps_total ? span_time(call->span).end_ns : own.end_ns};
     return call_count(sweep->clip, call, children_ns + call->first_piece, ends) &&
-           levels_end(sweep, call->span->node, call->levels, levels_at(stack, stack->calls.count));
+           levels_end(sweep, call->node, call->levels, levels_at(stack, stack->calls.count));
 }
 
 /* A span that a later one outlasts keeps its whole total, as in the plain table, if the whole of
@@ -166,10 +168,11 @@ static bool call_push(const Sweep *sweep, const SpanEvent *span) {
 
 /* A peak is the rise within one window, so all levels start again with the next. */
 static bool levels_restart(const Sweep *sweep, ThreadStack *stack) {
-    for (size_t depth = stack->calls.count; depth > 0; depth--)
-        if (!levels_end(sweep, stack->calls.items[depth - 1].span->node, levels_at(stack, depth),
-                        levels_at(stack, depth - 1)))
+    for (size_t depth = stack->calls.count; depth-- > 0;) {
+        OpenCall *call = &stack->calls.items[depth];
+        if (!levels_end(sweep, call->node, call->levels, levels_at(stack, depth)))
             return false;
+    }
     NodeId root = sweep->clip->profile->threads.items[stack - sweep->stacks].root;
     return levels_end(sweep, root, stack->root_levels, NULL);
 }
@@ -191,7 +194,7 @@ static bool peaks_follow(const Sweep *sweep, const MemoryEvent *event) {
     stack->memory_window = window;
     /* A child that starts at the same instant has been pushed already, and has a higher id. */
     size_t depth = stack->calls.count;
-    while (depth && stack->calls.items[depth - 1].span->node > event->node)
+    while (depth && stack->calls.items[depth - 1].node > event->node)
         depth--;
     memory_level_add(&levels_at(stack, depth)[event->space], event->bytes);
     return true;

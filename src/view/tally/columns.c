@@ -252,7 +252,7 @@ static Presence family_presence(const Tally *tally, Family family, size_t argume
     case FAMILY_CALLS:
         return tally->frames ? AS_DATA : SHOWN;
     case FAMILY_LIBRARY:
-        return tally->frames ? SHOWN : ABSENT;
+        return !tally->frames ? ABSENT : tally->frames->has_libraries ? SHOWN : AS_DATA;
     case FAMILY_FILE:
     case FAMILY_LINE:
         if (!tally->frames)

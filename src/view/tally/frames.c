@@ -34,6 +34,7 @@ static bool node_number(Frames *frames, Numbering *numbering, const Profile *sta
     if (key.kind == NODE_ROOT)
         return true;
     bool python = key.kind == NODE_PYTHON;
+    frames->has_libraries |= *frame->library != 0;
     frames->has_python |= python && *frame->file;
     NameId place =
         by_line ? key.origin

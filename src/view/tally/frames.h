@@ -19,7 +19,7 @@ typedef struct Frames {
     uint32_t *function_of; /* by node id: equal for the nodes that share a row, and 0 for a root */
     uint32_t function_count;
     VEC(LineTime) times;
-    bool has_python;
+    bool has_python, has_libraries;
 } Frames;
 
 /* With `by_line`, each line of a function counts as a function of its own. The arrays lie in
