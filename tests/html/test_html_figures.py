@@ -98,6 +98,7 @@ class SameAsText(PageCase):
         stacks = self.folder / "stacks.folded"
         stacks.write_text("main;parse 30\nmain;sort 70\n")
         self.open("report", stacks)
+        self.tab("Table")
         self.assertEqual(self.names(), ["sort", "parse", "main"])
 
     def test_counters_keep_their_fractions_and_sort_as_numbers(self):
