@@ -9,6 +9,7 @@
 #include "write/cell.h"
 #include "write/escape.h"
 #include "write/json.h"
+#include "write/prose.h"
 #include "write/shorten.h"
 
 enum { LINE_CELLS = 100, NARROWEST_CELLS = 40, BAR_CELLS = 40 };
@@ -64,7 +65,7 @@ void explain_free(ExplainReport *report) {
 }
 
 /* Breaks lines between words, and indents the later ones as far as the label reaches. */
-static void put_wrapped(FILE *out, const char *label, const char *text, size_t width) {
+static void put_paragraph(FILE *out, const char *label, const char *text, size_t width) {
     Arena arena = {0};
     const char *visible = text_visible(&arena, text);
     size_t indent = strlen(label), column = indent;
@@ -122,9 +123,9 @@ static void put_text(FILE *out, const ExplainReport *report, const char *inputs)
         const Finding *finding = &explanation->findings[at];
         fprintf(out, "%s%zu. %s: %s of %s at stake\n", at ? "\n" : "", at + 1, finding->code,
                 phrase_time(finding->at_stake_ns).text, phrase_time(finding->whole_ns).text);
-        put_wrapped(out, "   ", finding->message, width);
-        put_wrapped(out, "   ", finding->evidence, width);
-        put_wrapped(out, "   Try:  ", finding->advice, width);
+        put_paragraph(out, "   ", finding->message, width);
+        put_paragraph(out, "   ", finding->evidence, width);
+        put_paragraph(out, "   Try:  ", finding->advice, width);
         fputs("   More: scopetab report ", out);
         put_visible(out, inputs);
         fprintf(out, " %s\n", finding->options);
@@ -133,7 +134,7 @@ static void put_text(FILE *out, const ExplainReport *report, const char *inputs)
         fputs("No finding: no known cause takes a large share of the time.\n", out);
     VEC_EACH (note, &explanation->notes) {
         fputs(note == explanation->notes.items ? "\n" : "", out);
-        put_wrapped(out, "", *note, width);
+        put_paragraph(out, "", *note, width);
     }
 }
 
@@ -196,9 +197,10 @@ void explain_print_first(const ExplainReport *report, FILE *out) {
     if (!report->explanation.count)
         return;
     const Finding *first = &report->explanation.findings[0];
-    fputs("Finding: ", out);
-    put_visible(out, first->message);
-    fprintf(out, " [%s]\n", first->code);
+    Arena arena = {0};
+    const char *line = arena_printf(&arena, "Finding: %s [%s]", first->message, first->code);
+    put_wrapped(out, "", line ? line : first->message, LOG_LINE_CELLS);
+    arena_free(&arena);
 }
 
 bool explain_write(const Profile *profile, const ReportOptions *options, const char *inputs,
