@@ -1,5 +1,5 @@
 scopetab_unit_test(intervals)
 scopetab_program(stepping stepping.c)
-foreach(name diff steps window gpu chrome_export)
+foreach(name critical explain flops diff steps window gpu chrome_export)
   scopetab_cli_test(${name})
 endforeach()
