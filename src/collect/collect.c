@@ -7,6 +7,7 @@
 /* After this long the tick rate is known to about one part in a million. */
 #define SETTLED_RATE_NS 50000000
 
+const Measure measure_steps_ended = {"steps_ended", MEASURE_COUNT, MEASURE_SUM};
 const Measure measure_last_step = {"last_step_ns", MEASURE_NS, MEASURE_MAX};
 
 const void *collector_at(Collector *collector, const void *pointer, size_t size_bytes) {
@@ -308,7 +309,7 @@ static bool session_add(Collector *collector) {
     return vec_push(&collector->profile->sessions, life);
 }
 
-/* The events, or for a watcher only the time of the last step. */
+/* The events, or for a watcher only how far the steps have come. */
 static bool timeline_collect(Collector *collector) {
     const SnapshotSeries *series = collector->source->series;
     if (!series || !series->watching) {
@@ -317,9 +318,14 @@ static bool timeline_collect(Collector *collector) {
         return !(collector->spool->mode & MODE_TIMELINE) || events_collect(collector);
     }
     Profile *profile = collector->profile;
-    uint64_t last_step = LOAD(collector->spool->last_step);
-    return !last_step || !profile->threads.count ||
-           profile_add_measure(profile, profile->threads.items[0].root, &measure_last_step,
+    uint64_t steps = ACQUIRE(collector->spool->steps),
+             last_step = LOAD(collector->spool->last_step);
+    if (!steps || !profile->threads.count)
+        return true;
+    NodeId root = profile->threads.items[0].root;
+    return profile_add_measure(profile, root, &measure_steps_ended,
+                               (int64_t)min_u64(steps, INT64_MAX)) &&
+           profile_add_measure(profile, root, &measure_last_step,
                                collector_time_ns(collector, last_step));
 }
 

@@ -10,15 +10,16 @@
 /* What successive snapshots of one job share, so that they can be subtracted. Zero it first, and
  * free `functions` last. */
 typedef struct SnapshotSeries {
-    bool watching; /* leave the events out, and add measure_last_step */
+    bool watching; /* leave the events out, and add the two measures below */
     /* The rate of the tick counter, once it is known. Each snapshot would otherwise measure it
      * anew, and times that have not changed would differ by a few nanoseconds. */
     uint64_t ns_per_tick;
     FunctionNames functions;
 } SnapshotSeries;
 
-/* On a root: when its process last ended a step. Only for SnapshotSeries.watching. */
-extern const Measure measure_last_step;
+/* On a root: how many steps its process has ended, and when the last was. Only for
+ * SnapshotSeries.watching. */
+extern const Measure measure_steps_ended, measure_last_step;
 
 typedef struct SpoolSource {
     const void *bytes;

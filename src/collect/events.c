@@ -114,7 +114,7 @@ bool event_words_read(Collector *collector, const uint64_t *chunk, size_t count,
         NodeReading *reading = number < collector->count ? &collector->readings[number] : NULL;
         if (!reading || !reading->node || (reading->id == NODE_NONE && kind != EVENT_WAIT))
             continue; /* a node that is newer than the snapshot */
-        if ((kind == EVENT_WAIT || kind == EVENT_STEP) && !is_kept(collector, words[0]))
+        if (kind == EVENT_WAIT && !is_kept(collector, words[0]))
             continue;
         ok = kind == EVENT_WAIT     ? wait_read(collector, (uint32_t)small, words)
              : kind == EVENT_STEP   ? numbered_step_add(collector, words[0])

@@ -61,6 +61,8 @@ bool numbered_step_add(Collector *collector, uint64_t number) {
         return true;
     /* A snapshot leaves out a span that ended while it was being taken. */
     const SpanEvent *span = &timeline->spans.items[timeline->spans.count - 1];
+    if (span->start_ns == profile->processes.items[0].events_from_ns)
+        return true; /* --keep-last has cut off its start */
     return strcmp(profile_text(profile, profile->nodes.items[span->node].key.name),
                   NUMBERED_STEP_NAME) != 0 ||
            vec_push(&timeline->steps, (StepEvent){.start_ns = span->start_ns,

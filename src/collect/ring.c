@@ -3,7 +3,7 @@
 
 /* A private copy, since the program may use the chunk again at any moment. */
 typedef struct ChunkCopy {
-    uint64_t sequence, last_end, filled;
+    uint64_t sequence, tree, last_end, filled;
     uint64_t *words;
 } ChunkCopy;
 
@@ -14,6 +14,7 @@ static bool chunk_copy(ChunkCopies *copies, const SpoolRingChunk *chunk, uint64_
     ChunkCopy copy = {.sequence = ACQUIRE(chunk->sequence), .words = malloc(count * 8 + 8)};
     if (!copy.words)
         return false;
+    copy.tree = ACQUIRE(chunk->tree);
     copy.last_end = ACQUIRE(chunk->last_end);
     copy.filled = ACQUIRE(chunk->filled.ticks);
     for (uint64_t i = 0; i < count; i++)
@@ -42,8 +43,10 @@ static bool chunks_copy(Collector *collector, const SpoolRing *pointer, uint64_t
     return true;
 }
 
-static int copy_compare(const void *a, const void *b) {
-    return COMPARE(((const ChunkCopy *)a)->sequence, ((const ChunkCopy *)b)->sequence);
+/* Each thread's events in their order, since one may refer to the one before. */
+static int copy_compare(const void *left, const void *right) {
+    const ChunkCopy *a = left, *b = right;
+    return a->tree != b->tree ? COMPARE(a->tree, b->tree) : COMPARE(a->sequence, b->sequence);
 }
 
 /* The time to keep counts back from the last event and not from the end, so that a long hang does

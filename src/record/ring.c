@@ -104,6 +104,7 @@ bool ring_chunk_next(SpoolTree *tree) {
         chunk = chunk_empty(ring, queue_pop(ring, UINT64_MAX));
     if (!chunk)
         return false;
+    PUBLISH(chunk->tree, tree->root.number);
     PUBLISH(chunk->last_end, tree->last_end);
     PUBLISH(chunk->sequence, FETCH_ADD(ring->sequences, 1) + 1);
     tree->ring_chunk = chunk;

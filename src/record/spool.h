@@ -229,6 +229,7 @@ typedef struct SpoolChunk {
 /* With --keep-last, events go in these instead: see record/ring.h. */
 typedef struct SpoolRingChunk {
     uint64_t sequence; /* its place in the order of use, from 1; 0 while it is being emptied */
+    uint64_t tree;     /* the number of the root whose thread wrote it */
     uint64_t last_end; /* of the thread's span before its first */
     ClockPair filled;  /* when it was last found full */
     uint64_t index;    /* in the ring's slots */

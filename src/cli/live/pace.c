@@ -19,15 +19,20 @@ typedef struct DeviceLoad {
 static Progress *progress_find(const Profile *profile) {
     Progress *all = calloc(profile->processes.count + 1, sizeof *all);
     NameId step_mark = names_find(&profile->names, STEP_MARK, strlen(STEP_MARK));
+    NameId steps = measure_find(profile, &measure_steps_ended);
     NameId last_step = measure_find(profile, &measure_last_step);
     for (size_t id = 0; all && id < profile->nodes.count; id++) {
         const Node *node = &profile->nodes.items[id];
         Progress *progress = &all[profile->threads.items[node->thread].process];
         const MeasureValue *time = node_measure(node, last_step);
-        if (node->key.kind == NODE_MARK && node->key.name == step_mark)
-            progress->steps += node->calls;
-        if (time)
+        const MeasureValue *count = node_measure(node, steps);
+        if (time && count) {
+            progress->steps += (uint64_t)count->value;
             progress->last_step_ns = max_i64(progress->last_step_ns, time->value);
+        } else if (!progress->last_step_ns && node->key.kind == NODE_MARK &&
+                   node->key.name == step_mark) {
+            progress->steps += node->calls; /* the first release's library leaves only its marks */
+        }
     }
     return all;
 }

@@ -1,4 +1,8 @@
 /* The options of `scopetab run`, and the checks that come before the program starts. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/duration.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/run/run.h"
@@ -23,6 +27,9 @@ static const Option run_options[] = {
      "FILE becomes FILE.rank-N.sctab, and only rank 0 prints its table.\n"
      "FILE.html gets the HTML report instead",
      OPTION_FIELD(Run, output, option_text), .letter = 'o', .common = true},
+    {"every", "TIME",
+     "With -o DIR/, save each interval of this length, such as 60s, as a\nprofile of its own",
+     OPTION_FIELD(Run, every.period_ns, option_duration)},
     {"quiet", NULL, "Print no table, only warnings", OPTION_FIELD(Run, quiet, option_flag),
      .letter = 'q', .common = true},
     {"strict", NULL, "Exit 1 if the program succeeded but there is any warning",
@@ -85,6 +92,17 @@ static bool torch_request(const Run *run, uint32_t flags, Error *error) {
            error_memory(error);
 }
 
+static bool every_check(const Run *run, Error *error) {
+    enum { SHORTEST_NS = 10000000 };
+    struct stat status;
+    const char *output = run->output ? run->output : "";
+    bool folder = stat(output, &status) == 0 ? S_ISDIR(status.st_mode)
+                                             : *output && output[strlen(output) - 1] == '/';
+    if (!folder)
+        return error_set(error, "--every writes many files, so it needs a folder: -o DIR/");
+    return run->every.period_ns >= SHORTEST_NS || error_set(error, "--every takes 10ms or more");
+}
+
 /* Whatever is wrong with the request is said before the program starts. */
 static bool request_check(Run *run, Error *error) {
     sctab_options options = SCTAB_OPTIONS_INIT;
@@ -104,6 +122,8 @@ static bool request_check(Run *run, Error *error) {
         return false;
     if (report_uses_events(&run->report) && setenv("SCOPETAB_TIMELINE", "1", 1) != 0)
         return error_memory(error);
+    if (run->every.period_ns && !every_check(run, error))
+        return false;
     if (run->injection.memory && !run->injection.preload)
         return error_set(error, "--memory needs LD_PRELOAD, which --no-preload leaves alone");
     if (options.counters && !run->injection.cuda)

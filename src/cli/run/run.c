@@ -1,6 +1,7 @@
 /* scopetab run: records a program and its children, then saves the profile and prints the table. */
 #include "cli/run/run.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "cli/cli.h"
@@ -13,8 +14,12 @@
 
 static bool group_prepare(Run *run, Error *error) {
     run->rank = rank_find();
-    char *output = run->output ? destination_find(run->output, run->rank, error) : NULL;
-    bool ok = (!run->output || output) && group_join(&run->group, output, true, error);
+    if (run->every.period_ns && !every_prepare(&run->every, run->output, run->rank, error))
+        return false;
+    /* Among the intervals, a file of the whole run, as `recover` writes, would count all twice. */
+    bool one_file = run->output && !run->every.period_ns;
+    char *output = one_file ? destination_find(run->output, run->rank, error) : NULL;
+    bool ok = (!one_file || output) && group_join(&run->group, output, true, error);
     free(output);
     if (ok)
         guests_admit(&run->guests, run->group.folder);
@@ -32,27 +37,46 @@ static void spool_released(const char *path) {
         spool_retire(path, clock_pair());
 }
 
+/* The profile so far, or with `end` the whole one. It may be called while the program runs. */
+static Profile *run_collect(Run *run, const ChildEnd *end, Error *error) {
+    Death death = end ? (Death){end->pid, end->time} : (Death){0};
+    guests_hear(&run->guests, run->group.folder);
+    SnapshotSeries *series = run->every.period_ns ? &run->every.series : NULL;
+    Profile *profile = group_snapshot(run->group.folder, end ? &death : NULL, series, error);
+    if (profile && end && end->signal)
+        profile_warn(profile, "killed", 1,
+                     "program ended by signal %d (%s); every call that had finished is counted",
+                     end->signal, strsignal(end->signal));
+    return profile;
+}
+
+static void interval_end(void *context) {
+    Run *run = context;
+    Error error;
+    every_advance(&run->every, run_collect(run, NULL, &error), &error);
+}
+
+static void program_started(void *context, int64_t pid) {
+    Run *run = context;
+    (void)pid;
+    run->every.timer =
+        (Timer){.period_ns = run->every.period_ns, .act = interval_end, .context = run};
+    if (run->every.period_ns && !timer_start(&run->every.timer))
+        cli_say("cannot keep time for --every, so the run will be one interval: %s",
+                strerror(errno));
+}
+
 /* Only the program's own end is reported to us. The watch sees its descendants end, or exec. */
 static bool program_run(Run *run, ChildEnd *end, Error *error) {
     const char *output = run->group.output ? run->group.output : "";
     bool may_be_stdout = strncmp(output, "/dev/", 5) == 0 || strncmp(output, "/proc/", 6) == 0;
     Watch watch = {.folder = run->group.folder, .released = spool_released};
     watch_start(&watch);
-    bool started = child_run(run->program, &(ChildPlan){.keep_output = may_be_stdout}, end, error);
+    ChildPlan plan = {.keep_output = may_be_stdout, .started = program_started, .context = run};
+    bool started = child_run(run->program, &plan, end, error);
+    timer_stop(&run->every.timer);
     watch_stop(&watch);
     return started;
-}
-
-/* The profile so far, or with `end` the whole one. It may be called while the program runs. */
-static Profile *run_collect(Run *run, const ChildEnd *end, Error *error) {
-    Death death = end ? (Death){end->pid, end->time} : (Death){0};
-    guests_hear(&run->guests, run->group.folder);
-    Profile *profile = group_collect(run->group.folder, end ? &death : NULL, error);
-    if (profile && end && end->signal)
-        profile_warn(profile, "killed", 1,
-                     "program ended by signal %d (%s); every call that had finished is counted",
-                     end->signal, strsignal(end->signal));
-    return profile;
 }
 
 /* Gives the exit status for a program that succeeded. */
@@ -61,9 +85,10 @@ static int run_finish(Run *run, const ChildEnd *end) {
     Profile *profile = run_collect(run, end, &error);
     if (!profile)
         cli_say("%s", error.message);
+    bool intervals_saved = !profile || !run->every.period_ns || every_finish(&run->every, profile);
     Delivery delivery = profile ? output_deliver(run, profile) : (Delivery){0};
     profile_free(profile);
-    if (!delivery.safe) {
+    if (!delivery.safe || !intervals_saved) {
         cli_say("nothing is lost: `scopetab recover -o FILE %s` saves the profile",
                 run->group.folder);
         group_forget(&run->group);
@@ -73,24 +98,29 @@ static int run_finish(Run *run, const ChildEnd *end) {
     return run->strict && delivery.warned ? cli_fail("--strict: there were warnings") : EXIT_DONE;
 }
 
-int command_run(int argc, char **argv) {
-    Run run;
+static int run_carry_out(Run *run) {
     Error error;
-    int status;
-    if (!request_read(&run, argc, argv, &status))
-        return status;
     streams_plug();
-    preload_check(run.program[0], &run.injection);
-    if (!group_prepare(&run, &error))
+    preload_check(run->program[0], &run->injection);
+    if (!group_prepare(run, &error))
         return cli_fail("%s", error.message);
     ChildEnd end;
-    if (!program_run(&run, &end, &error)) {
-        group_abandon(&run.group);
+    if (!program_run(run, &end, &error)) {
+        group_abandon(&run->group);
         cli_say("%s", error.message);
         return end.status;
     }
-    status = run_finish(&run, &end);
+    int status = run_finish(run, &end);
     if (end.signal)
         child_mirror_signal(end.signal);
     return end.status ? end.status : status;
+}
+
+int command_run(int argc, char **argv) {
+    Run run;
+    int status;
+    if (request_read(&run, argc, argv, &status))
+        status = run_carry_out(&run);
+    every_free(&run.every);
+    return status;
 }

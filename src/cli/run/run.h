@@ -4,6 +4,7 @@
 #define CLI_RUN_RUN_H
 
 #include "cli/run/environment.h"
+#include "cli/run/every.h"
 #include "collect/destination.h"
 #include "collect/group.h"
 #include "collect/guests.h"
@@ -21,6 +22,7 @@ typedef struct Run {
     Rank rank;
     SpoolGroup group;
     Guests guests;
+    Every every;
 } Run;
 
 /* Reads and checks the command line. False if there is nothing to run, with the reason printed and
