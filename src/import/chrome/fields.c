@@ -29,7 +29,7 @@ typedef struct Cursor {
 } Cursor;
 
 static void joint_learn(Joints *joints, unsigned row, const char *at, size_t length, Joint joint) {
-    Joint *ways = joints->rows[row];
+    Joint *ways = joints->rows[row].ways;
     unsigned way = 0;
     while (way < JOINT_WAYS && ways[way].lanes)
         way++;
@@ -84,8 +84,12 @@ ALWAYS_INLINE bool joint_fits(const Joint *joint, Lanes low, Lanes high) {
 ALWAYS_INLINE const char *joint_read(Cursor *cursor, const char *at, unsigned *row,
                                      bool in_arguments, Field *field) {
     Lanes low = lanes_load(at), high = lanes_load(at + LANES);
-    const Joint *joint = cursor->joints->rows[*row];
-    for (const Joint *end = joint + JOINT_WAYS; joint < end && joint->lanes; joint++) {
+    const Joint *ways = cursor->joints->rows[*row].ways;
+#pragma GCC unroll 6
+    for (int way = 0; way < JOINT_WAYS; way++) {
+        const Joint *joint = &ways[way];
+        if (!joint->lanes)
+            break;
         if (joint_fits(joint, low, high)) {
             *field = joint->field;
             *row = joint->next;

@@ -32,9 +32,15 @@ typedef struct Joint {
 
 enum { JOINT_ROWS = 128, JOINT_WAYS = 6 };
 
+/* The joints that have followed one key. With a size of 256 bytes, a shift finds a row. */
+typedef union JointRow {
+    Joint ways[JOINT_WAYS];
+    char size[256];
+} JointRow;
+
 /* Zeroed, it knows nothing. */
 typedef struct Joints {
-    Joint rows[JOINT_ROWS][JOINT_WAYS];
+    JointRow rows[JOINT_ROWS];
     unsigned turn;
 } Joints;
 
