@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes) {
     options.block_bytes = size_bytes / (2 + size_bytes % 11) + SOURCE_READ_MIN;
     Profile *split = bytes_import(bytes, size_bytes, options, &split_error);
     /* How far the inflating had come when the text proved bad does depend on the blocks. */
-    if (!whole != !split || (size_bytes && *bytes != 0x1F))
+    if (!whole != !split ||
+        (size_bytes && *bytes != 0x1F && *bytes != 0x28 && (*bytes & 0xF0) != 0x50))
         texts_must_agree(whole ? "" : whole_error.message, split ? "" : split_error.message);
     if (whole && split) {
         reports_must_agree(report_text(whole, "--format json"),

@@ -5,6 +5,7 @@ static const Rules default_rules = {.default_limit = 50};
 
 static const Rules pytorch_rules = {
     .drops_bookkeeping = true,
+    .overhead_is_span = true,
     .empties_tensor_lists = true,
     .out_of_memory_is_span = true,
     .overlaps_count_whole = true,

@@ -8,6 +8,7 @@
 typedef struct Rules {
     /* Reading a trace. */
     bool drops_bookkeeping;     /* spans such as aten::is_leaf are left out */
+    bool overhead_is_span;      /* the profiler's own costs are CPU time of a further thread */
     bool empties_tensor_lists;  /* the shape of a list of tensors is [] */
     bool out_of_memory_is_span; /* "[OutOfMemory]" is kept, and nested like a span */
 

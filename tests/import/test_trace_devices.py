@@ -130,6 +130,7 @@ class OtherWriters(DeviceCase):
         events += [span(name, 15, 3, name, 7, 0, ids(5, 1)) for name in skipped.split()]
         report = self.assert_owners([*events, kernel(9, 5)], {"op": 9})
         self.assertEqual(calls(report), {"op": 1, "launch": 1})
+        self.assertEqual(calls(self.of(events, "--compat", "pytorch"))["overhead"], 1)
 
     def test_an_unknown_track_that_looks_like_a_device_warns(self):
         work = plain("gemm", 1, 5)

@@ -26,7 +26,7 @@ static const Category categories[] = {
     CATEGORY("mtia_ccp_events", NODE_KERNEL),
     /* The profiler's own span, and its own costs, which lie inside the calls that they slowed. */
     CATEGORY("trace", KIND_SKIPPED),
-    CATEGORY("overhead", KIND_SKIPPED),
+    CATEGORY("overhead", KIND_OVERHEAD),
     /* Measurements and analyses of work that has records of its own. */
     CATEGORY("external_correlation", KIND_SKIPPED),
     CATEGORY("mtia_insight", KIND_SKIPPED),

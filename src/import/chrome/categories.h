@@ -4,6 +4,9 @@
 
 #include "import/fold/event.h"
 
+/* The profiler's own costs, which the rules make either KIND_SKIPPED or NODE_SCOPE. */
+enum { KIND_OVERHEAD = KIND_SKIPPED + 1 };
+
 /* For category_kind. */
 uint8_t category_search(Text category);
 

@@ -81,6 +81,8 @@ ALWAYS_INLINE Outcome span_read(Batch *batch, const Fields *fields, TraceEvent *
     Scanner *scanner = &batch->scanner;
     event->kind = category_kind(field_text(scanner, fields, FIELD_CATEGORY));
     int64_t end_ns;
+    if (UNLIKELY(event->kind == KIND_OVERHEAD))
+        event->kind = batch->overhead_is_span ? NODE_SCOPE : KIND_SKIPPED;
     if (event->phase == PHASE_COMPLETE &&
         (!value_time(scanner, fields_get(fields, FIELD_DURATION), &event->duration_ns) ||
          event->duration_ns < 0 ||

@@ -9,7 +9,8 @@ enum { BATCH_REACHES = 16 };
 
 /* The events of one piece of text. Their texts lie in that, or in the scanner's arena. */
 typedef struct Batch {
-    bool plain;    /* as in ImportOptions */
+    bool plain;            /* as in ImportOptions */
+    bool overhead_is_span; /* as in Rules */
     bool is_guess; /* its start was guessed, so damage in the first object shows a wrong guess */
     Scanner scanner;
     Joints joints;

@@ -22,10 +22,16 @@ typedef struct Block {
 typedef struct Reader {
     ByteSource *source;
     size_t block_bytes;
-    bool plain, out_of_memory;
+    const ReadOptions *options;
+    bool out_of_memory;
     Document document;
     Block *blocks[PIPELINE_SLOTS(PIPELINE_THREADS_MAX)];
 } Reader;
+
+static void batch_configure(Batch *batch, const ReadOptions *options) {
+    batch->plain = options->plain;
+    batch->overhead_is_span = rules_choose(options->pytorch_rules)->overhead_is_span;
+}
 
 static bool block_fetch(void *context, unsigned slot) {
     Reader *reader = context;
@@ -39,7 +45,7 @@ static bool block_fetch(void *context, unsigned slot) {
     size_t got = source_read(reader->source, block->text, reader->block_bytes);
     memset(block->text + got, 0, JSON_PADDING);
     block->end = block->text + got;
-    block->batch.plain = reader->plain;
+    batch_configure(&block->batch, reader->options);
     block->batch.is_guess = true;
     return got;
 }
@@ -115,7 +121,8 @@ static Profile *chrome_read(ByteSource *source, const ReadOptions *options, Cont
         reader->block_bytes = options->block_bytes;
         reader->document.trace = trace;
         reader->document.error = error;
-        reader->document.batch.plain = reader->plain = options->plain;
+        reader->options = options;
+        batch_configure(&reader->document.batch, options);
         ok = reader_parse(reader, options->threads, error);
         *content = reader->document.content;
     }
