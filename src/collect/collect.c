@@ -65,6 +65,12 @@ static ClockPair pair_now(const Collector *collector) {
     return (ClockPair){now_ns, now_ns};
 }
 
+static uint64_t scale_between(ClockPair earlier, ClockPair later) {
+    uint64_t ticks = later.ticks - earlier.ticks, ns = later.raw_ns - earlier.raw_ns;
+    Uint128 scale = ticks ? ((Uint128)ns << SCALE_BITS) / ticks : (Uint128)1 << SCALE_BITS;
+    return scale < UINT64_MAX ? (uint64_t)scale : UINT64_MAX;
+}
+
 /* The tick rate comes from the two clocks' readings at the start and at the end, so starting costs
  * no calibration, and the error of a duration stays within that of one reading. */
 static void scale_find(Collector *collector) {
@@ -73,15 +79,17 @@ static void scale_find(Collector *collector) {
     os_boot_id(boot, sizeof boot);
     bool ended = ACQUIRE(spool->ended), same_boot = strncmp(boot, spool->boot, sizeof boot) == 0;
     ClockPair later = ended ? spool->end : same_boot ? pair_now(collector) : spool->made;
-    uint64_t ticks = later.ticks - spool->start.ticks, ns = later.raw_ns - spool->start.raw_ns;
-    Uint128 scale = spool->ticks_are_ns || !ticks ? (Uint128)1 << SCALE_BITS
-                                                  : ((Uint128)ns << SCALE_BITS) / ticks;
-    collector->ns_per_tick = scale < UINT64_MAX ? (uint64_t)scale : UINT64_MAX;
-    SnapshotSeries *series = spool->ticks_are_ns ? NULL : collector->source->series;
-    if (series && series->ns_per_tick)
-        collector->ns_per_tick = series->ns_per_tick;
-    else if (series && same_boot && ns >= SETTLED_RATE_NS && !ended)
+    collector->ns_per_tick =
+        spool->ticks_are_ns ? UINT64_C(1) << SCALE_BITS : scale_between(spool->start, later);
+    SnapshotSeries *series = collector->source->series;
+    if (!series || spool->ticks_are_ns)
+        return;
+    if (!series->ns_per_tick && series->began.raw_ns)
+        series->ns_per_tick = scale_between(series->began, clock_pair());
+    else if (!series->ns_per_tick && later.raw_ns - spool->start.raw_ns >= SETTLED_RATE_NS)
         series->ns_per_tick = collector->ns_per_tick;
+    if (series->ns_per_tick)
+        collector->ns_per_tick = series->ns_per_tick;
 }
 
 static void end_find(Collector *collector) {

@@ -72,9 +72,9 @@ static bool beginning_find(Collector *collector, const SpoolRing *ring, const Ch
     collector->events_from = from;
     collector->profile->processes.items[0].events_from_ns = collector_time_ns(collector, from);
     /* A chunk is let go by the other clock, so a small shortfall is only rounding. */
+    uint64_t slack_ns = min_u64(collector->spool->limits.keep_last_ns / 100, 1000000);
     int64_t missing_ns = collector_ns(collector, from - wanted);
-    return profile_warn(collector->profile, "timeline_short",
-                        (uint64_t)missing_ns > collector->spool->limits.keep_last_ns / 100,
+    return profile_warn(collector->profile, "timeline_short", (uint64_t)missing_ns > slack_ns,
                         "process whose timeline is shorter than --keep-last asks for, since "
                         "--max-timeline has no room for more");
 }

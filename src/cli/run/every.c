@@ -26,6 +26,7 @@ static uint64_t last_number_find(const char *stem) {
 }
 
 bool every_prepare(Every *every, const char *folder, Rank rank, Error *error) {
+    every->series.began = clock_pair();
     char *whole = destination_find(folder, rank, error);
     if (!whole)
         return false;
