@@ -47,9 +47,8 @@ soak: everything
 	cmake --build "$(BUILD)" --target soak
 
 # Compares --compat pytorch with a live PyTorch, which PYTHON must be able to import.
-check-pytorch: all
-	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests/support \
-		$(or $(PYTHON),python3) -B tests/import/check_pytorch.py
+check-pytorch: everything
+	python3 -B scripts/check_pytorch_releases.py "$(BUILD)" "$(BUILD)/pytorch" $(PYTHON)
 
 bench: everything
 	@scripts/setup $(SETUP) bench

@@ -5,7 +5,7 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import main, warning_counts
+from harness import by_name, main, warning_counts
 from with_torch import HERE, TorchCase, calls, needs_torch
 
 SCENES = HERE / "scenes.py"
@@ -45,6 +45,12 @@ class Parity(TorchCase):
             self.assertEqual(self.shaped_calls("out.sctab"), self.shaped_calls("ref.trace.json"))
         convolution = "[[4, 3, 8, 8], [6, 3, 3, 3], [6], [], [], [], []]"
         self.assertEqual(self.shaped_calls("out.sctab")["aten::conv2d", convolution], STEPS)
+
+        # The convolution makes 4 x 6 x 4 x 4 values from 3 x 3 x 3 each. Going back, `head` takes
+        # two products of 4 x 48 x 3.
+        modules = by_name(self.report("out.sctab", "--view", "modules"))
+        self.assertEqual(modules["features.0"]["forward_flops"], STEPS * 2 * 384 * 27)
+        self.assertEqual(modules["head"]["backward_flops"], STEPS * 2 * 2 * 576)
 
         events = json.loads((self.folder / "ref.trace.json").read_bytes())["traceEvents"]
         levels = [e["args"]["Total Allocated"] for e in events if e.get("name") == "[memory]"]
@@ -86,7 +92,8 @@ class Parity(TorchCase):
         self.assertIn("1 graphs 0 breaks", profiled.stdout)
         tree, warm = self.tree(), collections.Counter()
         for path, row in tree.items():
-            if path[0] == "warm":
+            # A tree also lists an operator's second dispatch.
+            if path[0] == "warm" and path[-2:] != ("aten::sum", "aten::sum"):
                 warm[path[-1]] += row["calls"]
         self.assertEqual(dict(warm), {**self.reference(), "warm": 1, "Sequential": STEPS})
         self.assertFalse({"0", "1", "GraphModule"} & {path[-1] for path in tree})

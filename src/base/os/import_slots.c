@@ -39,7 +39,8 @@ static AnyFunction **slot_search(const struct link_map *map, Elf64_Sxword table_
     const Elf64_Sym *symbols = dynamic_table(map, DT_SYMTAB);
     const char *names = dynamic_table(map, DT_STRTAB);
     size_t count = table && symbols && names ? dynamic_value(map, size_tag) / sizeof *table : 0;
-    for (size_t i = 0; i < count; i++) {
+    /* Relocations that name no symbol come first, and a large library has a million. */
+    for (size_t i = table_tag == DT_RELA ? dynamic_value(map, DT_RELACOUNT) : 0; i < count; i++) {
         uint64_t type = ELF64_R_TYPE(table[i].r_info);
         if ((type == SLOT_OF_CALL || type == SLOT_OF_ADDRESS) &&
             strcmp(names + symbols[ELF64_R_SYM(table[i].r_info)].st_name, symbol) == 0)
@@ -82,15 +83,37 @@ bool os_slot_write(AnyFunction **slot, AnyFunction *function) {
     return true;
 }
 
-bool os_called_from(void *library) {
-    struct link_map *map = NULL;
-    void *callers[48];
-    int count = dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? backtrace(callers, 48) : 0;
-    for (int i = 0; i < count; i++) {
-        Dl_info info;
-        void *owner = NULL;
-        if (dladdr1(callers[i], &info, &owner, RTLD_DL_LINKMAP) && owner == map)
-            return true;
+typedef struct CodeSearch {
+    const struct link_map *map;
+    CodeRange code;
+} CodeSearch;
+
+static int code_search(struct dl_phdr_info *file, size_t size_bytes, void *context) {
+    (void)size_bytes;
+    CodeSearch *search = context;
+    for (int i = 0; file->dlpi_addr == search->map->l_addr && i < file->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &file->dlpi_phdr[i];
+        uintptr_t start = file->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            search->code = (CodeRange){search->code.start ? search->code.start : start,
+                                       start + segment->p_memsz};
     }
+    return search->code.end != 0;
+}
+
+CodeRange os_library_code(void *library) {
+    CodeSearch search = {0};
+    if (dlinfo(library, RTLD_DI_LINKMAP, &search.map) == 0)
+        dl_iterate_phdr(code_search, &search);
+    (void)os_called_from(search.code); /* the first backtrace loads the unwinder */
+    return search.code;
+}
+
+bool os_called_from(CodeRange code) {
+    void *callers[48];
+    int count = backtrace(callers, COUNT_OF(callers));
+    for (int i = 0; i < count; i++)
+        if ((uintptr_t)callers[i] >= code.start && (uintptr_t)callers[i] < code.end)
+            return true;
     return false;
 }

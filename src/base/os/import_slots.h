@@ -17,8 +17,15 @@ AnyFunction **os_import_slot(void *library, const char *symbol);
  * Other threads see the old value or the new. False if the system refuses. */
 bool os_slot_write(AnyFunction **slot, AnyFunction *function);
 
-/* True if a function of `library` is among the calling thread's callers. It unwinds the stack, so
- * it takes microseconds. */
-bool os_called_from(void *library);
+typedef struct CodeRange {
+    uintptr_t start, end;
+} CodeRange;
+
+/* Where a library's machine code lies; empty if that is unknown. */
+CodeRange os_library_code(void *library);
+
+/* True if one of the calling thread's callers lies in `code`. It unwinds the stack, which takes
+ * microseconds, but it never waits for a dlopen on another thread. */
+bool os_called_from(CodeRange code);
 
 #endif

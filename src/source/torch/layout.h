@@ -1,8 +1,8 @@
 /* Where PyTorch keeps what it gives no function for.
  *
  * Operator names need none of this. Shapes, and the modules of backward functions, do. What differs
- * between releases is in layouts.def; what does not is declared here. tests/torch/test_layout.py
- * checks both against the installed PyTorch's headers. */
+ * between releases is in layouts.def; what does not is declared here.
+ * tests/torch/test_torch_layout.py checks both against the installed PyTorch's headers. */
 #ifndef SOURCE_TORCH_LAYOUT_H
 #define SOURCE_TORCH_LAYOUT_H
 

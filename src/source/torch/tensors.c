@@ -29,7 +29,8 @@ enum { HOST_NEW, HOST_DELETE, REPORT, FUNCTIONS };
 
 static AnyFunction *originals[FUNCTIONS];
 static bool listening;
-static void *cuda_allocator; /* its library, while its tensors are counted */
+static bool listening_to_cuda;
+static CodeRange cuda_allocator;
 
 static void host_new(void *reporter, void *block, size_t size_bytes) {
     if (LOAD(listening))
@@ -111,7 +112,9 @@ bool tensors_configure(bool on) {
     /* Without its cache, the CUDA allocator reports nothing, and each tensor is a segment. */
     bool cuda =
         connected && sites[SITE_CUDA].slot && !variable_is_set("PYTORCH_NO_CUDA_MEMORY_CACHING");
-    PUBLISH(cuda_allocator, cuda ? os_library_loaded(sites[SITE_CUDA].library) : NULL);
+    if (cuda && !cuda_allocator.end)
+        cuda_allocator = os_library_code(os_library_loaded(sites[SITE_CUDA].library));
+    PUBLISH(listening_to_cuda, cuda);
     STORE(listening, connected);
     if (!connected)
         tensor_blocks_forget();
@@ -123,6 +126,5 @@ void tensors_forked(void) {
 }
 
 bool tensors_claim_device_allocation(void) {
-    void *library = ACQUIRE(cuda_allocator);
-    return library && os_called_from(library);
+    return ACQUIRE(listening_to_cuda) && os_called_from(cuda_allocator);
 }
