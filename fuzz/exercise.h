@@ -1,4 +1,4 @@
-/* What both fuzzers do with a profile that they could read. */
+/* What the fuzzers do with a profile that they could read. */
 #ifndef FUZZ_EXERCISE_H
 #define FUZZ_EXERCISE_H
 
@@ -42,6 +42,11 @@ static inline void profile_exercise(const Profile *profile, size_t choice) {
         "--format folded",
         "--format chrome",
         "--format html",
+        "--format pprof",
+        "--view lines",
+        "--view critical",
+        "--view modules",
+        "--columns flops",
         "--percent-of wall",
     };
     const char *options = reports[choice % COUNT_OF(reports)];

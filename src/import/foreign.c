@@ -31,19 +31,17 @@ static const struct {
     MAGIC(0, "\4\x22\x4D\x18", "this is lz4 data; try `lz4 -dc FILE | scopetab report -`"),
     MAGIC(0, "7z\xBC\xAF", "this is a 7-Zip archive; unpack it and give the trace inside"),
     MAGIC(0, "\x1F\x8B", "this is gzipped twice; try `gzip -dc FILE | scopetab report -`"),
-    PROFILE_MAGIC(
-        "NVIDIA Tegra Profiler Report",
-        "this is an Nsight Systems report, which only Nsight reads; use `nsys stats`, or record "
-        "with `scopetab run` or torch.profiler's export_chrome_trace"),
+    PROFILE_MAGIC("NVIDIA Tegra Profiler Report",
+                  "this is an Nsight Systems report, which only Nsight reads; export it with `nsys "
+                  "export --type sqlite FILE.nsys-rep`, and give FILE.sqlite"),
     PROFILE_MAGIC(
         "NVR\0",
         "this is an Nsight Compute report, which only Nsight reads; use `ncu --import`, or "
         "record with `scopetab run --counters`"),
-    PROFILE_MAGIC(
-        "SQLite format 3",
-        "this is an SQLite database, as Nsight Systems and rocprof export; record with `scopetab "
-        "run` or torch.profiler's export_chrome_trace"),
-    PROFILE_MAGIC("PERFILE2", "this is perf's data; read it with `perf report`"),
+    PROFILE_MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0",
+                  "this is a gperftools profile; convert it with `go tool pprof -proto PROGRAM "
+                  "FILE > FILE.pprof`"),
+    PROFILE_MAGIC("PERFILE2", "this is perf's data; try `perf script -i FILE | scopetab report -`"),
     MAGIC(0, "\177ELF", "this is a program; profile it with `scopetab run -- PROGRAM`"),
     MAGIC(0, "version https://git-lfs", "this is a Git LFS pointer; fetch it with `git lfs pull`"),
     MAGIC(0, "\xFF\xFE\0\0", "this is UTF-32 text; convert it with `iconv -f utf-32 -t utf-8`"),

@@ -7,10 +7,52 @@
 #include "base/index.h"
 #include "base/os/folder.h"
 #include "base/os/input.h"
+#include "base/pattern.h"
+#include "import/restated.h"
 
 /* rank-2 comes before rank-10. */
 static int path_compare(const void *a, const void *b) {
     return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool files_add(Inputs *inputs, const Listing *listing, const char *folder) {
+    FolderSurvey survey = folder_survey(listing);
+    VEC_EACH (listed, &listing->paths) {
+        PathFacts facts = path_facts(*listed);
+        /* A link that leads nowhere is tried too, so that a lost profile is named. */
+        if ((!facts.is_file && facts.exists) || file_restates_another(*listed, survey))
+            continue;
+        const char *path = arena_text(&inputs->arena, *listed, strlen(*listed));
+        if (!path || !vec_push(&inputs->list, (Input){.path = path, .folder = folder}))
+            return false;
+    }
+    return true;
+}
+
+static bool sorted_list(const char *folder, Listing *listing) {
+    bool listed = folder_list(folder, "*", listing);
+    if (!listed)
+        listing->paths.count = 0;
+    vec_sort(&listing->paths, path_compare);
+    return listed;
+}
+
+/* JAX and TensorFlow put each run in LOG_FOLDER/plugins/profile/DATE_AND_TIME/. */
+static bool xla_runs_add(Inputs *inputs, const char *trimmed, const char *folder) {
+    const char *below = pattern_occurs("plugins/profile$", trimmed) ? "" : "/plugins/profile";
+    const char *home = arena_printf(&inputs->arena, "%s%s", trimmed, below);
+    Listing runs = {0};
+    bool ok = home != NULL;
+    if (ok)
+        sorted_list(home, &runs);
+    VEC_EACH (run, &runs.paths) {
+        Listing listing;
+        sorted_list(*run, &listing);
+        ok = ok && files_add(inputs, &listing, folder);
+        listing_free(&listing);
+    }
+    listing_free(&runs);
+    return ok;
 }
 
 static bool folder_add(Inputs *inputs, const char *folder) {
@@ -21,19 +63,10 @@ static bool folder_add(Inputs *inputs, const char *folder) {
         return false;
     Listing listing;
     Input end = {.folder = folder, .ends_folder = true};
-    bool ok = true;
-    if (!folder_list(trimmed, "*", &listing)) {
+    if (!sorted_list(trimmed, &listing))
         end.cause = errno;
-        listing.paths.count = 0;
-    }
-    vec_sort(&listing.paths, path_compare);
-    VEC_EACH (listed, &listing.paths) {
-        PathFacts facts = path_facts(*listed);
-        const char *path = arena_text(&inputs->arena, *listed, strlen(*listed));
-        /* A link that leads nowhere is tried too, so that a lost profile is named. */
-        if (facts.is_file || !facts.exists)
-            ok = ok && path && vec_push(&inputs->list, (Input){.path = path, .folder = folder});
-    }
+    bool ok = files_add(inputs, &listing, folder) &&
+              (folder_survey(&listing).has_traces || xla_runs_add(inputs, trimmed, folder));
     listing_free(&listing);
     return ok && vec_push(&inputs->list, end);
 }

@@ -41,21 +41,27 @@ static bool starts_like_json(Text text) {
 }
 
 static bool folded_recognises(const ByteSource *source) {
-    Text head = source_head_text(source), line, stack;
+    Text head = source_head_text(source), line, stack = TEXT_EMPTY;
     int64_t count;
     if (starts_like_json(head) || text_starts_with(head, "<!") || text_starts_with(head, "<?"))
         return false;
-    for (;;) {
-        bool whole = text_take_line(&head, &line) || source->head_bytes < sizeof source->head;
-        line = text_trim_end(line);
+    bool has_stack = memchr(head.bytes, ';', head.length) != NULL;
+    size_t lines = 0;
+    while (head.length) {
         /* One stack can be longer than the head. */
-        if (!whole)
-            return memchr(line.bytes, ';', line.length) != NULL;
-        if (line.length && line.bytes[0] != '#')
-            return line_split(line, &stack, &count);
-        if (!head.length)
+        if (!text_take_line(&head, &line) && source->head_bytes == sizeof source->head)
+            return lines || has_stack;
+        line = text_trim_end(line);
+        if (!line.length || line.bytes[0] == '#')
+            continue;
+        if (!line_split(line, &stack, &count))
             return false;
+        if (has_stack)
+            return true;
+        lines++;
     }
+    /* A lone sentence can end in a number too. */
+    return lines > 1 || (lines && !memchr(stack.bytes, ' ', stack.length));
 }
 
 /* Neighbouring lines are sorted, and so share most of their frames. */

@@ -11,6 +11,7 @@
 #include "import/writers/xla.h"
 #include "import/xspace/hlo.h"
 #include "import/xspace/plane.h"
+#include "model/device_name.h"
 
 enum { SPACE_PLANE = 1, SPACE_ERROR = 2, SPACE_WARNING = 3 };
 enum {
@@ -206,11 +207,23 @@ static bool programs_read(XSpace *space, ByteReader *plane_message) {
     return true;
 }
 
+static bool device_name_read(XSpace *space, ByteReader stat) {
+    Stats stats = {0};
+    stats_add(&stats, &space->plane, stat);
+    Text name = stats.values[STAT_DEVICE_NAME].text;
+    if (!name.length)
+        return true;
+    const char *text = arena_text(&space->trace->arena, name.bytes, name.length);
+    return text && profile_add_device_name(space->trace->profile, text);
+}
+
 static bool lines_read(XSpace *space, ByteReader *message) {
     Text name = space->plane.name;
     space->is_host = text_starts_with(name, "/host:") || text_is(name, "Host CPUs");
     bool is_named = false;
     for (ProtoField field; proto_next(message, &field);) {
+        if (field.tag == PROTO_BYTES(PLANE_STAT) && !device_name_read(space, field.bytes))
+            return false;
         if (field.tag != PROTO_BYTES(PLANE_LINE))
             continue;
         if (!is_named) {

@@ -8,6 +8,7 @@
 
 #include "base/cuda_names.h"
 #include "base/nvtx_name.h"
+#include "model/device_name.h"
 
 enum { START, END, GLOBAL_ID, CORRELATION, NAME, DEVICE, STREAM, EXTRA };
 
@@ -165,6 +166,10 @@ static bool thread_name_read(TableReader *reader, TraceEvent *event) {
     return event_add(reader, event, 0);
 }
 
+static bool device_name_read(TableReader *reader, TraceEvent *event) {
+    return profile_add_device_name(reader->trace->profile, event->name.bytes);
+}
+
 #define STRING(id) "(SELECT value FROM StringIds WHERE StringIds.id = " id ")"
 #define WORK(name) "SELECT start, end, globalPid, correlationId, " name ", deviceId, streamId"
 #define MESSAGE(row) "coalesce(" row ".text, " STRING(row ".textId") ")"
@@ -213,6 +218,7 @@ static const struct ExportTable {
                                                " ON e.globalPid = s.globalPid AND e.eventSyncId = "
                                                "s.eventSyncId AND s.syncType IN (1, 2)",
       WORK("NULL") ", syncType, NULL, NULL FROM " CUPTI("SYNCHRONIZATION")}},
+    {"TARGET_INFO_GPU", device_name_read, {"SELECT 0, 0, 0, NULL, name FROM TARGET_INFO_GPU"}},
     {"PROCESSES", process_name_read, {"SELECT 0, 0, globalPid, NULL, name FROM PROCESSES"}},
     {"ThreadNames",
      thread_name_read,

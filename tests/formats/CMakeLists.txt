@@ -1,0 +1,3 @@
+foreach(name format_xspace format_nsight format_samples)
+  scopetab_cli_test(${name})
+endforeach()
