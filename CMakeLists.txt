@@ -21,6 +21,7 @@ option(SCOPETAB_WERROR "Treat compiler warnings as errors" OFF)
 option(SCOPETAB_WITH_CUDA "Use the CUDA toolkit's headers where found" ON)
 option(SCOPETAB_WITH_ISAL "Inflate with ISA-L where found" ON)
 option(SCOPETAB_WITH_LIBDW "Resolve symbols with libdw where found" ON)
+option(SCOPETAB_WITH_PYTHON "Build the Python package where its headers are found" ON)
 set(SCOPETAB_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(cmake/Settings.cmake)

@@ -10,6 +10,15 @@ import unittest
 from harness import BUILD, SOURCE, main
 from installed import CMAKE, InstalledCase
 
+SCRIPT = """
+import scopetab
+with scopetab.profile() as p, scopetab.scope("outer"):
+    for _ in range(7):
+        with scopetab.scope("inner"):
+            pass
+print(p.table())
+"""
+
 
 def newest(pattern):
     return max((BUILD / "packages").glob(pattern), key=lambda file: file.stat().st_mtime)
@@ -50,8 +59,18 @@ class Packages(InstalledCase):
     def test_pip(self):
         prefix = self.folder / "venv"
         self.execute(sys.executable, "-m", "venv", prefix)
-        self.execute(prefix / "bin/pip", "install", self.repository(), timeout=900)
+        pip = prefix / "bin/pip"
+        url = f"git+{self.repository().as_uri()}"
+        log = self.execute(pip, "wheel", "-v", url, env={"CUDA_HOME": "/none"}, timeout=900).stderr
+        self.assertRegex(log, r"CUDA's headers: \S+/nvidia/cu13/include")
+        (wheel,) = self.folder.glob("scopetab-*-cp310-abi3-*.whl")
+        self.execute(pip, "install", wheel)
         shutil.rmtree(self.folder / "repository")
+        self.assertIn(b"cuptiActivityEnable", (prefix / "lib/libscopetab.so").read_bytes())
+        (self.folder / "script.py").write_text(SCRIPT)
+        self.assert_table(self.execute(prefix / "bin/python", "script.py").stdout)
+        run = (prefix / "bin/scopetab", "run", "--", prefix / "bin/python", "script.py")
+        self.assertRegex(self.execute(*run).stderr, r"(?m)^inner .* 7$")
         span = {"ph": "X", "pid": 1, "tid": 1}
         inner = [{**span, "name": "inner", "ts": 10 * at, "dur": 5} for at in range(1, 8)]
         trace = self.write_trace([{**span, "name": "outer", "ts": 0, "dur": 100}, *inner])
