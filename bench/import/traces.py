@@ -14,6 +14,7 @@ GROW_TRACE = HERE.parents[2] / "shared/bench/grow-trace"
 GROWN_COPY_MB = 15.4
 # json.load holds about this many times the file's size.
 PYTHON_MEMORY = 5
+TIMES_FASTER = {"plain": 30, "gzip": 12}
 LOAD = """
 import json, sys, time
 with open(sys.argv[1], encoding="utf-8") as file:
@@ -79,9 +80,10 @@ def compare_with_python(scopetab: str, trace: Path) -> None:
         against = (
             f"{python:8.2f} s {python / cost.seconds:7.1f}x" if python else f"{'too large':>19}"
         )
-        met = cost.megabytes <= budget and (not python or python / cost.seconds >= 12)
+        target = TIMES_FASTER[form]
+        met = cost.megabytes <= budget and (not python or python / cost.seconds >= target)
         print(
-            f"{f'{size:.0f} MB, {form}':<22} {cost.seconds:7.3f} s {against} {12:6}x "
+            f"{f'{size:.0f} MB, {form}':<22} {cost.seconds:7.3f} s {against} {target:6}x "
             f"{cost.megabytes:5.0f} MB {budget:5.0f} MB{verdict(met)}",
             flush=True,
         )

@@ -55,6 +55,7 @@ class Mending(TraceCase):
     def test_what_lies_between_events_costs_none_of_them(self):
         cases = {",,": "stray_comma", "": "stray_comma", ",null,": "invalid_event"}
         cases |= {",\nwarning: disk slow\n": "invalid_event", ',{"ph": "X", "ts\n': "invalid_event"}
+        cases |= {"],": "invalid_metadata"}
         for between, code in cases.items():
             with self.subTest(between=between):
                 report = self.read(f'{{"traceEvents": [{GOOD}{between}{GOOD}]}}')

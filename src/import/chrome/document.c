@@ -221,6 +221,12 @@ static const char *metadata_give_up(Document *document, const char *start, const
         document->lost_place = place_after(document->place, start, scanner->fault_at);
     }
     json_repair(scanner, REPAIR_BAD_METADATA, scanner->fault_at);
+    /* An object where a key should be: a stray `]` seemed to end the events, and they go on. */
+    if (document->saw_events && document->stage == STAGE_KEY && *scanner->fault_at == '{') {
+        document->stage = STAGE_EVENTS;
+        scanner->fault = NULL;
+        return scanner->fault_at;
+    }
     /* The key that failed is not tried again. */
     at += document->stage == STAGE_FIRST_KEY;
     document->stage = STAGE_LOST;

@@ -127,6 +127,9 @@ static const char *bare_value_read(Loose *loose, const char *at, Field field, bo
             json_repair(loose->scanner, REPAIR_BARE_WORD, at);
             return end;
         }
+        /* A run of commas is judged once. */
+        while (*end == ',' && *json_blanks(end + 1) == ',')
+            end = json_blanks(end + 1);
         depth += (*end == '[' || *end == '{') - (*end == ']' || *end == '}');
     }
     return NULL;

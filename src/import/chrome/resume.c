@@ -58,7 +58,10 @@ static bool starts_event(Lookahead *ahead, const char *open) {
            key_is_defined(key);
 }
 
-const char *next_event_find(const Scanner *scanner, const char *at) {
+const char *next_event_find(Scanner *scanner, const char *at) {
+    /* Without this, a long list of damaged objects that are no events would take quadratic time. */
+    if (scanner->next_event && scanner->next_event > at)
+        return scanner->next_event;
     Lookahead ahead = {.scanner = {.end = scanner->end, .sequel = scanner->sequel}};
     const char *open = at;
     while ((open = memchr(open + 1, '{', (size_t)(scanner->end - open - 1))) &&
@@ -67,7 +70,7 @@ const char *next_event_find(const Scanner *scanner, const char *at) {
     arena_free(&ahead.scanner.arena);
     if (ahead.unsure || (!open && scanner->sequel != SEQUEL_NONE))
         return NULL;
-    return open ? open : scanner->end;
+    return scanner->next_event = open ? open : scanner->end;
 }
 
 /* Whether the rest of the outermost object, or of several, follows. */

@@ -48,6 +48,7 @@ typedef struct Scanner {
     const char *fault_at;
     /* A string with no end was taken to end here. A later fault shows that it was cut off. */
     const char *guessed_close;
+    const char *next_event; /* the last one that a search after damage found, or the end */
     bool out_of_memory;
     RepairLog repairs;
     Arena arena; /* decoded strings */

@@ -83,14 +83,6 @@ static Role role_find(const Roles *roles, const Track *track) {
     return (Role){NULL, ROLE_HOST, 0};
 }
 
-static bool device_has_streams(const Roles *roles, uint16_t device) {
-    for (size_t i = 0; i < roles->trace->tracks.count; i++)
-        if (roles->by_track[i].role == ROLE_WORK && roles->by_track[i].device == device &&
-            roles->trace->tracks.items[i].spans.count)
-            return true;
-    return false;
-}
-
 static uint8_t work_kind(const Writer *writer, const char *name) {
     if (writer->not_work && pattern_occurs(writer->not_work, name))
         return KIND_SKIPPED;
@@ -211,11 +203,15 @@ static bool records_drop(Roles *roles) {
 
 static bool tracks_apply(Roles *roles) {
     Trace *trace = roles->trace;
-    for (uint32_t i = 0; i < trace->tracks.count; i++)
-        roles->by_track[i] = role_find(roles, &trace->tracks.items[i]);
+    uint8_t has_streams[DEVICE_ABSENT / 8 + 1] = {0}; /* a bit for each device */
+    for (uint32_t i = 0; i < trace->tracks.count; i++) {
+        Role role = roles->by_track[i] = role_find(roles, &trace->tracks.items[i]);
+        if (role.role == ROLE_WORK && trace->tracks.items[i].spans.count)
+            has_streams[role.device / 8] |= 1U << role.device % 8;
+    }
     for (uint32_t i = 0; i < trace->tracks.count; i++) {
         Role *role = &roles->by_track[i];
-        if (role->role == ROLE_SUMMARY && device_has_streams(roles, role->device))
+        if (role->role == ROLE_SUMMARY && has_streams[role->device / 8] >> role->device % 8 & 1)
             role->role = ROLE_RESTATES;
     }
     if (roles->writer && !records_drop(roles))

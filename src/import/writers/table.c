@@ -16,6 +16,7 @@ static const TrackRule tensorflow_timeline[] = {
 /* JAX, TensorFlow 2 and PyTorch/XLA. The profiler derives a dozen tracks from a device's work, such
  * as "XLA Modules", "Framework Ops", "Steps" and "Source code". A TPU has no streams. */
 static const TrackRule xla[] = {
+    {" Compute$| Tensors$", NULL, ROLE_HOST},
     {"/device:GPU:|/device:TPU:|/device:XPU:", "^Stream #|^Stream:", ROLE_WORK},
     {"/device:GPU:|/device:TPU:|/device:XPU:", "^XLA Ops$|^Sparse Core Ops$|^$", ROLE_SUMMARY},
     {"/device:GPU:|/device:TPU:|/device:XPU:", NULL, ROLE_RESTATES},
