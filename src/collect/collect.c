@@ -354,7 +354,8 @@ static bool collector_run(Collector *collector) {
         ok = !reading->node || reading->style == STYLE_ROOT || figures_settle(collector, reading);
     }
     return ok && session_add(collector) && device_figures_collect(collector) &&
-           tensor_peaks_collect(collector) && warnings_collect(collector);
+           step_figures_collect(collector) && tensor_peaks_collect(collector) &&
+           warnings_collect(collector);
 }
 
 Profile *spool_collect(const SpoolSource *source, Error *error) {

@@ -80,6 +80,7 @@ bool event_words_read(Collector *collector, const uint64_t *words, size_t count,
 bool wait_read(Collector *collector, uint32_t stream, const uint64_t *words);
 bool waits_join(Collector *collector);
 bool device_figures_collect(Collector *collector);
+bool step_figures_collect(Collector *collector);
 bool warnings_collect(Collector *collector);
 
 /* If a framework scope's text has details, puts them in `key` and narrows the text to the name. */

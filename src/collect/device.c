@@ -2,6 +2,7 @@
 #include "collect/collector.h"
 
 #include "model/device_coverage.h"
+#include "model/device_name.h"
 
 bool wait_read(Collector *collector, uint32_t stream, const uint64_t *words) {
     uint32_t number = (uint32_t)words[2];
@@ -68,5 +69,7 @@ bool device_figures_collect(Collector *collector) {
             !profile_add_measure(profile, profile->threads.items[0].root, measures[i], value))
             return false;
     }
-    return true;
+    const SpoolName *model = ACQUIRE(collector->spool->device_names);
+    NameId name = model ? collector_name(collector, model) : NAME_EMPTY;
+    return name != NAME_NONE && profile_add_device_name(profile, profile_text(profile, name));
 }

@@ -9,10 +9,15 @@
 #define PREFIX "device:"
 
 bool profile_add_device_name(Profile *profile, const char *name) {
-    char text[256];
-    snprintf(text, sizeof text, PREFIX "%s", name);
-    return !*name || !profile->nodes.count ||
-           profile_add_measure(profile, 0, &(Measure){text, MEASURE_COUNT, MEASURE_MAX}, 1);
+    bool ok = true;
+    while (ok && profile->nodes.count && *(name += strspn(name, "\n"))) {
+        char text[256];
+        size_t length = strcspn(name, "\n");
+        snprintf(text, sizeof text, PREFIX "%.*s", (int)min_u64(length, 200), name);
+        ok = profile_add_measure(profile, 0, &(Measure){text, MEASURE_COUNT, MEASURE_MAX}, 1);
+        name += length;
+    }
+    return ok;
 }
 
 const char *profile_next_device_name(const Profile *profile, NameId *position) {

@@ -5,7 +5,8 @@
 
 #include "model/profile.h"
 
-/* Does nothing for an empty name or a profile with no node. False when memory runs out. */
+/* Each line of `name` is a model. It does nothing for a profile with no node. False when memory
+ * runs out. */
 bool profile_add_device_name(Profile *profile, const char *name);
 
 /* Each model in turn, then NULL. `position` starts at 0. */

@@ -79,6 +79,16 @@ void record_device_figure(DeviceFigure figure, uint64_t value) {
     }
 }
 
+void record_device_names(const char *name) {
+    uintptr_t epoch;
+    if (!thread_enter_tree(ENTRY_PAUSED, &epoch))
+        return;
+    SpoolTree *tree = thread_state.tree;
+    PUBLISH(tree->recording->spool->device_names,
+            tree_name(tree, tree_label(tree, name, NULL), true));
+    thread_leave(epoch);
+}
+
 static StepWatcher *step_watcher;
 
 void record_watch_steps(StepWatcher *watcher) {

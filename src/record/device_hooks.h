@@ -34,6 +34,8 @@ void record_wait(sctab_launch call, DeviceWait wait);
 
 /* Replaces a figure of the whole process. 0 means that there is none. */
 void record_device_figure(DeviceFigure figure, uint64_t value);
+/* The models of the devices, a line each, from which a report knows their peaks. */
+void record_device_names(const char *name);
 
 /* `watcher`, unless it is NULL, is called just before each step ends, on the thread that ends it
  * and outside the recorder. */

@@ -5,6 +5,7 @@
 #include "record/framework.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
+#include "record/step_figures.h"
 
 static void leaf_add(SpoolNode *parent, Style style, ScopeName label, uint64_t end,
                      uint64_t duration) {
@@ -21,10 +22,12 @@ static void mark_add(const char *name, Style style) {
     if (!SCTAB_RECORDING() || !thread_enter_tree(ENTRY_RECORDING, &epoch))
         return;
     SpoolTree *tree = thread_state.tree;
-    if (style == STYLE_STEP)
+    uint64_t now = recording_ticks(tree->recording);
+    if (style == STYLE_STEP) {
         STORE(tree->recording->spool->explicit_steps, 1);
-    leaf_add(thread_state.current, style, tree_label(tree, name, NULL),
-             recording_ticks(tree->recording), 0);
+        step_figures_add(tree, now, epoch, false);
+    }
+    leaf_add(thread_state.current, style, tree_label(tree, name, NULL), now, 0);
     thread_leave(epoch);
 }
 
@@ -48,8 +51,9 @@ void record_implied_step(void) {
     record_step_ends();
     if (!thread_enter_tree(ENTRY_RECORDING, &epoch))
         return;
-    leaf_add(thread_state.current, STYLE_STEP, (ScopeName){IMPLIED_STEP_HASH, STEP_MARK},
-             recording_ticks(thread_state.tree->recording), 0);
+    uint64_t now = recording_ticks(thread_state.tree->recording);
+    step_figures_add(thread_state.tree, now, epoch, true);
+    leaf_add(thread_state.current, STYLE_STEP, (ScopeName){IMPLIED_STEP_HASH, STEP_MARK}, now, 0);
     thread_leave(epoch);
 }
 

@@ -250,6 +250,22 @@ typedef struct SpoolRing {
 #define SPOOL_THREAD_NAME_WORDS 8
 
 /* One thread's tree, or, past the cap on threads, that of several threads in turn. */
+#define SPOOL_LONGEST_STEPS 8
+
+typedef struct SpoolStepMemory {
+    int64_t level_bytes;              /* the process's, at the last step mark */
+    int64_t net_bytes, largest_bytes; /* of the changes from one mark to the next */
+    uint64_t rises;
+} SpoolStepMemory;
+
+/* The steps between one thread's marks, in ticks: see record/step_figures.h. */
+typedef struct SpoolSteps {
+    uint64_t last_mark, last_epoch, implied;
+    uint64_t count, sum;
+    uint64_t longest[SPOOL_LONGEST_STEPS]; /* in descending order */
+    SpoolStepMemory memory[SPOOL_SPACES];
+} SpoolSteps;
+
 typedef struct SpoolTree {
     SpoolNode root;
     uint64_t *event_at, *event_end;
@@ -272,6 +288,7 @@ typedef struct SpoolTree {
     SpoolIncident incidents[INCIDENTS];
     uint32_t next_free; /* in Spool.free_trees */
     bool shared;        /* it was made past the cap on threads, so it is used again */
+    SpoolSteps steps;
 } SpoolTree;
 
 typedef struct SpoolLevel {
@@ -344,6 +361,7 @@ typedef struct Spool {
      * nanoseconds, of device work that it has lost. Each is 0 until then. */
     uint64_t timeline_full, timeline_lost_work_ns;
     SpoolCost costs[COST_KINDS];
+    const SpoolName *device_names; /* the models of the GPUs, a line each; or NULL */
     SpoolWarning *warnings;
     SpoolThreadName *thread_names;
     SpoolIncident incidents[INCIDENTS]; /* of threads that have no tree */

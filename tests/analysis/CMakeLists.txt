@@ -1,5 +1,6 @@
 scopetab_unit_test(intervals)
 scopetab_program(stepping stepping.c)
-foreach(name critical explain flops diff steps window gpu chrome_export)
+scopetab_program(faulty faulty.c)
+foreach(name critical explain explain_live explain_torch flops diff steps window gpu chrome_export)
   scopetab_cli_test(${name})
 endforeach()

@@ -133,6 +133,15 @@ class Transcripts(DoubleCase):
         ]
         self.assertEqual(lines, expected)
 
+    def test_a_recording_names_its_device_and_has_a_critical_path(self):
+        self.replay("streams", "--timeline")
+        self.assertIn(b"device:Test double 0", (self.folder / "out.sctab").read_bytes())
+        path = self.view("critical")
+        self.assertEqual(
+            sum(row["critical_ns"] for row in path["rows"]), path["totals"]["critical_ns"]
+        )
+        self.assertNotIn("no sync records", " ".join(path["notes"]))
+
     def test_a_whole_graph_is_one_row_of_its_launch(self):
         report = self.replay("graphs-whole", "--whole-graphs")
         self.assertEqual(device_times(report), owners_ns(self.events))

@@ -2,10 +2,13 @@
 #include "source/cuda/backend.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/demangle.h"
 #include "base/os/thread.h"
+#include "record/device_hooks.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
 #include "source/cuda/counters/nvidia/collect.h"
@@ -27,7 +30,7 @@ static Nvidia nvidia;
 static Ticker ticker;
 static void (*session_stop)(void);
 static uint64_t kernels_due;
-static atomic_bool attached, exiting, device_idle, work_given;
+static atomic_bool attached, exiting, device_idle, work_given, devices_named;
 static bool inherited; /* this is the fork of a process that had started CUPTI */
 
 static void exit_handle(void) {
@@ -59,12 +62,30 @@ static bool libraries_open(Error *error) {
     return opened;
 }
 
+/* Once a session, outside any callback. */
+static void device_names_record(void) {
+    char models[512] = "", name[128] = "";
+    int count = 0;
+    if (!work_given || atomic_exchange(&devices_named, true) ||
+        nvidia.driver.cuDeviceGetCount(&count) != CUDA_SUCCESS)
+        return;
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        CUdevice device;
+        if (nvidia.driver.cuDeviceGet(&device, ordinal) == CUDA_SUCCESS &&
+            nvidia.driver.cuDeviceGetName(name, sizeof name - 1, device) == CUDA_SUCCESS &&
+            !strstr(models, name))
+            snprintf(models + strlen(models), sizeof models - strlen(models), "%s\n", name);
+    }
+    record_device_names(models);
+}
+
 /* A flush makes CUPTI read from the device, and nothing promises that a capture survives that. */
 void backend_flush(void) {
     if (!work_given || captures_active())
         return;
     api_mute_thread(true);
     records_flush();
+    device_names_record();
     api_mute_thread(false);
 }
 
@@ -119,6 +140,7 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
         return false;
     }
     kernels_due = 0;
+    devices_named = false;
     if (!records_start(&nvidia, options->flags, error) ||
         !ticker_start(&ticker, backend_flush, FLUSH_PERIOD_MS, error)) {
         parts_stop(false);
@@ -135,6 +157,7 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
 static void device_wait(void) {
     api_mute_thread(true);
     contexts_synchronise(&nvidia);
+    device_names_record();
     api_mute_thread(false);
 }
 
