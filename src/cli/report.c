@@ -78,7 +78,8 @@ int command_report(int argc, char **argv) {
                             .progress = true,
                             .output = path};
     /* Only FLOPs and modules need operators' input types and sequence numbers. */
-    import.plain = !saving && !import.events && !options.measure_columns && !options.sort &&
+    import.plain = !saving && !import.events && !options.measure_columns &&
+                   !(options.columns & COLUMNS_FLOPS) && !options.sort &&
                    strcmp(options.view, "modules") != 0;
     /* The ranks view matches single collectives where it can, but needs no other event. */
     if (!import.events && !saving && strcmp(options.view, "ranks") == 0) {
