@@ -107,7 +107,9 @@ static bool line_key_make(Pprof *pprof, const PprofItem *location, size_t at) {
     return true;
 }
 
-/* Moves `*node` down through the frames of a location, of which inlining makes several. */
+/* Moves `*node` down through the frames of a location, of which inlining makes several. Each path
+ * comes once, so its nodes are made without a search. Two may get the same key; views add them up.
+ */
 static bool location_enter(Pprof *pprof, uint64_t id, NodeId *node) {
     const PprofItem *item = pprof_find(&pprof->file.locations, id);
     Profile *stacks = pprof->samples.stacks;
@@ -121,8 +123,11 @@ static bool location_enter(Pprof *pprof, uint64_t id, NodeId *node) {
         size_t at = item->location.first_line + left;
         if (!pprof->line_keys[at].kind && !line_key_make(pprof, item, at))
             return false;
-        pprof->line_keys[at].parent = *node;
-        *node = profile_node(stacks, pprof->line_keys[at]);
+        NodeKey key = pprof->line_keys[at];
+        key.parent = *node;
+        if (key.parent == NODE_NONE || key.name == NAME_NONE || key.origin == NAME_NONE)
+            return error_memory(pprof->error);
+        *node = profile_append_node(stacks, key, 0);
     }
     return *node != NODE_NONE || error_memory(pprof->error);
 }
@@ -144,7 +149,9 @@ static bool paths_convert(Pprof *pprof) {
     NodeId *nodes = malloc(file->paths.count * sizeof *nodes);
     NodeId root = samples_add_thread(&pprof->samples, 0, 0, TEXT_EMPTY);
     pprof->line_keys = calloc(file->lines.count + 1, sizeof *pprof->line_keys);
-    bool ok = (nodes && pprof->line_keys && root != NODE_NONE) || error_memory(pprof->error);
+    bool ok = (nodes && pprof->line_keys && root != NODE_NONE &&
+               vec_reserve(&pprof->samples.stacks->nodes, file->paths.count)) ||
+              error_memory(pprof->error);
     for (size_t at = 0; ok && at < file->paths.count; at++) {
         const PprofPath *path = &file->paths.items[at];
         nodes[at] = at ? nodes[path->parent] : root;

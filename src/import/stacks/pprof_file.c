@@ -63,13 +63,21 @@ static bool numbers_add(Numbers *numbers, ProtoField *field, ByteReader *message
 
 /* INDEX_NONE when memory runs out. */
 static uint32_t path_find(PprofFile *file, uint32_t parent, uint64_t location) {
+    uint32_t first = file->paths.items[parent].first_child;
+    if (first && file->paths.items[first].location == location)
+        return first;
     uint64_t hash = hash_numbers(parent, location);
-    INDEX_EACH (at, &file->path_index, hash)
-        if (file->paths.items[at].location == location && file->paths.items[at].parent == parent)
-            return at;
+    if (first)
+        INDEX_EACH (at, &file->path_index, hash)
+            if (file->paths.items[at].location == location &&
+                file->paths.items[at].parent == parent)
+                return at;
     uint32_t made = (uint32_t)file->paths.count;
-    bool ok = made < INDEX_NONE - 1 && vec_push(&file->paths, (PprofPath){location, parent, 0}) &&
-              index_add(&file->path_index, hash, made);
+    bool ok = made < INDEX_NONE - 1 &&
+              vec_push(&file->paths, (PprofPath){location, parent, 0, 0}) &&
+              (!first || index_add(&file->path_index, hash, made));
+    if (!first)
+        file->paths.items[parent].first_child = made;
     return ok ? made : INDEX_NONE;
 }
 

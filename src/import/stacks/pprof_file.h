@@ -43,6 +43,8 @@ typedef struct PprofTable {
 typedef struct PprofPath {
     uint64_t location;
     uint32_t parent;
+    uint32_t
+        first_child; /* 0 for none. Only later children are in the index: most paths have one */
     uint32_t values; /* one more than the position of its first in PprofFile.values; 0 for none */
 } PprofPath;
 

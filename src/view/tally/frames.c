@@ -7,6 +7,7 @@
 
 typedef struct Numbering {
     Names places;
+    NameId *place_of; /* by origin, and by whether the frame is Python's; one more than the place */
     VEC(uint64_t) functions; /* each a name and a place; its number is its position plus 1 */
     Index index;
 } Numbering;
@@ -36,9 +37,10 @@ static bool node_number(Frames *frames, Numbering *numbering, const Profile *sta
     bool python = key.kind == NODE_PYTHON;
     frames->has_libraries |= *frame->library != 0;
     frames->has_python |= python && *frame->file;
-    NameId place =
-        by_line ? key.origin
-                : names_intern_text(&numbering->places, python ? frame->file : frame->library);
+    NameId *known = &numbering->place_of[2 * (size_t)key.origin + python];
+    if (!*known && !by_line)
+        *known = names_intern_text(&numbering->places, python ? frame->file : frame->library) + 1;
+    NameId place = by_line ? key.origin : *known - 1;
     frames->function_of[id] = function_number(numbering, key.name, place);
     return frames->function_of[id] != 0;
 }
@@ -47,8 +49,9 @@ bool frames_open(Frames *frames, const Profile *stacks, bool by_line, Arena *are
     *frames =
         (Frames){.by_origin = arena_alloc(arena, names_count(&stacks->names) * sizeof(StackFrame)),
                  .function_of = arena_alloc(arena, stacks->nodes.count * sizeof(uint32_t))};
-    Numbering numbering = {0};
-    bool ok = frames->by_origin && frames->function_of;
+    Numbering numbering = {
+        .place_of = arena_alloc(arena, 2 * names_count(&stacks->names) * sizeof(NameId))};
+    bool ok = numbering.place_of && frames->by_origin && frames->function_of;
     for (NodeId id = 0; ok && id < stacks->nodes.count; id++)
         ok = node_number(frames, &numbering, stacks, id, by_line, arena);
     frames->function_count = (uint32_t)numbering.functions.count + 1;
@@ -56,6 +59,25 @@ bool frames_open(Frames *frames, const Profile *stacks, bool by_line, Arena *are
     vec_free(&numbering.functions);
     index_free(&numbering.index);
     return ok;
+}
+
+void frames_close(Frames *frames) {
+    vec_free(&frames->times);
+    index_free(&frames->time_index);
+}
+
+bool frames_add_time(Frames *frames, LineTime time) {
+    uint64_t hash = hash_numbers(time.entry, time.origin);
+    INDEX_EACH (at, &frames->time_index, hash) {
+        LineTime *known = &frames->times.items[at];
+        if (known->entry == time.entry && known->origin == time.origin) {
+            known->self_ns = add_i64(known->self_ns, time.self_ns);
+            known->total_ns = add_i64(known->total_ns, time.total_ns);
+            return true;
+        }
+    }
+    return vec_push(&frames->times, time) &&
+           index_add(&frames->time_index, hash, (uint32_t)frames->times.count - 1);
 }
 
 static int time_compare(const void *left, const void *right) {
@@ -73,15 +95,12 @@ static bool is_costlier(const Profile *stacks, const LineTime *a, const LineTime
 }
 
 void frames_keep_costliest(Frames *frames, const Profile *stacks) {
+    index_free(&frames->time_index);
     vec_sort(&frames->times, time_compare);
     LineTime *times = frames->times.items;
     size_t kept = 0;
-    for (size_t at = 0; at < frames->times.count;) {
-        LineTime line = times[at++];
-        for (; at < frames->times.count && time_compare(&times[at], &line) == 0; at++) {
-            line.self_ns = add_i64(line.self_ns, times[at].self_ns);
-            line.total_ns = add_i64(line.total_ns, times[at].total_ns);
-        }
+    for (size_t at = 0; at < frames->times.count; at++) {
+        LineTime line = times[at];
         if (!kept || times[kept - 1].entry != line.entry)
             times[kept++] = line;
         else if (is_costlier(stacks, &line, &times[kept - 1]))

@@ -7,7 +7,7 @@
 
 #include "model/stacks.h"
 
-/* One node's part in one entry. */
+/* The part of one entry that lies in one line. */
 typedef struct LineTime {
     uint32_t entry;
     NameId origin;
@@ -19,12 +19,18 @@ typedef struct Frames {
     uint32_t *function_of; /* by node id: equal for the nodes that share a row, and 0 for a root */
     uint32_t function_count;
     VEC(LineTime) times;
+    Index time_index;
     bool has_python, has_libraries;
 } Frames;
 
 /* With `by_line`, each line of a function counts as a function of its own. The arrays lie in
- * `arena`, and the caller frees `times`. False when memory runs out. */
+ * `arena`, and frames_close frees the rest. False when memory runs out. */
 bool frames_open(Frames *frames, const Profile *stacks, bool by_line, Arena *arena);
+
+void frames_close(Frames *frames);
+
+/* Adds to the time of that entry and line. False when memory runs out. */
+bool frames_add_time(Frames *frames, LineTime time);
 
 /* Leaves one item in `times` for each entry: its line with the most self time or, where no line has
  * any, with the most total time. */

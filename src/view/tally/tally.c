@@ -94,7 +94,7 @@ void tally_free(Tally *tally) {
     }
     vec_free(&tally->entries);
     if (tally->frames)
-        vec_free(&tally->frames->times);
+        frames_close(tally->frames);
     names_free(&tally->stacks);
     flops_free(&tally->flops);
     free(tally->recursive);
@@ -198,7 +198,7 @@ static void add_line(Tally *tally, EntryId entry, const Node *node, bool outermo
     int64_t total_ns = outermost ? node->total_ns : 0;
     LineTime time = {entry, frame->key.origin, tally->by_caller ? total_ns : node->self_ns,
                      total_ns};
-    tally->failed |= !vec_push(&tally->frames->times, time);
+    tally->failed |= !frames_add_time(tally->frames, time);
 }
 
 EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
