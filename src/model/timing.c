@@ -58,7 +58,19 @@ bool timing_count_bucket(Timing *timing, uint32_t bucket, uint64_t count) {
     return count_at(timing, at, bucket, min_u64(count, TIMING_COUNT_MAX));
 }
 
+static bool histogram_copy(Timing *into, const Histogram *from) {
+    size_t size_bytes = sizeof *from + from->count * sizeof *from->buckets;
+    into->histogram = malloc(size_bytes);
+    if (!into->histogram)
+        return false;
+    memcpy(into->histogram, from, size_bytes);
+    into->histogram->capacity = from->count;
+    return true;
+}
+
 static bool histogram_merge(Timing *into, const Timing *from) {
+    if (!into->count && !into->histogram && from->histogram)
+        return histogram_copy(into, from->histogram);
     if (into->count && !into->histogram &&
         !timing_count_bucket(into, timing_bucket(into->min_ns), into->count))
         return false;

@@ -178,9 +178,11 @@ const Option report_options[] = {
      .set = window_set_steps},
     {"skip-steps", "N", "Leave out the first N steps and all before them, as warm-up",
      .set = window_set_skip},
-    {"from", "TIME", "Count only from this long after the start, such as 1.5s",
+    {"from", "TIME",
+     "Count only from this long after the start, such as 1.5s; -10s counts\nback from the end",
      .set = window_set_from},
-    {"to", "TIME", "Count only until this long after the start", .set = window_set_to},
+    {"to", "TIME", "Count only until this long after the start, or before the end",
+     .set = window_set_to},
     {"columns", "LIST",
      "Add columns: cuda, memory, flops, on-cpu, min, max, mean, stddev, a\n"
      "percentile such as p99.9, or stats for min,max,mean,stddev,p50,p99",

@@ -1,5 +1,6 @@
 """Each rank writes its own file, and the files merge in any order."""
 
+import csv
 import os
 import shutil
 import unittest
@@ -57,6 +58,33 @@ class Ranks(InjectedCase):
         for env in [slurm, slurm | mpi, slurm | mpi | torchrun]:
             self.execute(*RUN, "p.sctab", CALLS, "twins", env=env)
         self.assertEqual(self.names("p.*"), [f"p.rank-{rank}.sctab" for rank in (1, 11, 5)])
+
+    def test_runs_in_a_slurm_shell_do_not_overwrite_each_other(self):
+        batch = {"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}
+        interactive = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "1", "SLURM_PTY_PORT": "1"}
+        for env in [batch, batch, interactive, interactive]:
+            self.execute(*RUN, "out/", CALLS, "deep", 10, env=env)
+        self.load("out")
+        self.assertEqual((self.calls["descend"], self.names("out/rank*")), (40, []))
+        self.execute(*RUN, "p.sctab", CALLS, "twins", env=batch)
+        self.assertEqual(self.names("p.*"), ["p.sctab"])
+
+    def test_ranks_under_one_slurm_task_do_not_overwrite_each_other(self):
+        daemon = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "1"}
+        for variable in ["PMI_ID", "PALS_RANKID", "FLUX_TASK_RANK", "PMIX_RANK"]:
+            for rank in "012":
+                self.execute(*RUN, f"{variable}/", CALLS, "twins", env=daemon | {variable: rank})
+            self.assertEqual(self.names(f"{variable}/*"), [f"rank-{n}.sctab" for n in range(3)])
+
+    def test_run_sorts_the_ranks_view_by_imbalance(self):
+        script = 'RANK=0 WORLD_SIZE=2 "$0" plain; RANK=1 WORLD_SIZE=2 "$0" twins'
+        flags = ["--view", "ranks", "--sort", "imbalance", "--format", "csv"]
+        result = self.scopetab("run", *flags, "sh", "-c", script, CALLS)
+        shares = [
+            float(row["imbalance_percent"]) for row in csv.DictReader(result.stderr.splitlines())
+        ]
+        self.assertEqual(shares, sorted(shares, reverse=True))
+        self.assertGreater(len(set(shares)), 1)
 
     def test_merging_in_stages_and_in_any_order_gives_the_same_figures(self):
         self.launch(4)
