@@ -36,7 +36,8 @@ class EventAverage:
         self.self_device_memory_usage: int = row.get("self_device_mem_bytes") or 0
         self.flops: int = row.get("operator_flops") or 0
         self.input_shapes: list[Any] = json.loads(row.get("shapes") or "[]")
-        self.stack: list[str] = row["stack"].split(" < ") if row.get("stack") else []
+        stack = row.get("python_stack")
+        self.stack: list[str] = stack.split(" < ") if stack else []
         # Their names before PyTorch 2.4.
         self.cuda_time = self.device_time
         self.cuda_time_total = self.device_time_total
@@ -91,7 +92,7 @@ class EventAverages(list[EventAverage]):
             max_src_column_width=max_src_column_width or longest_stack,
         )
         if header is not None:
-            rule = "=" * len(text.partition("\n")[0])
+            rule = "=" * len(text.partition("\n")[0].rstrip())
             text = Text(f"{rule}\n{header}\n{text}")
         return text
 

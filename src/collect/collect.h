@@ -14,8 +14,7 @@ typedef struct SnapshotSeries {
     /* The rate of the tick counter, once it is known. Each snapshot would otherwise measure it
      * anew, and times that have not changed would differ by a few nanoseconds. */
     uint64_t ns_per_tick;
-    bool short_lived; /* its first snapshot fixes the rate, even if the session is young */
-    ClockPair began;  /* if set, the first snapshot fixes the rate, from the time since then */
+    ClockPair began; /* if set, the first snapshot fixes the rate, from the time since then */
     FunctionNames functions;
 } SnapshotSeries;
 

@@ -3,6 +3,7 @@
  * With no session running, a block starts one. Otherwise it shares that session, and its figures
  * are the difference of two snapshots, so the session loses nothing and its open scopes go on. */
 #include <string.h>
+#include <time.h>
 
 #include "base/last_error.h"
 #include "model/difference/difference.h"
@@ -19,6 +20,7 @@ struct sctab_block {
     uint32_t flags;
     uint64_t generation; /* of the recording that it began in */
     Profile *earlier;    /* NULL if it began with that recording */
+    SnapshotSeries series;
 };
 
 /* Guarded by the session's lock. Threads may end their blocks in any order. */
@@ -62,14 +64,38 @@ static bool sharing_check(sctab_options options, Error *error) {
                      "to that session, or to `scopetab run`");
 }
 
+static Profile *block_snapshot(sctab_block *block, Error *error) {
+    sources_flush();
+    SessionHold hold = session_lock();
+    Profile *profile = session_snapshot(&block->series, error);
+    session_unlock(hold);
+    return profile;
+}
+
+/* Both snapshots must turn ticks into time at one rate, and that is measured over the session so
+ * far. After a millisecond it is right to about one part in 20,000. */
+static void tick_rate_prepare(SnapshotSeries *series) {
+    const int64_t needed_ns = 1000000;
+    SessionHold hold = session_lock();
+    series->began = session.recording->start;
+    session_unlock(hold);
+    int64_t age_ns = (int64_t)(clock_raw_ns() - series->began.raw_ns);
+    if (age_ns >= 0 && age_ns < needed_ns)
+        nanosleep(&(struct timespec){.tv_nsec = needed_ns - age_ns}, NULL);
+}
+
 static bool block_open(sctab_block *block, const sctab_options *options, Error *error) {
     bool shares = LOAD(session.running);
     if (shares && !sharing_check(*options, error))
         return false;
-    if (shares)
-        block->earlier = (Profile *)sctab_snapshot();
-    if (shares ? !block->earlier : sctab_start(options) != 0)
+    if (shares) {
+        tick_rate_prepare(&block->series);
+        block->earlier = block_snapshot(block, error);
+        if (!block->earlier)
+            return false;
+    } else if (sctab_start(options) != 0) {
         return error_set(error, "%s", sctab_error());
+    }
     SessionHold hold = session_lock();
     block->generation = session.recording ? session.recording->generation : 0;
     block->flags = options->flags;
@@ -136,15 +162,15 @@ sctab_profile *sctab_block_end(sctab_block *block) {
         return NULL;
     }
     bool same_recording = block_close(block);
-    Profile *profile = (Profile *)sctab_snapshot();
+    Profile *profile = block_snapshot(block, &error);
     bool outermost = thread_own_work_begin();
     if (profile && block->earlier && same_recording) {
         Profile *later = profile;
         profile = profile_difference(later, block->earlier, false, &error);
-        if (!profile)
-            last_error_set(&error);
         profile_free(later);
     }
+    if (!profile)
+        last_error_set(&error);
     profile_free(block->earlier);
     free(block);
     thread_own_work_end(outermost);

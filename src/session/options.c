@@ -2,7 +2,7 @@
 #include "session/options.h"
 
 #include "base/duration.h"
-#include "source/cuda/counters/counter_set.h"
+#include "source/source.h"
 #include "source/variables.h"
 
 #define FIELD(field, setter) OPTION_FIELD(sctab_options, field, setter)
@@ -115,7 +115,7 @@ bool record_options_settle(const sctab_options *options, RecordingSettings *sett
         return error_set(error, "the caps on paths and names can be at most %u", most_paths);
     if (options->max_timeline_bytes > most_timeline_bytes)
         return error_set(error, "the cap on the timeline can be at most 16G");
-    if (options->counters && !counter_set_add(&(CounterSet){0}, NULL, options->counters, error))
+    if (!sources_check(options, error))
         return false;
     bool timeline = options->flags & SCTAB_TIMELINE || options->keep_last_ns;
     uint64_t timeline_bytes = options->max_timeline_bytes ? options->max_timeline_bytes : 256 << 20;

@@ -90,7 +90,7 @@ sctab_profile *sctab_snapshot(void) {
     Error error;
     sources_flush();
     SessionHold hold = session_lock();
-    Profile *profile = session_snapshot(&error);
+    Profile *profile = session_snapshot(NULL, &error);
     session_finish(hold, profile != NULL, &error);
     return (sctab_profile *)profile;
 }

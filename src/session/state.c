@@ -47,7 +47,7 @@ bool session_begin_recording(const RecordingSettings *settings, bool now, Error 
     return true;
 }
 
-Profile *session_snapshot(Error *error) {
+Profile *session_snapshot(SnapshotSeries *series, Error *error) {
     if (!session.recording) {
         error_format(error, "no session has been started");
         return NULL;
@@ -56,7 +56,8 @@ Profile *session_snapshot(Error *error) {
         session.running ? recording_spool(session.recording) : session.recording->spool;
     if (spool)
         return spool_collect(&(SpoolSource){spool, spool->size_bytes, true,
-                                            session.recording->settings.clock_ns, NULL, NULL, NULL},
+                                            session.recording->settings.clock_ns, NULL, NULL,
+                                            series},
                              error);
     Profile *empty = profile_new();
     if (!empty)
@@ -73,7 +74,7 @@ bool session_stop(Error *error) {
     /* A child that recorded nothing leaves no file. */
     if (session.output && recording->spool &&
         (!recording->settings.forked || ACQUIRE(recording->spool->trees))) {
-        Profile *profile = session_snapshot(error);
+        Profile *profile = session_snapshot(NULL, error);
         ok = profile && profile_save(profile, session.output, error);
         profile_free(profile);
     }

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "collect/collect.h"
 #include "collect/group.h"
 #include "session/session.h"
 #include "source/host.h"
@@ -32,8 +33,8 @@ extern Session session;
 /* Adds the environment's options to `options`, if it asked for recording. */
 bool session_begin(sctab_options *options, bool implicit, Error *error);
 bool session_stop(Error *error);
-/* The profile of the running session, or else of the last one. */
-Profile *session_snapshot(Error *error);
+/* The profile of the running session, or else of the last one. `series` may be NULL. */
+Profile *session_snapshot(SnapshotSeries *series, Error *error);
 
 /* Points the settings at the folder of the session's group. */
 void session_place(RecordingSettings *settings);

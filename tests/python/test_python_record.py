@@ -169,7 +169,7 @@ class Blocks(ScriptCase):
     def test_a_cap_is_shown_in_the_table_and_warned_of_with_rows(self):
         with profile(max_depth=1) as p, scopetab.scope("a"), scopetab.scope("b"):
             pass
-        self.assertIn(p.warnings[0]["code"], p.table())
+        self.assertIn(p.warnings[0]["message"], p.table())
         self.assertWarns(scopetab.ProfileWarning, p.rows)
 
     def test_the_process_has_one_recorder(self):
