@@ -7,6 +7,8 @@
 #include "cli/show.h"
 #include "collect/destination.h"
 #include "collect/group.h"
+#include "collect/sampling/sampling.h"
+#include "view/samples.h"
 
 static const Option own_options[] = {
     {"output", "FILE", "Save here; there must then be just one recording", .set = option_text,
@@ -44,9 +46,12 @@ static bool folder_recover(const char *folder, const char *output, Error *error)
     Profile *profile = group_collect(folder, NULL, error);
     if (!profile)
         return false;
+    sampling_recover(folder, profile);
     char *chosen = output ? NULL : output_choose(folder);
     output = output ? output : chosen;
-    bool empty = !profile->processes.count && !profile->warnings.count;
+    bool empty = !profile->processes.count && !profile->warnings.count &&
+                 !profile_has_rows(profile->stacks[STACKS_CPU]) &&
+                 !profile_has_rows(profile->stacks[STACKS_WAIT]);
     bool ok =
         empty || (output ? recording_save(profile, output, NULL, error) : error_memory(error));
     bool whole = !profile_has_warning(profile, "spool_unreadable");

@@ -193,6 +193,8 @@ typedef struct SpoolNode {
     /* Directly inside it, for record/cost.h: calls of excluded functions, and time in malloc's
      * hooks. */
     uint64_t excluded_calls, allocation_ticks;
+    uint64_t
+        on_cpu_ns;   /* sampled while it was innermost; the sampler's signal handler adds to it */
     uint32_t number; /* in the spool */
     uint32_t depth, child_count;
     uint8_t style;

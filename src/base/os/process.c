@@ -48,8 +48,12 @@ static Status status_read(int64_t pid) {
     return status;
 }
 
+ProcessIdentity os_identity_of(int64_t pid) {
+    return (ProcessIdentity){pid, status_read(pid).born};
+}
+
 ProcessIdentity os_identity(void) {
-    return (ProcessIdentity){getpid(), status_read(getpid()).born};
+    return os_identity_of(getpid());
 }
 
 ProcessIdentity os_process_find(int64_t pid, int64_t *parent) {

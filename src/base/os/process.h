@@ -11,6 +11,7 @@ typedef struct ProcessIdentity {
 } ProcessIdentity;
 
 ProcessIdentity os_identity(void);
+ProcessIdentity os_identity_of(int64_t pid);
 /* False for a process that has ended, whether or not it has been waited for. */
 bool os_is_alive(ProcessIdentity identity);
 

@@ -127,7 +127,10 @@ Delivery output_deliver(const Run *run, const Profile *profile) {
         shown = tables_show(run, profile, &warned);
     else
         show_warnings(profile, (Destination){0});
-    if (!rows && !profile_has_warning(profile, "cuda_unavailable"))
+    if (silent && saved)
+        sampled_warn_quietly(profile);
+    if (!rows && !profile_has_warning(profile, "cuda_unavailable") &&
+        !sampled_explain(&run->sampled, profile, run->program[0]))
         nothing_explain(run->program[0], &run->injection);
     if (!saved)
         cli_say("%s", error.message);

@@ -80,12 +80,13 @@ static Program program_inspect(const char *name, bool thorough) {
     return program;
 }
 
-void preload_check(const char *name, Injection *injection) {
+bool preload_check(const char *name, Injection *injection) {
     Program program = program_inspect(name, false);
     if (injection->memory && program.unreachable)
         cli_say("%s %s, so --memory cannot see its allocations", name, program.unreachable);
     injection->preload &= !program.foreign;
     injection->memory &= !program.foreign;
+    return injection->preload && !program.unreachable;
 }
 
 static bool variable_has_text(const char *variable) {

@@ -5,8 +5,8 @@
 #include "cli/run/environment.h"
 
 /* Turns preloading off for a program whose loader would complain of it, or fail. Says so if that,
- * or the kind of program, defeats --memory. */
-void preload_check(const char *name, Injection *injection);
+ * or the kind of program, defeats --memory. Gives whether our library will be loaded into it. */
+bool preload_check(const char *name, Injection *injection);
 
 /* Says why a run may have recorded nothing, and what to try. */
 void nothing_explain(const char *name, const Injection *injection);

@@ -36,6 +36,14 @@ static const Option run_options[] = {
      OPTION_FIELD(Run, strict, option_flag)},
     {"memory", NULL, "Track malloc, free and PyTorch's tensors, and show the memory columns",
      OPTION_FIELD(Run, injection.memory, option_flag), .common = true},
+    {"pid", "PID", "Sample a process that runs already, in place of starting a program",
+     OPTION_FIELD(Run, sampled.pid, sampled_set_pid), .common = true},
+    {"duration", "TIME", "With --pid, stop after this long, as in 10s",
+     OPTION_FIELD(Run, sampled.duration_ns, option_duration), .common = true},
+    {"sample-rate", "HZ", "Samples a second of CPU time, up to the kernel's tick rate (250)",
+     OPTION_FIELD(Run, sampled.rate_hz, sampled_set_rate)},
+    {"no-sample", NULL, "Take no samples; record only scopes",
+     OPTION_FIELD(Run, sampled.off, option_flag)},
     {"include", "PATTERN",
      "Of the instrumented functions, record only those whose name fits,\n"
      "as in '^sqlite3|parse'; may be repeated",
@@ -53,10 +61,11 @@ static const Option run_options[] = {
 
 static const CommandLine command_line = {
     .command = "run",
-    .usage = "Usage: scopetab run [OPTION...] -- PROGRAM [ARG...]\n\n"
-             "Records the program and its children: their scopes, NVTX ranges, CUDA work, and\n"
-             "functions built with -finstrument-functions. Prints the table on standard error,\n"
-             "however the program ends, and exits as it did.\n",
+    .usage = "Usage: scopetab run [OPTION...] -- PROGRAM [ARG...]\n"
+             "       scopetab run [OPTION...] --pid PID [--duration TIME]\n\n"
+             "Samples the program and its children, and records their scopes, NVTX ranges, CUDA\n"
+             "work, and functions built with -finstrument-functions. Prints the table on standard\n"
+             "error, however the program ends, and exits as it did.\n",
     .details =
         "Environment:\n"
         "  A program that links libscopetab also records without `run` if one of the first two "
@@ -140,7 +149,7 @@ bool request_read(Run *run, int argc, char **argv, int *status) {
         return false;
     run->program = argv + first;
     Error error;
-    bool ok = first < argc ? request_check(run, &error) : error_set(&error, "no program to run");
+    bool ok = sampled_check(&run->sampled, &run->program, &error) && request_check(run, &error);
     if (!ok)
         *status = cli_usage("run", "%s", error.message);
     return ok;

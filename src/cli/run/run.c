@@ -43,6 +43,8 @@ static Profile *run_collect(Run *run, const ChildEnd *end, Error *error) {
     guests_hear(&run->guests, run->group.folder);
     SnapshotSeries *series = run->every.period_ns ? &run->every.series : NULL;
     Profile *profile = group_snapshot(run->group.folder, end ? &death : NULL, series, error);
+    if (profile)
+        sampled_add_to(&run->sampled, profile, end != NULL);
     if (profile && end && end->signal)
         profile_warn(profile, "killed", 1,
                      "program ended by signal %d (%s); every call that had finished is counted",
@@ -58,7 +60,7 @@ static void interval_end(void *context) {
 
 static void program_started(void *context, int64_t pid) {
     Run *run = context;
-    (void)pid;
+    sampled_start(&run->sampled, pid);
     run->every.timer =
         (Timer){.period_ns = run->every.period_ns, .act = interval_end, .context = run};
     if (run->every.period_ns && !timer_start(&run->every.timer))
@@ -73,8 +75,10 @@ static bool program_run(Run *run, ChildEnd *end, Error *error) {
     Watch watch = {.folder = run->group.folder, .released = spool_released};
     watch_start(&watch);
     ChildPlan plan = {.keep_output = may_be_stdout, .started = program_started, .context = run};
-    bool started = child_run(run->program, &plan, end, error);
+    bool started = run->sampled.pid ? sampled_attend(&run->sampled, &plan, end, error)
+                                    : child_run(run->program, &plan, end, error);
     timer_stop(&run->every.timer);
+    sampled_stop(&run->sampled);
     watch_stop(&watch);
     return started;
 }
@@ -101,10 +105,11 @@ static int run_finish(Run *run, const ChildEnd *end) {
 static int run_carry_out(Run *run) {
     Error error;
     streams_plug();
-    preload_check(run->program[0], &run->injection);
+    bool preloaded = preload_check(run->program[0], &run->injection);
     if (!group_prepare(run, &error))
         return cli_fail("%s", error.message);
-    ChildEnd end;
+    sampled_prepare(&run->sampled, run->group.folder, preloaded);
+    ChildEnd end = {.status = EXIT_FAILED};
     if (!program_run(run, &end, &error)) {
         group_abandon(&run->group);
         cli_say("%s", error.message);
@@ -122,5 +127,6 @@ int command_run(int argc, char **argv) {
     if (request_read(&run, argc, argv, &status))
         status = run_carry_out(&run);
     every_free(&run.every);
+    sampling_free(run.sampled.sampling);
     return status;
 }

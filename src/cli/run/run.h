@@ -5,6 +5,7 @@
 
 #include "cli/run/environment.h"
 #include "cli/run/every.h"
+#include "cli/run/sampled.h"
 #include "collect/destination.h"
 #include "collect/group.h"
 #include "collect/guests.h"
@@ -17,6 +18,7 @@ typedef struct Run {
     bool default_table; /* no view, format or --compat was asked for */
     bool no_torch;
     Injection injection;
+    RunSampling sampled;
     ReportOptions report; /* of the table on standard error */
     ReportOptions page;   /* of the page that `-o FILE.html` writes */
     Rank rank;

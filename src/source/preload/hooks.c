@@ -7,6 +7,7 @@
 #include "base/os/loader_error.h"
 #include "source/preload/find.h"
 #include "source/preload/jumps.h"
+#include "source/sampler/preload/unload.h"
 #include "source/variables.h"
 
 static FunctionHook first_enter, ignore;
@@ -69,7 +70,9 @@ EXPORTED int dlclose(void *handle) {
     static int (*next)(void *);
     if (!LOAD(next))
         STORE(next, (int (*)(void *))dlsym(RTLD_NEXT, "dlclose"));
+    sampler_before_unload();
     int result = LOAD(next)(handle);
+    sampler_after_unload();
     if (ACQUIRE(library_closed))
         LOAD(library_closed)();
     return result;
