@@ -65,6 +65,11 @@ bool node_add_measure(Node *node, MeasureValue value) {
             return true;
         }
     }
+    /* Most nodes have one measure, and there may be a million nodes. */
+    if (!extra->measures.capacity) {
+        extra->measures.items = malloc(sizeof value);
+        extra->measures.capacity = extra->measures.items != NULL;
+    }
     return vec_push(&extra->measures, value);
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/demangle.h"
+#include "base/os/pages.h"
 #include "import/stacks/pprof_file.h"
 #include "import/stacks/samples.h"
 #include "model/measure.h"
@@ -152,6 +153,8 @@ static bool paths_convert(Pprof *pprof) {
     bool ok = (nodes && pprof->line_keys && root != NODE_NONE &&
                vec_reserve(&pprof->samples.stacks->nodes, file->paths.count)) ||
               error_memory(pprof->error);
+    os_pages_prefer_huge(pprof->samples.stacks->nodes.items,
+                         pprof->samples.stacks->nodes.capacity * sizeof(Node));
     for (size_t at = 0; ok && at < file->paths.count; at++) {
         const PprofPath *path = &file->paths.items[at];
         nodes[at] = at ? nodes[path->parent] : root;
