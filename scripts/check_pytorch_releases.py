@@ -18,7 +18,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[1]
 OTHERS = ["setuptools", "pandas", "ipykernel", "nbclient"]
 WHEELS = {
-    "oldest": (["3.10"], ["torch==2.0.1", "numpy<2"]),
+    "oldest": (["3.10"], ["torch==2.0.1", "numpy<2", "setuptools<70"]),
     "newest": (["3.14", "3.13", "3.12", "3.11"], ["--upgrade", "torch", "numpy"]),
 }
 

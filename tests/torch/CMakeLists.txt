@@ -1,3 +1,5 @@
+scopetab_unit_test(tensor_blocks)
+
 if(SCOPETAB_HAVE_CUDA)
   # Named as PyTorch's own CUDA allocator is, since scopetab finds that by its file name.
   add_library(torch_device_double MODULE device_double.c)

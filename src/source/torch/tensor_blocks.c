@@ -106,14 +106,18 @@ void tensor_block_allocated(sctab_space space, const void *address, size_t size_
     TensorBlock block = {address, size_bytes, space,
                          space == SCTAB_HOST && block_is_counted(address)};
     table_lock();
-    TensorBlock unseen_free = table_take(space, address);
+    TensorBlock earlier = table_take(space, address);
     bool kept = table_make_room();
     if (kept) {
         *slot_find(space, address) = block;
         table.count++;
     }
     pthread_mutex_unlock(&lock);
-    block_report(&unseen_free, true);
+    /* While torch.profiler tracks memory, a host block is reported twice. With another size, the
+     * earlier block's free went by unseen. */
+    if (kept && earlier.size_bytes == size_bytes && earlier.in_heap == block.in_heap)
+        return;
+    block_report(&earlier, true);
     if (kept)
         block_report(&block, false);
     else
