@@ -47,17 +47,22 @@ static const char *job_line(const Display *display, Arena *arena) {
         job->groups.items[0].leader.pid, more ? more : "", job->groups.items[0].command);
 }
 
-static const char *totals_line(const Table *table, Arena *arena) {
+/* A figure that does not fit is left out whole. */
+static const char *totals_line(const Table *table, size_t width, Arena *arena) {
     static const char *const keys[] = {"step_ns",         "steps",          "gpu_busy_percent",
                                        "self_cpu_ns",     "self_device_ns", "cpu_mem_bytes",
                                        "device_mem_bytes"};
     const char *line = "";
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        VEC_EACH (total, &table->totals)
-            if (line && strcmp(total->column.key, keys[i]) == 0 &&
-                !(total->column.flags & COLUMN_DATA_ONLY))
-                line = arena_printf(arena, "%s%s: %s   ", line, total->column.heading,
-                                    cell_for_people(&total->column, total->cell, UNIT_AUTO).text);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        VEC_EACH (total, &table->totals) {
+            if (strcmp(total->column.key, keys[i]) != 0 || total->column.flags & COLUMN_DATA_ONLY)
+                continue;
+            const char *longer =
+                arena_printf(arena, "%s%s%s: %s", line, *line ? "  " : "", total->column.heading,
+                             cell_for_people(&total->column, total->cell, UNIT_AUTO).text);
+            line = longer && strlen(longer) <= width ? longer : line;
+        }
+    }
     return line;
 }
 
@@ -187,7 +192,8 @@ void display_draw(Display *display) {
         report_free(&display->rates.report);
     selection_settle(display, page);
     line_put(screen, 0, job_line(display, &arena), LINE_BOLD, &arena);
-    line_put(screen, 1, totals_line(&display->rates.report.table, &arena), LINE_PLAIN, &arena);
+    line_put(screen, 1, totals_line(&display->rates.report.table, screen->columns, &arena),
+             LINE_PLAIN, &arena);
     line_put(screen, 2, choices_line(display, page, &arena), LINE_PLAIN, &arena);
     for (size_t i = 0; display->helping && i < COUNT_OF(help_lines); i++)
         screen_line(screen, row++, help_lines[i], LINE_PLAIN);

@@ -29,24 +29,22 @@ static void snapshots_thin(Recent *recent, uint64_t now_ns) {
 bool recent_update(Recent *recent, Error *error) {
     recent->series.watching = true;
     TimedSnapshot newest = {.taken_ns = clock_raw_ns()};
-    if (!vec_reserve(&recent->snapshots, recent->snapshots.count + 1))
-        return error_memory(error);
     newest.profile = job_snapshot(recent->job, &recent->series, error);
     if (!newest.profile)
         return false;
     snapshots_thin(recent, newest.taken_ns);
-    const TimedSnapshot *oldest = recent->snapshots.count ? recent->snapshots.items : NULL;
-    Profile *difference =
-        profile_difference(newest.profile, oldest ? oldest->profile : NULL, false, error);
-    if (!difference) {
+    TimedSnapshot oldest =
+        recent->snapshots.count ? recent->snapshots.items[0] : (TimedSnapshot){0};
+    Profile *difference = profile_difference(newest.profile, oldest.profile, false, error);
+    if (!difference || !(vec_push(&recent->snapshots, newest) || error_memory(error))) {
+        profile_free(difference);
         profile_free(newest.profile);
         return false;
     }
     profile_free(recent->profile);
     recent->profile = difference;
     recent->length_ns =
-        oldest ? (int64_t)(newest.taken_ns - oldest->taken_ns) : profile_wall_ns(difference);
-    recent->snapshots.items[recent->snapshots.count++] = newest;
+        oldest.profile ? (int64_t)(newest.taken_ns - oldest.taken_ns) : profile_wall_ns(difference);
     return true;
 }
 

@@ -30,6 +30,8 @@ static void seen_add(Seen *seen, uint64_t key) {
 
 /* Two events can have the same key, so each earlier one answers for only one later one. */
 static bool is_new(Seen *seen, uint64_t key) {
+    if (!seen->events.items)
+        return true;
     INDEX_EACH (at, &seen->index, key) {
         SeenEvent *event = &seen->events.items[at];
         if (event->key == key && !event->struck) {

@@ -40,9 +40,9 @@ static bool buckets_subtract(BucketChanges *changes, const Timing *later, const 
         uint32_t now_bucket = now_at < now_count ? now[now_at].bucket : TIMING_BUCKETS;
         uint32_t old_bucket = old_at < old_count ? old[old_at].bucket : TIMING_BUCKETS;
         BucketChange change = {.bucket = (uint32_t)min_u64(now_bucket, old_bucket)};
-        if (now_bucket == change.bucket)
+        if (now_at < now_count && now_bucket == change.bucket)
             change.count += (int64_t)now[now_at++].count;
-        if (old_bucket == change.bucket)
+        if (old_at < old_count && old_bucket == change.bucket)
             change.count -= (int64_t)old[old_at++].count;
         if (change.count && !vec_push(changes, change))
             return false;
