@@ -30,6 +30,9 @@ function(scopetab_cli_test name)
   set(environment SCOPETAB_TEST_BUILD=${PROJECT_BINARY_DIR}
                   SCOPETAB_TEST_SANITIZE=${SCOPETAB_SANITIZE}
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support ${leak_options})
+  if(NOT SCOPETAB_HAVE_LIBDW) # or every run would warn that it cannot sample
+    list(APPEND environment SCOPETAB_NO_SAMPLE=1)
+  endif()
   # `ctest -L torch` picks the files that do more when SCOPETAB_TEST_PYTHON names a PyTorch.
   set(labels cli)
   file(STRINGS test_${name}.py mentions REGEX "needs_torch|SCOPETAB_TEST_PYTHON")

@@ -8,6 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "collect/group.h"
+#include "collect/sampling/sampling.h"
 #include "source/cuda/library.h"
 #if SCOPETAB_HAVE_CUDA
 #include "source/cuda/counters/nvidia/profiler.h"
@@ -58,6 +59,22 @@ static bool spool_examine(void) {
                 "recordings left by killed runs: %zu; see `scopetab recover`", left.paths.count);
     listing_free(&left);
     return room;
+}
+
+static void sampling_examine(void) {
+    Error error;
+    if (!sampling_check_timers(&error)) {
+        missing("sampling", &error);
+        return;
+    }
+    finding("sampling", "ok", "timers on the threads' CPU clocks, unwound with libdw");
+    if (sampling_check_waits(&error) || missing("waits", &error))
+        finding("waits", "ok", "blocked threads can be read through /proc");
+    if (sampling_check_events(&error))
+        finding("perf", "ok", "static programs and `run --pid` can be sampled");
+    else
+        finding("perf", "missing", "only static programs and `run --pid` need it: %s",
+                error.message);
 }
 
 /* Says that the topics from `first` on could not be tried. */
@@ -181,9 +198,9 @@ static const CommandLine command_line = {
     .command = "doctor",
     .usage =
         "Usage: scopetab doctor\n\n"
-        "Says what scopetab finds on this machine: the clock, room to record, the NVIDIA\n"
-        "driver, devices, CUPTI and the permission to read GPU counters, and how to mend what\n"
-        "is missing. The exit status is 0 whatever it finds.\n",
+        "Says what scopetab finds on this machine: the clock, room to record, sampling, the\n"
+        "NVIDIA driver, devices, CUPTI and the permission to read GPU counters, and how to mend\n"
+        "what is missing. The exit status is 0 whatever it finds.\n",
     .taken = "",
 };
 
@@ -194,7 +211,9 @@ int command_doctor(int argc, char **argv) {
     if (first < argc)
         return cli_usage("doctor", "unexpected argument '%s'", argv[first]);
     clock_examine();
-    bool room = spool_examine(), cuda = cuda_examine();
+    bool room = spool_examine();
+    sampling_examine();
+    bool cuda = cuda_examine();
     puts(!room  ? "\n`scopetab run` cannot record until the spool has room."
          : cuda ? "\nCPU and CUDA time can be recorded."
                 : "\nCPU time can be recorded, but not CUDA time.");

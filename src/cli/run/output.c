@@ -129,9 +129,10 @@ Delivery output_deliver(const Run *run, const Profile *profile) {
         show_warnings(profile, (Destination){0});
     if (silent && saved)
         sampled_warn_quietly(profile);
-    if (!rows && !profile_has_warning(profile, "cuda_unavailable") &&
-        !sampled_explain(&run->sampled, profile, run->program[0]))
-        nothing_explain(run->program[0], &run->injection);
+    if (!profile_has_rows(profile) && !profile->has_memory && run->report.samples != SAMPLES_WAIT &&
+        !profile_has_warning(profile, "cuda_unavailable"))
+        nothing_explain(run->program[0], &run->injection,
+                        sampled_outcome(&run->sampled, profile, run->program[0]));
     if (!saved)
         cli_say("%s", error.message);
     return (Delivery){.safe = path ? saved : shown, .warned = warned};

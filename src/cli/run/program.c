@@ -123,9 +123,16 @@ static void advise(const char *name, const Injection *injection) {
                 "and linking with -lscopetab; --memory needs neither");
 }
 
-void nothing_explain(const char *name, const Injection *injection) {
+void nothing_explain(const char *name, const Injection *injection, SampledOutcome sampled) {
+    bool filtered = variable_has_text(INCLUDE_VARIABLE) || variable_has_text(EXCLUDE_VARIABLE);
+    if (sampled == SAMPLED_ENOUGH &&
+        !((filtered || !injection->preload) && program_inspect(name, true).instrumented))
+        return;
     cli_say(
-        "%s recorded nothing: no scope, NVTX range, instrumented function or CUDA call was seen",
-        name);
+        "%s recorded nothing%s: no scope, NVTX range, instrumented function or CUDA call was seen",
+        name,
+        sampled == SAMPLED_ENOUGH    ? " but samples"
+        : sampled == SAMPLED_BRIEFLY ? " but a few samples"
+                                     : "");
     advise(name, injection);
 }

@@ -9,11 +9,15 @@
 #include "base/os/clock.h"
 #include "base/os/process.h"
 #include "cli/cli.h"
+#include "model/measure.h"
+#include "source/variables.h"
 #include "view/samples.h"
 
+#define NO_SAMPLE_VARIABLE "SCOPETAB_NO_SAMPLE"
 #define UNAVAILABLE_CODE "sampling_unavailable"
 #define UNAVAILABLE_TEXT "run without samples: %s"
-#define NOTICEABLE_WAIT_NS 100000000
+#define NOTICEABLE_WAIT_NS 400000000
+#define ENOUGH_SAMPLES 5
 #define LIVENESS_PERIOD_NS 50000000
 
 bool sampled_set_rate(void *field, const char *value, Error *error) {
@@ -56,6 +60,7 @@ void sampled_prepare(RunSampling *sampled, const char *folder, bool preloaded) {
                          .rate_hz = sampled->rate_hz ? sampled->rate_hz : SAMPLE_RATE_DEFAULT,
                          .folder = folder,
                          .pid = sampled->pid};
+    sampled->off |= variable_is_set(NO_SAMPLE_VARIABLE) && !sampled->rate_hz && !sampled->pid;
     if (!sampled->off)
         sampled->sampling = sampling_new(&plan, &sampled->refusal);
 }
@@ -107,17 +112,22 @@ void sampled_add_to(const RunSampling *sampled, Profile *profile, bool final) {
         profile_warn(profile, UNAVAILABLE_CODE, 1, UNAVAILABLE_TEXT, sampled->refusal.message);
 }
 
-bool sampled_explain(const RunSampling *sampled, const Profile *profile, const char *program) {
-    const Profile *waits = profile->stacks[STACKS_WAIT];
-    int64_t waited_ns = 0;
+SampledOutcome sampled_outcome(const RunSampling *sampled, const Profile *profile,
+                               const char *program) {
+    const Profile *cpu = profile->stacks[STACKS_CPU], *waits = profile->stacks[STACKS_WAIT];
+    int64_t samples = 0, waited_ns = 0;
+    if (cpu && profile_measure_total(cpu, &measure_samples, &samples) && samples >= ENOUGH_SAMPLES)
+        return SAMPLED_ENOUGH;
     for (size_t i = 0; waits && i < waits->nodes.count; i++)
         waited_ns += waits->nodes.items[i].self_ns;
     bool waited = waited_ns > NOTICEABLE_WAIT_NS;
-    if (!sampled->sampling || !(waited || sampled->pid))
-        return false;
-    cli_say("%s used too little CPU time for a sample%s", program,
+    if (cpu && profile_has_warning(cpu, "process_not_sampled"))
+        return SAMPLED_ENOUGH; /* the warning says all */
+    if (!waited && !sampled->pid)
+        return samples ? SAMPLED_BRIEFLY : SAMPLED_NOTHING;
+    cli_say("%s used hardly any CPU time%s", program,
             waited ? "; --samples wait shows where it waited" : "");
-    return true;
+    return SAMPLED_ENOUGH;
 }
 
 void sampled_warn_quietly(const Profile *profile) {

@@ -35,9 +35,12 @@ bool sampled_attend(RunSampling *sampled, const ChildPlan *plan, ChildEnd *end, 
  * may call it. */
 void sampled_add_to(const RunSampling *sampled, Profile *profile, bool final);
 
-/* For a profile with no scope and no CPU sample: says what sampling did see. True if that is all
- * the explanation needed. */
-bool sampled_explain(const RunSampling *sampled, const Profile *profile, const char *program);
+typedef enum SampledOutcome { SAMPLED_NOTHING, SAMPLED_BRIEFLY, SAMPLED_ENOUGH } SampledOutcome;
+
+/* For a profile with no scopes: whether its samples are an answer. If the answer is that the
+ * program mostly waited, this says so. */
+SampledOutcome sampled_outcome(const RunSampling *sampled, const Profile *profile,
+                               const char *program);
 
 /* For a run that prints no table of samples: the warning that some process could not be sampled. */
 void sampled_warn_quietly(const Profile *profile);
