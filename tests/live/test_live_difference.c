@@ -156,12 +156,13 @@ TEST(a_self_time_that_has_fallen_is_made_up_for_later) {
 
 static const Measure measure_held = {"held_bytes", MEASURE_BYTES, MEASURE_SUM};
 
-static Profile *sampled(uint64_t samples, int64_t held_bytes) {
+static Profile *sampled(uint64_t samples, int64_t held_bytes, uint32_t line) {
     Profile *profile = profile_new(),
             *stacks = profile ? profile_stacks(profile, STACKS_CPU) : NULL;
     require(stacks && profile_add_process(stacks, (Process){.pid = 1, .life = {1, 9}}) == 0 &&
             profile_add_thread(stacks, 0, 1, NAME_EMPTY) == 0);
-    NodeId busy = stacks_add_frame(stacks, 0, &(StackFrame){.name = "busy", .kind = NODE_SCOPE});
+    NodeId busy = stacks_add_frame(stacks, 0,
+                                   &(StackFrame){.name = "busy", .line = line, .kind = NODE_SCOPE});
     NodeId done = stacks_add_frame(stacks, 0, &(StackFrame){.name = "done", .kind = NODE_SCOPE});
     require(stacks_add_samples(stacks, busy, samples, (int64_t)samples * 4) &&
             stacks_add_samples(stacks, done, 3, 12) &&
@@ -170,7 +171,7 @@ static Profile *sampled(uint64_t samples, int64_t held_bytes) {
 }
 
 TEST(stacks_and_measures_are_subtracted) {
-    Profile *earlier = sampled(10, 500), *later = sampled(25, 200);
+    Profile *earlier = sampled(10, 500, 0), *later = sampled(25, 200, 0);
     Profile *interval = interval_of(later, earlier, false);
     const Profile *stacks = interval->stacks[STACKS_CPU];
     int64_t total;
@@ -181,6 +182,21 @@ TEST(stacks_and_measures_are_subtracted) {
     profile_free(earlier);
     profile_free(later);
     profile_free(interval);
+}
+
+TEST(samples_are_not_new_because_their_line_has_been_found) {
+    Profile *snapshots[] = {sampled(10, 0, 0), sampled(25, 0, 7), sampled(27, 0, 7)};
+    static const int64_t expected[] = {15, 2};
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        Profile *interval = interval_of(snapshots[i + 1], snapshots[i], false);
+        int64_t total;
+        assert_node(interval->stacks[STACKS_CPU], "busy", 0, 4 * expected[i], 4 * expected[i]);
+        assert_true(profile_measure_total(interval->stacks[STACKS_CPU], &measure_samples, &total));
+        assert_int_equal(total, expected[i]);
+        profile_free(interval);
+    }
+    for (size_t i = 0; i < COUNT_OF(snapshots); i++)
+        profile_free(snapshots[i]);
 }
 
 /* Two ranks, each in two intervals with the same figures: memory, copies and counters too. */
@@ -218,6 +234,7 @@ int main(void) {
         CLOCKED_TEST(intervals_merge_to_the_whole_in_any_order),
         CLOCKED_TEST(a_self_time_that_has_fallen_is_made_up_for_later),
         cmocka_unit_test(stacks_and_measures_are_subtracted),
+        cmocka_unit_test(samples_are_not_new_because_their_line_has_been_found),
         cmocka_unit_test(intervals_become_one_process_again_in_a_merge_that_pools),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@
 
 #include "base/decimal.h"
 #include "cli/os/inspect.h"
+#include "collect/sampling/sampling.h"
 #include "model/merge.h"
 #include "source/variables.h"
 
@@ -169,6 +170,8 @@ static bool release_check(const Profile *profile, Error *error) {
  */
 static bool group_read(const JobGroup *group, SnapshotSeries *series, Profile **sum, Error *error) {
     Profile *part = group_snapshot(group->folder, NULL, series, error);
+    if (part)
+        sampling_recover(group->folder, part);
     bool running = group_leader(group->folder).pid != 0;
     bool ok = !running || (part && release_check(part, error));
     if (ok && running && !*sum) {

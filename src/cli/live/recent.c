@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cli/live/samples.h"
 #include "model/difference/difference.h"
 
 /* A long window keeps a snapshot only now and then, so its memory does not grow with its length. */
@@ -28,6 +29,7 @@ static void snapshots_thin(Recent *recent, uint64_t now_ns) {
 
 bool recent_update(Recent *recent, Error *error) {
     recent->series.watching = true;
+    job_refresh_samples(recent->job);
     TimedSnapshot newest = {.taken_ns = clock_raw_ns()};
     newest.profile = job_snapshot(recent->job, &recent->series, error);
     if (!newest.profile)

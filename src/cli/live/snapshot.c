@@ -2,7 +2,7 @@
 #include "base/os/file.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
-#include "cli/live/job.h"
+#include "cli/live/samples.h"
 #include "cli/save.h"
 #include "cli/show.h"
 
@@ -44,6 +44,8 @@ int command_snapshot(int argc, char **argv) {
         return cli_usage("snapshot", "-o FILE says where to save it");
     Job job = {0};
     bool found = output_check(request.output, &error) && job_find(&job, argv[first], &error);
+    if (found)
+        job_refresh_samples(&job);
     Profile *profile = found ? job_snapshot(&job, NULL, &error) : NULL;
     status = profile && recording_save(profile, request.output, NULL, &error)
                  ? show_warnings(profile, (Destination){0})

@@ -17,7 +17,7 @@ static void events_pass_on(const Watch *watch) {
             char path[PATH_MAX];
             if (event->len &&
                 snprintf(path, sizeof path, "%s/%s", watch->folder, event->name) < PATH_MAX)
-                watch->released(path);
+                watch->released(watch->context, path);
             at += sizeof *event + event->len;
         }
     }

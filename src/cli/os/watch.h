@@ -9,13 +9,14 @@
 typedef struct Watch {
     const char *folder;
     /* Called when a file that was open or mapped for writing no longer is. */
-    void (*released)(const char *path);
+    void (*released)(void *context, const char *path);
+    void *context;
     int events, stop;
     pthread_t thread;
     bool running;
 } Watch;
 
-/* The caller has set the first two fields. Where the system cannot watch, nothing is ever called.
+/* The caller has set the first three fields. Where the system cannot watch, nothing is ever called.
  */
 void watch_start(Watch *watch);
 /* Returns once everything so far has been passed on. */

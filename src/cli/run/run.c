@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/live/samples.h"
 #include "cli/os/child.h"
 #include "cli/os/streams.h"
 #include "cli/os/watch.h"
@@ -32,9 +33,12 @@ static bool group_prepare(Run *run, Error *error) {
     return ok;
 }
 
-static void spool_released(const char *path) {
+static void file_released(void *context, const char *path) {
+    const Run *run = context;
     if (path_has_extension(path, ".spool"))
         spool_retire(path, clock_pair());
+    else if (run->sampled.sampling && path_has_extension(path, SAMPLES_REQUEST_EXTENSION))
+        sampling_checkpoint(run->sampled.sampling);
 }
 
 /* The profile so far, or with `end` the whole one. It may be called while the program runs. */
@@ -72,7 +76,7 @@ static void program_started(void *context, int64_t pid) {
 static bool program_run(Run *run, ChildEnd *end, Error *error) {
     const char *output = run->group.output ? run->group.output : "";
     bool may_be_stdout = strncmp(output, "/dev/", 5) == 0 || strncmp(output, "/proc/", 6) == 0;
-    Watch watch = {.folder = run->group.folder, .released = spool_released};
+    Watch watch = {.folder = run->group.folder, .released = file_released, .context = run};
     watch_start(&watch);
     ChildPlan plan = {.keep_output = may_be_stdout, .started = program_started, .context = run};
     bool started = run->sampled.pid ? sampled_attend(&run->sampled, &plan, end, error)

@@ -8,8 +8,6 @@
 #include "model/file/sctab.h"
 #include "model/stacks.h"
 
-#define CHECKPOINT_FILE "samples.sctab"
-
 static bool stack_warnings_add(const Sampling *sampling, StacksKind kind, Profile *stacks) {
     return profile_warn(stacks, "stack_cut", sampling->cut[kind],
                         "sample whose stack could not be followed to its thread's start; it is "
@@ -67,7 +65,7 @@ bool results_add(Sampling *sampling, Profile *profile) {
 }
 
 static const char *checkpoint_path(char path[PATH_MAX], const char *folder) {
-    snprintf(path, PATH_MAX, "%s/" CHECKPOINT_FILE, folder);
+    snprintf(path, PATH_MAX, "%s/" SAMPLES_CHECKPOINT_FILE, folder);
     return path;
 }
 

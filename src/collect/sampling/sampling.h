@@ -8,6 +8,7 @@
 
 #define SAMPLE_RATE_DEFAULT 250
 #define SAMPLE_RATE_MAX 10000
+#define SAMPLES_CHECKPOINT_FILE "samples.sctab"
 
 typedef struct Sampling Sampling;
 

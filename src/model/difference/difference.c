@@ -20,6 +20,7 @@ static bool changes_find(Difference *difference) {
     for (size_t id = 0; ok && id < earlier->nodes.count; id++)
         ok = node_merge(&before[difference->to_later.nodes[id]], &earlier->nodes.items[id],
                         difference->to_later.names);
+    ok = ok && (!holds_samples(later) || moved_samples_return(later, before));
     for (size_t id = count; ok && id-- > 0;) {
         Node *node = &later->nodes.items[id];
         ok = node_difference(&changes[id], node, &before[id], difference->last, &raised_ns[id]);

@@ -164,7 +164,8 @@ static bool measure_difference(Node *change, MeasureValue *later, const Node *ea
         value.value = change_of(later->value, old->value);
     else if (old)
         value.value = later->value = measure_combine(later->rule, later->value, old->value);
-    return (old && later->value == old->value) || node_add_measure(change, value);
+    bool unchanged = old ? later->value == old->value : later->rule == MEASURE_SUM && !later->value;
+    return unchanged || node_add_measure(change, value);
 }
 
 static bool extra_difference(Node *change, Node *later, const Node *earlier) {

@@ -107,7 +107,8 @@ static bool nodes_match(Difference *difference, size_t own_nodes) {
 }
 
 bool snapshots_match(Difference *difference) {
-    size_t own_nodes = difference->later->nodes.count;
+    /* Samples that a node has lost are given back to it by moved_samples_return. */
+    size_t own_nodes = holds_samples(difference->later) ? SIZE_MAX : difference->later->nodes.count;
     return names_match(difference) && processes_match(difference) && threads_match(difference) &&
            nodes_match(difference, own_nodes);
 }

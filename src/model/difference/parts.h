@@ -27,6 +27,10 @@ static inline NodeKey key_translate(NodeKey key, const NameId *names) {
     return key;
 }
 
+static inline bool holds_samples(const Profile *profile) {
+    return profile->is_stacks && profile->stacks_kind != STACKS_HEAP;
+}
+
 /* Each of these gives false when memory runs out. */
 
 /* Fills in difference->to_later. */
@@ -37,6 +41,9 @@ bool snapshots_match(Difference *difference);
  * as how much this one was. */
 bool node_difference(Node *change, Node *later, const Node *earlier, bool last, int64_t *raised_ns);
 bool node_is_blank(const Node *node);
+
+/* For stacks of samples. `before` has the earlier figures, by node of `later`. */
+bool moved_samples_return(Profile *later, const Node *before);
 
 /* Fills in difference->events. */
 bool events_difference(Difference *difference);
