@@ -106,6 +106,10 @@ class Findings(ExplainCase):
         self.assertEqual(self.explain(self.write_trace(events)), [])
         self.assertIn("set-up", " ".join(self.result["notes"]))
 
+    def test_steps_that_launch_nothing_are_not_launch_bound(self):
+        events = [*launched(0, "k", 2, 10), *(step(at, 100 + 50 * at, 50) for at in range(4))]
+        self.assertEqual(self.explain(self.write_trace(events)), [])
+
     def test_totals_alone_give_the_same_first_finding(self):
         for code, faults in (
             ("gpu_bound", {}),
@@ -221,6 +225,18 @@ class Ranks(ExplainCase):
         self.assertEqual(self.first["rank"], 1)
         rows = by_name(self.report("totals.sctab", "--view", "ranks"))
         self.assertEqual(rows["gloo:all_reduce"]["slowest_rank"], 1)
+
+    def test_a_merge_that_pools_the_trees_still_knows_who_waited(self):
+        for rank in range(2):
+            events = json.loads(self.gloo_rank(rank).read_text())["traceEvents"]
+            events += [span(f"n{at}", 7000 + at, 1, tid=3) for at in range(33000)]
+            self.write_rank(events, rank, f"ranks/{rank}.json")
+        self.scopetab("merge", "-o", "pool.sctab", "ranks")
+        report = self.report("pool.sctab", "--view", "ranks", "--filter", "gloo")
+        self.assert_fields(report["rows"][0], slowest_rank=1, waiting_ns=3 * 700000)
+        self.assertIn("more than the others in aten::mm", " ".join(report["notes"]))
+        self.assertEqual(self.explain("pool.sctab"), ["exposed_communication"])
+        self.assertIn("merged into one tree", " ".join(self.result["notes"]))
 
     def test_collectives_that_do_not_pair_up_are_counted(self):
         self.write_ranks(count=2, host=600)

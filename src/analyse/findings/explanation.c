@@ -119,8 +119,10 @@ static void notes_add(Explanation *explanation) {
         note_add(explanation, "Kernels were replayed to collect counters, which distorts every "
                               "time, so there are no findings.");
     if (facts->has_pool)
-        note_add(explanation, "The processes of this profile were merged into one tree, so their "
-                              "steps are not analysed. Record one file a rank, with -o DIR/.");
+        note_add(explanation,
+                 "This profile is so large that its ranks were merged into one tree. Their steps "
+                 "count together, "
+                 "and no rank can be blamed. For that, record one file a rank, with -o DIR/.");
     if (!first && !facts->sampled.wall_ns && !facts->has_pool)
         note_add(explanation, "There are no steps, operators, device work or samples to go by. "
                               "`scopetab run` samples any program.");

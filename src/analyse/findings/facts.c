@@ -132,26 +132,31 @@ static bool worker_add(Facts *facts, const LoopSurvey *survey, uint32_t process,
                        const StepTimes *marked, int64_t *usual_ns) {
     const Profile *profile = survey->profile;
     const ProcessSurvey *own = &survey->processes[process];
+    /* The pool stands for all processes, as if they had run one after the other. */
+    static const Process pool = {.rank = RANK_NONE};
+    const Process *whose =
+        process < profile->processes.count ? &profile->processes.items[process] : &pool;
     Gathering gathering = {
         .facts = facts, .survey = survey, .own = own, .process = process, .usual_ns = usual_ns};
     Worker *worker = &gathering.worker;
-    *worker = (Worker){.rank = profile->processes.items[process].rank,
+    *worker = (Worker){.rank = whose->rank,
                        .has_device = own->has_device,
                        .has_operators = own->roles & ROLE_OPERATOR,
                        .loader = costliest_with(&gathering, ROLE_LOADER),
                        .pageable_copy = costliest_with(&gathering, ROLE_PAGEABLE),
                        .slow.number = -1};
     for (int space = 0; space < MEMORY_SPACES; space++)
-        worker->growth[space].peak_bytes =
-            profile->processes.items[process].memory[space].peak_bytes;
+        worker->growth[space].peak_bytes = whose->memory[space].peak_bytes;
     /* A timeline that was cut short lacks work that was still to finish, and all later steps. */
     bool has_events = profile->timeline.kept && (own->spans.count || own->work.count) &&
                       !profile_has_warning(profile, "timeline_cap");
     bool ok = has_events ? steps_choose(&gathering, marked) && gather_from_events(&gathering)
                          : gather_from_trees(&gathering);
     if (ok && worker->ns[WORKER_TIME] > 0) {
-        worker->position = ranks_add(&facts->ranks, survey, process, &gathering.steps, false);
-        ok = worker->position != UINT32_MAX && worker->loader != NAME_NONE &&
+        worker->position = whose == &pool
+                               ? UINT32_MAX
+                               : ranks_add(&facts->ranks, survey, process, &gathering.steps, false);
+        ok = (worker->position != UINT32_MAX || whose == &pool) && worker->loader != NAME_NONE &&
              worker->pageable_copy != NAME_NONE && worker->staller != NAME_NONE &&
              worker->slow.cause.name != NAME_NONE && costs_add(&gathering) &&
              vec_push(&facts->workers, *worker);
@@ -167,16 +172,15 @@ bool facts_add(Facts *facts, const Profile *profile) {
     bool ok = survey_build(&survey, profile, facts->communication) && usual_ns &&
               steps_build(&marked, profile);
     int highest = 1;
-    for (size_t at = 0; ok && at < profile->processes.count; at++)
+    for (size_t at = 0; ok && at <= profile->processes.count; at++)
         highest = (int)max_i64(highest, process_standing(&survey.processes[at]));
-    for (uint32_t at = 0; ok && at < profile->processes.count; at++)
+    for (uint32_t at = 0; ok && at <= profile->processes.count; at++)
         ok = process_standing(&survey.processes[at]) < highest ||
              worker_add(facts, &survey, at, &marked, usual_ns);
     free(usual_ns);
+    facts->has_pool |= ok && process_standing(&survey.processes[profile->processes.count]);
     vec_free(&marked);
     survey_free(&survey);
-    facts->has_pool |= profile->pool != NODE_NONE;
-    facts->has_timeline |= profile->timeline.kept;
     facts->counters_replayed |= profile->counters_replayed;
     return ok && rooflines_add(facts, profile) && gather_from_samples(facts, profile);
 }

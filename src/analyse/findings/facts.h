@@ -44,7 +44,7 @@ typedef struct Worker {
     int64_t launches, loader_calls, stalls;
     StepSource source;
     int32_t rank;
-    uint32_t position; /* in Facts.ranks */
+    uint32_t position; /* in Facts.ranks; UINT32_MAX for a pool */
     bool has_device, has_operators;
     bool estimated; /* from totals, for want of a timeline */
     NameId loader, pageable_copy, staller;
@@ -90,7 +90,8 @@ typedef struct Facts {
     VEC(NameCosts) costs; /* by name; it may be shorter than `names` */
     RankSet ranks;
     Sampled sampled;
-    bool has_pool, has_timeline, counters_replayed;
+    bool has_pool; /* the trees of workers were merged into one: see model/merge.h */
+    bool counters_replayed;
 } Facts;
 
 /* False when memory runs out. */

@@ -20,7 +20,8 @@ typedef struct TreeFacts {
 
 static int64_t root_measure(const Gathering *gathering, const Measure *measure) {
     const Profile *profile = gathering->survey->profile;
-    NodeId root = profile->threads.items[gathering->own->stepper].root;
+    uint32_t stepper = gathering->own->stepper;
+    NodeId root = stepper == THREAD_POOL ? profile->pool : profile->threads.items[stepper].root;
     const MeasureValue *value = root == NODE_NONE ? NULL
                                                   : node_measure(&profile->nodes.items[root],
                                                                  measure_find(profile, measure));
@@ -62,7 +63,9 @@ static void steps_read(TreeFacts *trees) {
     worker->source = worker->steps && trees->marks ? STEPS_MARKED : STEPS_NONE;
     if (worker->source == STEPS_NONE) {
         worker->steps = trees->marks = 1;
-        worker->ns[WORKER_TIME] = interval_ns(profile->processes.items[gathering->process].life);
+        if (gathering->own->stepper != THREAD_POOL)
+            worker->ns[WORKER_TIME] =
+                interval_ns(profile->processes.items[gathering->process].life);
     }
 }
 

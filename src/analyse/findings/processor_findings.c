@@ -66,7 +66,7 @@ void find_gpu_bound(Explanation *explanation, Finding *finding) {
 static bool samples_speak(const Facts *facts) {
     int64_t time_ns = facts_mean_ns(facts, WORKER_TIME),
             compute_ns = facts_mean_ns(facts, PART_COMPUTE);
-    return facts->sampled.wall_ns &&
+    return facts->sampled.wall_ns && (time_ns || !facts->has_pool) &&
            (!compute_ns || compute_ns < time_ns / (any_device(facts) ? 4 : 2));
 }
 

@@ -19,7 +19,7 @@ static Straggling straggling_find(const Facts *facts) {
         return found;
     int64_t sums_ns[2] = {0}, counts[2] = {0};
     VEC_EACH (worker, &facts->workers) {
-        bool own = &facts->ranks.ranks.items[worker->position] == last;
+        bool own = worker->position == (uint32_t)(last - facts->ranks.ranks.items);
         sums_ns[own] = add_i64(sums_ns[own], worker->ns[PART_COMMUNICATION]);
         counts[own]++;
     }

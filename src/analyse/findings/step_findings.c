@@ -71,8 +71,11 @@ void find_input_bound(Explanation *explanation, Finding *finding) {
 
 void find_launch_bound(Explanation *explanation, Finding *finding) {
     const Worker *most = stake_take(explanation, finding, WORKER_IDLE);
-    if (!most)
+    /* A loop that does not use the device in each step is not held up by it, nor it by the loop. */
+    if (!most || most->launches < most->steps) {
+        finding->at_stake_ns = 0;
         return;
+    }
     NameTime top[TOP_NAMES];
     int64_t host_ns = facts_top(&explanation->facts, COST_HOST, top);
     int64_t busy_ns = add_i64(most->ns[PART_COMPUTE], most->ns[PART_COPY]);

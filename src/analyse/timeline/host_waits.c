@@ -109,8 +109,9 @@ static void call_resolve(const WaitSearch *search, HostWait *wait) {
     if (survey_node_is(survey, wait->node, ROLES_SYNC)) {
         const WaitEvent *record = record_find(search, wait);
         wait->awaited = record ? record_awaited(search->streams, record) : NULL;
-        /* Work that outlasts the call shows that the record does not fit the work. */
-        if (record && queued_end_ns(wait->awaited) <= add_i64(wait->call.end_ns, CLOCK_SLACK_NS))
+        /* A record that leads to no work, or to work that outlasts the call, is of no use. */
+        if (wait->awaited &&
+            queued_end_ns(wait->awaited) <= add_i64(wait->call.end_ns, CLOCK_SLACK_NS))
             return;
         wait->evidence = WAIT_INFERRED;
         wait->awaited = last_to_end(search->streams, wait->call,

@@ -1,15 +1,17 @@
-/* Lists each rank's collectives, and matches them by name, step and order within the step. */
+/* Lists each rank's collectives and costliest names: from events, from trees, or from the summaries
+ * that a large merge leaves of them. */
 #include "analyse/timeline/ranks.h"
 
 #include <string.h>
 
 #include "analyse/calls.h"
+#include "model/summary.h"
 
 static uint32_t rank_position(RankSet *set, const Process *process) {
     RankTimes rank = {.by_pid = process->rank == RANK_NONE};
     rank.number = rank.by_pid ? process->pid : process->rank;
     for (size_t at = set->ranks.count; at-- > 0;)
-        if (!rank.by_pid && !set->ranks.items[at].by_pid &&
+        if (set->ranks.items[at].by_pid == rank.by_pid &&
             set->ranks.items[at].number == rank.number)
             return (uint32_t)at;
     return vec_push(&set->ranks, rank) ? (uint32_t)set->ranks.count - 1 : UINT32_MAX;
@@ -65,29 +67,41 @@ static bool events_add(const Addition *add) {
     return true;
 }
 
-/* Without events, all calls of a name are one collective. Ranks start at different times, and their
- * first collective takes up the difference, so the longest call of each name is left out. */
+/* Without events, all of a rank's calls of one name are one collective. NULL when memory runs out.
+ */
+static Collective *total_add(const Addition *add, NodeId node, int64_t total_ns) {
+    RankSet *set = add->set;
+    if (!collective_add(add, node, (Interval){0}, 0))
+        return NULL;
+    Collective *first = set->collectives.items, *last = first + set->collectives.count - 1,
+               *sum = last;
+    for (Collective *known = last; known > first && known[-1].rank == add->rank; known--)
+        sum = known[-1].name == last->name ? known - 1 : sum;
+    set->collectives.count -= sum != last;
+    sum->duration_ns = add_i64(sum->duration_ns, total_ns);
+    set->from_totals = true;
+    return sum;
+}
+
+/* Ranks start at different times, and their first collective takes up the difference. So unless all
+ * steps count, the longest call of each name is left out; `waiting_ns` holds it meanwhile. */
 static bool totals_add(const Addition *add) {
     RankSet *set = add->set;
-    size_t first = set->collectives.count;
     VEC_EACH (id, &add->own->nodes) {
+        const Node *node = &add->survey->profile->nodes.items[*id];
         if (!survey_node_is(add->survey, *id, collective_role(add->own)))
             continue;
-        if (!collective_add(add, *id, (Interval){0}, 0))
+        Collective *sum = total_add(add, *id, node->total_ns);
+        if (!sum)
             return false;
-        Collective *sum = &set->collectives.items[first];
-        while (sum->name != set->collectives.items[set->collectives.count - 1].name)
-            sum++;
-        set->collectives.count -= sum != &set->collectives.items[set->collectives.count - 1];
-        const Node *node = &add->survey->profile->nodes.items[*id];
-        sum->duration_ns = add_i64(sum->duration_ns, node->total_ns);
-        sum->waiting_ns =
-            max_i64(sum->waiting_ns, node->calls == 1 ? node->total_ns : node->timing.max_ns);
-        set->from_totals = true;
+        if (!add->all_steps)
+            sum->waiting_ns =
+                max_i64(sum->waiting_ns, node->calls == 1 ? node->total_ns : node->timing.max_ns);
     }
-    for (size_t at = first; at < set->collectives.count; at++) {
+    for (size_t at = set->collectives.count;
+         at-- > 0 && set->collectives.items[at].rank == add->rank;) {
         Collective *sum = &set->collectives.items[at];
-        sum->duration_ns = distance_i64(add->all_steps ? 0 : sum->waiting_ns, sum->duration_ns);
+        sum->duration_ns = distance_i64(sum->waiting_ns, sum->duration_ns);
         sum->waiting_ns = 0;
     }
     return true;
@@ -172,66 +186,6 @@ uint32_t ranks_add(RankSet *set, const LoopSurvey *survey, uint32_t process, con
     return ok ? add.rank : UINT32_MAX;
 }
 
-static int collective_compare(const void *left, const void *right) {
-    const Collective *a = left, *b = right;
-    if (a->name != b->name)
-        return COMPARE(a->name, b->name);
-    if (a->step != b->step)
-        return COMPARE(a->step, b->step);
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->start_ns, b->start_ns);
-}
-
-/* The ranks' parts in one collective lie `stride` apart. */
-static void collective_share(RankSet *set, Collective *first, size_t ranks, size_t stride) {
-    Collective *shortest = first;
-    bool counted = false, tied = false;
-    for (size_t at = 1; at < ranks; at++) {
-        Collective *part = &first[at * stride];
-        tied = part->duration_ns == shortest->duration_ns ||
-               (tied && part->duration_ns > shortest->duration_ns);
-        shortest = part->duration_ns < shortest->duration_ns ? part : shortest;
-    }
-    for (size_t at = 0; at < ranks; at++) {
-        Collective *part = &first[at * stride];
-        RankTimes *rank = &set->ranks.items[part->rank];
-        part->matched = true;
-        part->waiting_ns = part->duration_ns - shortest->duration_ns;
-        counted |= part->counted;
-        if (!part->counted)
-            continue;
-        rank->waiting_ns = add_i64(rank->waiting_ns, part->waiting_ns);
-        rank->transfer_ns = add_i64(rank->transfer_ns, shortest->duration_ns);
-        if (part->step != COLLECTIVE_NO_STEP)
-            rank->steps_waiting_ns = add_i64(rank->steps_waiting_ns, part->waiting_ns);
-    }
-    set->matched += counted;
-    set->ranks.items[shortest->rank].arrivals += counted && !tied;
-}
-
-/* The calls of one name in one step match only if each rank that has any has equally many. */
-static void group_match(RankSet *set, Collective *group, size_t count) {
-    size_t each = 1;
-    while (each < count && group[each].rank == group[0].rank)
-        each++;
-    bool even = count % each == 0 && count > each;
-    for (size_t at = 1; even && at < count; at++)
-        even = (group[at].rank != group[at - 1].rank) == (at % each == 0);
-    for (size_t at = 0; even && at < each; at++)
-        collective_share(set, group + at, count / each, each);
-    set->unmatched += even ? 0 : (int64_t)count;
-}
-
-void ranks_match(RankSet *set) {
-    vec_sort(&set->collectives, collective_compare);
-    Collective *all = set->collectives.items;
-    for (size_t first = 0, end = 0; first < set->collectives.count; first = end) {
-        while (end < set->collectives.count && all[end].name == all[first].name &&
-               all[end].step == all[first].step)
-            end++;
-        group_match(set, all + first, end - first);
-    }
-}
-
 void ranks_free(RankSet *set) {
     names_free(&set->names);
     vec_free(&set->ranks);
@@ -239,104 +193,77 @@ void ranks_free(RankSet *set) {
     vec_free(&set->sums);
 }
 
+/* What the nodes of the pool say about a name. */
+typedef struct PooledName {
+    NodeId collective_plus_one; /* a collective that has this name, or whose owner has it */
+    bool holds_waiting;
+} PooledName;
+
+typedef struct Pooled {
+    Addition add;
+    PooledName *names;
+    bool any_ranked;
+} Pooled;
+
+static bool summary_take(void *context, uint32_t thread, const NameFigures *figures, size_t count) {
+    Pooled *pooled = context;
+    Addition *add = &pooled->add;
+    const Profile *profile = add->survey->profile;
+    const Process *process = &profile->processes.items[profile->threads.items[thread].process];
+    if (pooled->any_ranked != (process->rank != RANK_NONE) || !count)
+        return true;
+    add->rank = rank_position(add->set, process);
+    bool ok = add->rank != UINT32_MAX;
+    for (const NameFigures *own = figures; ok && own < figures + count; own++) {
+        PooledName name = pooled->names[own->name];
+        NodeId id = name.collective_plus_one - 1;
+        if (name.collective_plus_one)
+            ok = total_add(add, id,
+                           kind_is_device_work(profile->nodes.items[id].key.kind)
+                               ? own->self_device_ns
+                               : own->total_ns) != NULL;
+        else if (!name.holds_waiting)
+            ok = name_add(add, profile_text(profile, own->name),
+                          (ProcessorTimes){{own->self_ns, own->self_device_ns}});
+    }
+    return ok;
+}
+
+static bool pool_add(RankSet *set, const LoopSurvey *survey, const StepTimes *steps,
+                     bool any_ranked) {
+    const Profile *profile = survey->profile;
+    const ProcessSurvey *pool = &survey->processes[profile->processes.count];
+    Pooled pooled = {{.set = set, .survey = survey, .steps = steps, .all_steps = true},
+                     calloc(names_count(&profile->names), sizeof(PooledName)),
+                     any_ranked};
+    for (size_t at = 0; pooled.names && at < pool->nodes.count; at++) {
+        NodeId id = pool->nodes.items[at];
+        const NodeKey *key = &profile->nodes.items[id].key;
+        if (kind_is_device_work(key->kind))
+            key = &profile->nodes.items[key->parent].key;
+        if (survey_node_is(survey, id, collective_role(pool)))
+            pooled.names[key->name].collective_plus_one = id + 1;
+        pooled.names[key->name].holds_waiting |=
+            survey_node_is(survey, id, ROLE_COMMUNICATION | ROLES_SYNC | ROLE_STEP);
+    }
+    bool ok = pooled.names && profile_each_summary(profile, summary_take, &pooled);
+    free(pooled.names);
+    return ok;
+}
+
 bool ranks_of_profile(RankSet *set, const LoopSurvey *survey, const StepTimes *steps) {
     const Profile *profile = survey->profile;
     bool any_ranked = false;
     VEC_EACH (process, &profile->processes)
         any_ranked |= process->rank != RANK_NONE;
-    for (uint32_t at = 0; at < profile->processes.count; at++)
+    if ((survey->processes[profile->processes.count].roles & ROLE_COMMUNICATION) &&
+        !pool_add(set, survey, steps, any_ranked))
+        return false;
+    for (uint32_t at = 0; profile->pool == NODE_NONE && at < profile->processes.count; at++)
         if ((survey->processes[at].roles & (ROLE_STEP | ROLE_COMMUNICATION)) &&
             (!any_ranked || profile->processes.items[at].rank != RANK_NONE) &&
             ranks_add(set, survey, at, steps, true) == UINT32_MAX)
             return false;
     ranks_match(set);
     return true;
-}
-
-/* Above 0 if `a` is the slower. */
-static int pace_compare(const RankTimes *a, const RankTimes *b) {
-    int order = a->steps && b->steps ? COMPARE((a->steps_ns - a->steps_waiting_ns) / a->steps,
-                                               (b->steps_ns - b->steps_waiting_ns) / b->steps)
-                                     : 0;
-    return order ? order : COMPARE(b->waiting_ns, a->waiting_ns);
-}
-
-const RankTimes *ranks_slowest(const RankSet *set) {
-    const RankTimes *slowest = set->ranks.items;
-    bool differ = false;
-    VEC_EACH (rank, &set->ranks) {
-        int order = pace_compare(rank, slowest);
-        differ |= order != 0;
-        slowest = order > 0 || (!order && rank->number < slowest->number) ? rank : slowest;
-    }
-    return differ ? slowest : NULL;
-}
-
-int64_t ranks_others_waiting_ns(const RankSet *set, const RankTimes *rank) {
-    Int128 sum_ns = 0;
-    VEC_EACH (other, &set->ranks)
-        sum_ns += other == rank ? 0 : other->waiting_ns;
-    return set->ranks.count > 1 ? (int64_t)(sum_ns / (Int128)(set->ranks.count - 1)) : 0;
-}
-
-static NameTime largest_excess(const RankSet *set, const RankTimes *rank, Processor processor) {
-    NameTime most = {NAME_EMPTY, 0};
-    for (size_t at = 0; set->ranks.count > 1 && at < RANK_NAMES_KEPT; at++) {
-        NameTime own = rank->costliest[processor][at];
-        if (own.time_ns <= 0)
-            continue;
-        int64_t others_ns = distance_i64(own.time_ns, set->sums.items[own.name].ns[processor]);
-        own.time_ns -= others_ns / (int64_t)(set->ranks.count - 1);
-        most = own.time_ns > most.time_ns ? own : most;
-    }
-    return most;
-}
-
-NameTime ranks_cause(const RankSet *set, const RankTimes *rank, int64_t late_ns,
-                     Processor *processor) {
-    NameTime host = largest_excess(set, rank, PROCESSOR_HOST);
-    NameTime device = largest_excess(set, rank, PROCESSOR_DEVICE);
-    bool on_device = device.time_ns > min_i64(host.time_ns, late_ns) / 2;
-    NameTime most = on_device ? device : host;
-    if (processor)
-        *processor = on_device ? PROCESSOR_DEVICE : PROCESSOR_HOST;
-    return most.time_ns > late_ns / 5 ? most : (NameTime){NAME_EMPTY, 0};
-}
-
-/* Keeps the collectives, and the spans that were open when one ended: those may hold waiting. */
-bool timeline_keep_collectives(Profile *profile, const char *communication) {
-    Timeline *timeline = &profile->timeline;
-    LoopSurvey survey;
-    Intervals ends = {0};
-    VEC(SpanEvent) spans = {0};
-    VEC(WorkEvent) work = {0};
-    bool ok = survey_build(&survey, profile, communication);
-    VEC_EACH (event, &timeline->work) {
-        int64_t end_ns = work_time(event).end_ns;
-        if (ok && survey_node_is(&survey, event->node, ROLE_COLLECTIVE))
-            ok =
-                vec_push(&work, *event) && vec_push(&ends, (Interval){add_i64(end_ns, -1), end_ns});
-    }
-    unsigned roles = ROLE_COLLECTIVE | ROLE_COMMUNICATION;
-    VEC_EACH (event, &timeline->spans) {
-        int64_t end_ns = span_time(event).end_ns;
-        if (ok && survey_node_is(&survey, event->node, roles))
-            ok = vec_push(&ends, (Interval){add_i64(end_ns, -1), end_ns});
-    }
-    intervals_unite(&ends);
-    VEC_EACH (event, &timeline->spans) {
-        size_t next = intervals_find(&ends, event->start_ns);
-        if (ok && (survey_node_is(&survey, event->node, roles) ||
-                   (next < ends.count && ends.items[next].start_ns < span_time(event).end_ns)))
-            ok = vec_push(&spans, *event);
-    }
-    survey_free(&survey);
-    vec_free(&ends);
-    vec_free(&timeline->spans);
-    vec_free(&timeline->work);
-    vec_free(&timeline->memory);
-    vec_free(&timeline->waits);
-    memcpy(&timeline->spans, &spans, sizeof spans);
-    memcpy(&timeline->work, &work, sizeof work);
-    return ok;
 }

@@ -102,7 +102,9 @@ static bool roles_assign(LoopSurvey *survey, const char *communication) {
 }
 
 static ProcessSurvey *process_of(const LoopSurvey *survey, NodeId node) {
-    return &survey->processes[node_process(survey->profile, node)];
+    const Profile *profile = survey->profile;
+    bool pooled = profile->nodes.items[node].thread == THREAD_POOL;
+    return &survey->processes[pooled ? profile->processes.count : node_process(profile, node)];
 }
 
 /* The thread that marks steps outranks one that runs the optimizer, and so on down. Among equals,
@@ -142,8 +144,6 @@ static bool nodes_list(LoopSurvey *survey) {
     const Profile *profile = survey->profile;
     for (NodeId id = 0; id < profile->nodes.count; id++) {
         const Node *node = &profile->nodes.items[id];
-        if (node->thread == THREAD_POOL)
-            continue;
         ProcessSurvey *process = process_of(survey, id);
         process->roles |= survey->roles[id].own;
         process->has_device |= kind_is_device_work(node->key.kind) && node->calls;
@@ -191,12 +191,13 @@ bool survey_build(LoopSurvey *survey, const Profile *profile, const char *commun
         return false;
     for (size_t at = 0; at < profile->processes.count; at++)
         survey->processes[at].stepper = THREAD_NONE;
+    survey->processes[profile->processes.count].stepper = THREAD_POOL;
     return roles_assign(survey, communication) && nodes_list(survey) && steppers_choose(survey) &&
            events_list(survey);
 }
 
 void survey_free(LoopSurvey *survey) {
-    for (size_t at = 0; survey->processes && at < survey->profile->processes.count; at++) {
+    for (size_t at = 0; survey->processes && at <= survey->profile->processes.count; at++) {
         ProcessSurvey *process = &survey->processes[at];
         vec_free(&process->nodes);
         vec_free(&process->spans);

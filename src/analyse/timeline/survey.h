@@ -33,7 +33,7 @@ typedef struct NodeRoles {
     uint16_t own, above; /* `above` holds those of all spans around the node */
 } NodeRoles;
 
-#define THREAD_NONE UINT32_MAX
+#define THREAD_NONE (THREAD_POOL - 1)
 
 /* Positions in one of the timeline's arrays, or among the nodes. */
 typedef VEC(uint32_t) Positions;
@@ -46,11 +46,11 @@ typedef struct ProcessSurvey {
     Interval extent;  /* from its first event's start to its last one's end; empty without events */
 } ProcessSurvey;
 
-/* Valid until the profile changes. Nodes of a pool belong to no process. */
+/* Valid until the profile changes. */
 typedef struct LoopSurvey {
     const Profile *profile;
     NodeRoles *roles;         /* by node id */
-    ProcessSurvey *processes; /* by position */
+    ProcessSurvey *processes; /* by position; one more, after them, holds the nodes of the pool */
 } LoopSurvey;
 
 /* It works without a timeline too. `communication` is the pattern of --communication, or NULL.

@@ -153,7 +153,9 @@ bool name_waitings_build(NameWaitings *list, const RankSet *set, const LoopSurve
             kind_is_device_work(profile->nodes.items[collective->node].key.kind) == device)
             ok = ok &&
                  path_add(list, survey, collective->node, collective->rank, collective->waiting_ns);
-    for (uint32_t at = 0; ok && !device && set->matched && at < profile->processes.count; at++)
+    for (uint32_t at = 0;
+         ok && !device && set->matched && profile->timeline.kept && at < profile->processes.count;
+         at++)
         ok = spans_add(list, set, survey, at);
     vec_sort(list, waiting_compare);
     size_t kept = 0;
