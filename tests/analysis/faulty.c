@@ -73,6 +73,8 @@ int main(int argc, char **argv) {
         crunch(300);
     else if (strcmp(mode, "asleep") == 0)
         doze(1000);
+    else if (strcmp(mode, "then_asleep") == 0)
+        threads_run(work, 60, 0), doze(1500);
     else if (strcmp(mode, "even") == 0)
         threads_run(work, 150, 150);
     else if (strcmp(mode, "uneven") == 0)

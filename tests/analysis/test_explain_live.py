@@ -34,7 +34,12 @@ class Live(Case):
     def test_a_blocked_program_names_where(self):
         self.assertEqual(self.findings("asleep"), ["waiting"])
         self.assertIn("doze", self.first["message"])
+        self.assertTrue(self.log.endswith("[waiting]\n"), self.log)
         self.assertEqual(self.findings("locked"), ["waiting"])
+
+    @needs_samples
+    def test_a_thread_that_has_ended_is_not_busy(self):
+        self.assertEqual(self.findings("then_asleep"), ["waiting"])
 
     @needs_samples
     def test_uneven_threads_and_even_ones(self):

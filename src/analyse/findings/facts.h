@@ -73,7 +73,7 @@ typedef struct Sampled {
     int64_t wall_ns, cpu_ns; /* 0 without samples */
     int64_t runnable_ns;     /* at most this long, some thread ran or was ready to */
     NameTime functions[TOP_NAMES];
-    bool has_waits;
+    bool has_waits;       /* they were sampled, though there may be none */
     NameTime wait;        /* the stack that was blocked longest, as "read < fread < load" */
     int64_t contended_ns; /* the mean time blocked, if all working threads mostly were */
     int64_t working_threads;

@@ -16,8 +16,12 @@ static const char spinning[] = "gomp_*barrier|gomp_*wait|^do_spin|^do_wait|^__km
 /* A thread in these waits for another thread or process, whose own samples say more. */
 static const char delegating[] = "wait4|waitpid|waitid|sigsuspend|pthread_*join";
 
+/* Threads wait for each other in these; any other wait is for something outside the process. */
+static const char between_threads[] = "futex|lll_|pthread_|sem_wait|sem_*wait|^syscall$";
+
 typedef struct ThreadTimes {
     int64_t cpu_ns, work_ns, wait_ns; /* `work_ns` is the CPU time that is not spinning */
+    int64_t outside_ns; /* how long its process's first thread waited for something outside */
     NameTime costliest;
     int64_t shared_ns; /* in the busiest thread's costliest function */
 } ThreadTimes;
@@ -79,10 +83,20 @@ typedef struct WaitMatch {
 static bool wait_take(void *context, uint32_t thread, const NameFigures *figures, size_t count) {
     const WaitMatch *match = context;
     SampleFacts *samples = match->samples;
-    VEC_EACH (at, &match->matter)
-        for (size_t i = 0; i < count && same_thread(samples->cpu, *at, samples->waits, thread); i++)
-            samples->threads[*at].wait_ns =
-                add_i64(samples->threads[*at].wait_ns, figures[i].self_ns);
+    const Profile *waits = samples->waits;
+    bool is_first = waits->threads.items[thread].tid == thread_pid(waits, thread);
+    VEC_EACH (at, &match->matter) {
+        ThreadTimes *times = &samples->threads[*at];
+        if (thread_pid(samples->cpu, *at) != thread_pid(waits, thread))
+            continue;
+        for (const NameFigures *own = figures; own < figures + count; own++) {
+            if (same_thread(samples->cpu, *at, waits, thread))
+                times->wait_ns = add_i64(times->wait_ns, own->self_ns);
+            if (is_first && own->self_ns &&
+                !pattern_occurs(between_threads, profile_text(waits, own->name)))
+                times->outside_ns = add_i64(times->outside_ns, own->self_ns);
+        }
+    }
     return true;
 }
 
@@ -97,7 +111,8 @@ static bool waits_match(SampleFacts *samples) {
 }
 
 /* A thread that matters may have been ready to run whenever its process lived and it was not seen
- * blocked. Each process counts with its most runnable thread. */
+ * blocked. Samples do not say when a thread ended, so it is taken not to have been ready while the
+ * first thread slept or read. Each process counts with its most runnable thread. */
 static bool runnable_find(SampleFacts *samples) {
     const Profile *cpu = samples->cpu;
     Sampled *sampled = samples->sampled;
@@ -108,7 +123,8 @@ static bool runnable_find(SampleFacts *samples) {
         uint32_t process = cpu->threads.items[at].process;
         int64_t life_ns = interval_ns(cpu->processes.items[process].life);
         int64_t ready_ns =
-            distance_i64(samples->threads[at].wait_ns, life_ns ? life_ns : sampled->wall_ns);
+            distance_i64(max_i64(samples->threads[at].wait_ns, samples->threads[at].outside_ns),
+                         life_ns ? life_ns : sampled->wall_ns);
         if (thread_matters(samples, at) && sampled->has_waits)
             by_process_ns[process] = max_i64(by_process_ns[process], ready_ns);
     }
@@ -213,7 +229,10 @@ bool gather_from_samples(Facts *facts, const Profile *profile) {
     if (wall_ns <= facts->sampled.wall_ns)
         return true;
     cpu = cpu ? cpu : &none;
-    facts->sampled = (Sampled){.wall_ns = wall_ns, .has_waits = waits && waits->nodes.count};
+    facts->sampled =
+        (Sampled){.wall_ns = wall_ns,
+                  .has_waits = waits && !profile_has_warning(waits, "waits_not_sampled") &&
+                               !profile_has_warning(cpu, "waits_not_sampled")};
     size_t names = names_count(&cpu->names);
     SampleFacts samples = {cpu,
                            waits,

@@ -81,6 +81,8 @@ static bool main_table_show(const Run *run, const Profile *profile, bool *warned
 }
 
 static void first_finding_show(const Run *run, const Profile *profile) {
+    if (strcmp(run->report.format, "table") != 0 || run->report.pytorch)
+        return;
     ReportOptions options = run->report;
     options.thread = NULL;
     ExplainReport report = {.options = &options};
@@ -107,10 +109,7 @@ static bool tables_show(const Run *run, const Profile *profile, bool *warned) {
     if (run->default_table && getenv("SCOPETAB_KEEP_LAST") &&
         profile_has_warning(profile, "killed") && profile_has_warning(profile, "open_scope"))
         open_scopes_show(profile);
-    bool shown = main_table_show(run, profile, warned);
-    if (shown && strcmp(run->report.format, "table") == 0 && !run->report.pytorch)
-        first_finding_show(run, profile);
-    return shown;
+    return main_table_show(run, profile, warned);
 }
 
 Delivery output_deliver(const Run *run, const Profile *profile) {
@@ -133,6 +132,8 @@ Delivery output_deliver(const Run *run, const Profile *profile) {
         !profile_has_warning(profile, "cuda_unavailable"))
         nothing_explain(run->program[0], &run->injection,
                         sampled_outcome(&run->sampled, profile, run->program[0]));
+    if (shown && !silent)
+        first_finding_show(run, profile);
     if (!saved)
         cli_say("%s", error.message);
     return (Delivery){.safe = path ? saved : shown, .warned = warned};
