@@ -56,6 +56,14 @@ class Every(JobCase):
         rows = by_name(self.report("out", "--from", "1ns"))
         self.assertEqual((rows["burst"]["calls"], rows["request"]["calls"]), (100000, requests))
 
+    def test_samples_merge_to_the_whole_too(self):
+        job = self.job("--every", "50ms", "-o", "out/", "--format", "json", "--samples", "cpu")
+        job.order("burn")
+        self.await_intervals(8)
+        whole = json.JSONDecoder().raw_decode(job.end()[1])[0]
+        self.assertGreater(by_name(whole)["burn"]["samples"], 0)
+        self.assert_same(self.report("out", "--samples", "cpu"), whole)
+
     def test_an_interval_has_only_its_own_calls_and_diff_compares_two(self):
         job = self.job("-q", "--every", "30ms", "-o", "out/")
         for name in ["early", "late"]:

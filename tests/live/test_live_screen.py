@@ -69,6 +69,17 @@ class Screen(JobCase):
         self.press("x", "Space")
         self.see("^PAUSED")
 
+    def test_m_turns_to_the_samples(self):
+        job = self.job()
+        job.order("work scope 1")
+        job.order("burn")
+        once = ["top", "-n", "1", "--interval", "100ms"]
+        wait_until(lambda: "\nburn " in self.scopetab(*once).stdout, "a sample")
+        self.open_top()
+        self.see("Rows: scopes")
+        self.press("m")
+        self.see(r"Rows: CPU samples(?s:.*)\nburn ")
+
     def test_it_fits_the_terminal_after_each_resize(self):
         job = self.job()
         for number in range(30):

@@ -64,6 +64,15 @@ class Top(JobCase):
         self.assertIn("the job has ended", top.communicate()[1])
         self.assertEqual(top.returncode, 0)
 
+    def test_samples_follow_the_scopes(self):
+        job = self.job()
+        job.order("serve")
+        job.order("burn")
+        text = self.scopetab("top", "-n", "2", "--interval", "500ms").stdout
+        self.assertRegex(text, r"(?s)^== .*Calls/s.*\nrequest .*Step time: .*\nburn .*\n== ")
+        table = self.tables("--samples", "cpu", interval="500ms")[0]
+        self.assertGreater(by_name(table)["burn"]["samples"], 0)
+
     def test_options_choose_the_rows(self):
         job = self.job()
         job.order("serve")

@@ -164,8 +164,7 @@ static bool measure_difference(Node *change, MeasureValue *later, const Node *ea
         value.value = change_of(later->value, old->value);
     else if (old)
         value.value = later->value = measure_combine(later->rule, later->value, old->value);
-    bool unchanged = old ? later->value == old->value : later->rule == MEASURE_SUM && !later->value;
-    return unchanged || node_add_measure(change, value);
+    return (old && later->value == old->value) || node_add_measure(change, value);
 }
 
 static bool extra_difference(Node *change, Node *later, const Node *earlier) {
@@ -233,6 +232,11 @@ bool node_is_blank(const Node *node) {
     const NodeExtra *extra = node->extra;
     if (node->calls || node->total_ns || node->self_ns || node->timing.count)
         return false;
-    return !extra || (memcmp(extra->memory, none, sizeof none) == 0 && !extra->moved_bytes &&
-                      !extra->counters.count && !extra->measures.count);
+    if (!extra)
+        return true;
+    VEC_EACH (measure, &extra->measures)
+        if (measure->value || measure->rule != MEASURE_SUM)
+            return false;
+    return memcmp(extra->memory, none, sizeof none) == 0 && !extra->moved_bytes &&
+           !extra->counters.count;
 }
