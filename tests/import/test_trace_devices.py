@@ -201,6 +201,8 @@ class Times(DeviceCase):
         for arguments in ((path,), ("saved.sctab",), ("saved.sctab", "--to", "1s")):
             row = by_name(self.report(*arguments))["a"]
             self.assertEqual((row["calls"], row["cpu_total_ns"]), (2, 80_000))
+            row = by_name(self.report(*arguments, "--recursion", "sum"))["a"]
+            self.assertEqual(row["cpu_total_ns"], 110_000)
 
     def test_a_local_id_stays_in_its_process_and_old_phases_pair_by_name(self):
         local = {"id2": {"local": 1}}

@@ -215,7 +215,10 @@ EntryId tally_add(Tally *tally, EntryKey key, NodeId id) {
         entry->owns_replays = true;
     entry->self_ns = add_i64(entry->self_ns, node->self_ns);
     entry->overhead_ns = add_i64(entry->overhead_ns, node->overhead_ns);
-    if (outermost && node->key.kind < NODE_KERNEL)
+    /* An async node's total leaves out its nested spans, and its statistics have them all. */
+    if (options->recursion_sum && node->key.kind == NODE_ASYNC)
+        entry->total_ns = add_i64(entry->total_ns, max_i64(node->total_ns, node->timing.sum_ns));
+    else if (outermost && node->key.kind < NODE_KERNEL)
         entry->total_ns = add_i64(entry->total_ns, node->total_ns);
     if (tally->device.self_ns) {
         entry->self_device_ns = add_i64(entry->self_device_ns, tally->device.self_ns[id]);
