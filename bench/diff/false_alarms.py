@@ -12,7 +12,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-RUNS_A_FOLDER = 5
 JUDGED_BY = {"elapsed": [], "on CPU": ["--columns", "on-cpu"]}
 
 
@@ -35,18 +34,19 @@ def regressions(options: argparse.Namespace, before: Path, after: Path, way: str
 
 def measure(options: argparse.Namespace, scratch: Path, workload: str, runs: int) -> None:
     before, again, slowed = sides = [scratch / name for name in ("before", "again", "slowed")]
-    alarms, caught = dict.fromkeys(JUDGED_BY, 0), dict.fromkeys(JUDGED_BY, 0)
+    ways = ["elapsed"] if options.elapsed_only else list(JUDGED_BY)
+    alarms, caught = dict.fromkeys(ways, 0), dict.fromkeys(ways, 0)
     for _ in range(options.trials):
         for _ in range(runs):
             record(options, again, workload)
             record(options, before, workload)
             record(options, slowed, workload, options.stage)
-        for way in JUDGED_BY:
+        for way in ways:
             alarms[way] += bool(regressions(options, before, again, way))
             caught[way] += options.stage in regressions(options, before, slowed, way)
         for side in sides:
             shutil.rmtree(side)
-    for way in JUDGED_BY:
+    for way in ways:
         print(
             f"{Path(workload).name:<14}  {runs:>11}  {way:<9}  {alarms[way]:>5} of "
             f"{options.trials:<3}  {caught[way]:>9} of {options.trials}"
@@ -59,12 +59,14 @@ def main() -> None:
     parser.add_argument("workloads", nargs="+")
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--stage", default="checksum", help="the stage that is slowed")
+    parser.add_argument("--runs", type=int, nargs="+", default=[1, 5], help="for each side")
+    parser.add_argument("--elapsed-only", action="store_true", help="where sampling cannot work")
     options = parser.parse_args()
     print("diff --fail-above 5%; the target is at most 1 false alarm in 20")
     print("Workload        Runs a side  Judged by  False alarms  Caught and named")
     with tempfile.TemporaryDirectory() as scratch:
         for workload in options.workloads:
-            for runs in 1, RUNS_A_FOLDER:
+            for runs in options.runs:
                 measure(options, Path(scratch), workload, runs)
 
 
