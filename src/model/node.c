@@ -68,7 +68,9 @@ bool node_add_measure(Node *node, MeasureValue value) {
     /* Most nodes have one measure, and there may be a million nodes. */
     if (!extra->measures.capacity) {
         extra->measures.items = malloc(sizeof value);
-        extra->measures.capacity = extra->measures.items != NULL;
+        if (!extra->measures.items)
+            return false;
+        extra->measures.capacity = 1;
     }
     return vec_push(&extra->measures, value);
 }

@@ -11,11 +11,25 @@
 /* Names past this many, such as f"request {id}", get a new Scope each time. */
 enum { KNOWN_SCOPES_MAX = 4096 };
 
+enum { METHOD_ENTER, METHOD_EXIT, HOT_METHODS };
+
 typedef struct Scope {
     PyObject_HEAD PyObject *name;
     const char *text; /* lies in `name` */
     sctab_site site;
+    /* Its methods, bound once; NULL unless it is a known scope. They refer back to the scope, which
+     * does no harm, since a known one is never freed. */
+    PyObject *bound[HOT_METHODS];
 } Scope;
+
+/* Stands for __enter__ or __exit__ in the type. Binding a method allocates an object, which `with`
+ * would do twice each time; this hands out Scope.bound instead. */
+typedef struct HotMethod {
+    PyObject_HEAD PyObject *plain; /* the method that it replaces */
+    int position;
+} HotMethod;
+
+static const char *const hot_method_names[HOT_METHODS] = {"__enter__", "__exit__"};
 
 typedef struct OpenScope {
     const Scope *scope; /* only compared, never followed */
@@ -60,8 +74,14 @@ static PyObject *scope_make(PyObject *name) {
         return NULL;
     scope->name = Py_NewRef(name);
     scope->text = text;
-    if (PyDict_Size(known_scopes) < KNOWN_SCOPES_MAX &&
-        PyDict_SetItem(known_scopes, name, (PyObject *)scope) != 0)
+    if (PyDict_Size(known_scopes) >= KNOWN_SCOPES_MAX || !PyUnicode_CheckExact(name))
+        return (PyObject *)scope;
+    bool ok = PyDict_SetItem(known_scopes, name, (PyObject *)scope) == 0;
+    for (int i = 0; ok && i < HOT_METHODS; i++) {
+        scope->bound[i] = PyObject_GetAttrString((PyObject *)scope, hot_method_names[i]);
+        ok = scope->bound[i] != NULL;
+    }
+    if (!ok)
         Py_CLEAR(scope);
     return (PyObject *)scope;
 }
@@ -176,15 +196,44 @@ static PyType_Slot slots[] = {
     {0},
 };
 
+static PyObject *hot_method_get(PyObject *self, PyObject *instance, PyObject *type) {
+    const HotMethod *method = (HotMethod *)self;
+    if (instance && Py_TYPE(instance) == scope_type && ((Scope *)instance)->bound[method->position])
+        return Py_NewRef(((Scope *)instance)->bound[method->position]);
+    descrgetfunc get = (descrgetfunc)PyType_GetSlot(Py_TYPE(method->plain), Py_tp_descr_get);
+    return get(method->plain, instance, type);
+}
+
+static bool hot_methods_install(void) {
+    static PyType_Slot hot_slots[] = {{Py_tp_descr_get, hot_method_get}, {0}};
+    static PyType_Spec spec = {"scopetab._record.HotMethod", sizeof(HotMethod), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, hot_slots};
+    PyObject *type = PyType_FromSpec(&spec);
+    bool ok = type != NULL;
+    for (int i = 0; ok && i < HOT_METHODS; i++) {
+        HotMethod *method = (HotMethod *)PyType_GenericAlloc((PyTypeObject *)type, 0);
+        if (method) {
+            method->position = i;
+            method->plain = PyObject_GetAttrString((PyObject *)scope_type, hot_method_names[i]);
+        }
+        ok = method && method->plain &&
+             PyObject_SetAttrString((PyObject *)scope_type, hot_method_names[i],
+                                    (PyObject *)method) == 0;
+        Py_XDECREF((PyObject *)method);
+    }
+    Py_XDECREF(type);
+    return ok;
+}
+
 bool scope_type_add(PyObject *module) {
-    static PyType_Spec spec = {
-        "scopetab.Scope", sizeof(Scope), 0,
-        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE, slots};
+    static PyType_Spec spec = {"scopetab.Scope", sizeof(Scope), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     if (pthread_key_create(&open_scopes_key, free) != 0) {
         PyErr_NoMemory();
         return false;
     }
     known_scopes = PyDict_New();
     scope_type = known_scopes ? (PyTypeObject *)PyType_FromSpec(&spec) : NULL;
-    return scope_type && PyModule_AddObjectRef(module, "Scope", (PyObject *)scope_type) == 0;
+    return scope_type && hot_methods_install() &&
+           PyModule_AddObjectRef(module, "Scope", (PyObject *)scope_type) == 0;
 }

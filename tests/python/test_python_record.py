@@ -1,6 +1,8 @@
 """Recording from Python: scopes in each of their forms, steps, and blocks."""
 
 import asyncio
+import contextlib
+import enum
 import inspect
 import json
 import threading
@@ -99,6 +101,13 @@ class Scopes(ScriptCase):
                 with scopetab.scope(f"name {number}"):
                     pass
         self.assertEqual(len(p.rows()), 5000)
+
+    def test_an_exit_stack_and_a_string_enum_work(self):
+        phase = enum.Enum("Phase", {"LOAD": "load"}, type=str)
+        with profile() as p, contextlib.ExitStack() as stack:
+            self.assertEqual(stack.enter_context(scopetab.scope("outer")).name, "outer")
+            stack.enter_context(scopetab.scope(phase.LOAD))
+        self.assertEqual((calls(p), p.warnings), ({"outer": 1, "load": 1}, []))
 
     def test_wrong_names_are_refused(self):
         self.assertRaisesRegex(TypeError, "must be a str", scopetab.scope, 3)

@@ -53,10 +53,9 @@ bool pprof_recognises(const ByteSource *source) {
 static bool numbers_add(Numbers *numbers, ProtoField *field, ByteReader *message) {
     if ((field->tag & 7) == WIRE_VARINT)
         return vec_push(numbers, field->value);
-    if (!vec_reserve(numbers, numbers->count + (size_t)(field->bytes.end - field->bytes.at)))
-        return false;
     while (field->bytes.at < field->bytes.end)
-        numbers->items[numbers->count++] = get_unsigned(&field->bytes);
+        if (!vec_push(numbers, get_unsigned(&field->bytes)))
+            return false;
     get_check(message, !field->bytes.failed);
     return true;
 }

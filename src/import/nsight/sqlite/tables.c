@@ -91,7 +91,8 @@ static bool wait_read(TableReader *reader, TraceEvent *event) {
     static const struct {
         const char *name;
         WaitKind kind;
-    } kinds[] = {[SYNC_EVENT] = {"Event Sync", WAIT_HOST_FOR_EVENT},
+    } kinds[] = {{"", WAIT_KINDS},
+                 [SYNC_EVENT] = {"Event Sync", WAIT_HOST_FOR_EVENT},
                  [SYNC_STREAM_WAIT] = {"Stream Wait Event", WAIT_STREAM_FOR_EVENT},
                  [SYNC_STREAM] = {"Stream Sync", WAIT_HOST_FOR_STREAM},
                  [SYNC_CONTEXT] = {"Context Sync", WAIT_HOST_FOR_DEVICE}};
