@@ -8,7 +8,7 @@
 typedef VEC(char) Chars;
 
 static bool chars_add(Chars *chars, const char *bytes, size_t length) {
-    if (!vec_reserve(chars, chars->count + length))
+    if (!vec_reserve(chars, chars->count + length + 1) || !chars->items)
         return false;
     memcpy(chars->items + chars->count, bytes, length);
     chars->count += length;

@@ -12,6 +12,7 @@ typedef struct Launch {
 
 typedef struct NamedSpan {
     NameId name;
+    int64_t start_ns;
     Span *span;
 } NamedSpan;
 
@@ -69,7 +70,7 @@ static bool launches_link(Owners *owners) {
     size_t next = 0;
     vec_sort(&owners->launches, launch_compare);
     VEC_EACH (launch, &owners->launches) {
-        if (track != &owners->trace->tracks.items[launch->arrow->start_track]) {
+        if (!track || track != &owners->trace->tracks.items[launch->arrow->start_track]) {
             track = &owners->trace->tracks.items[launch->arrow->start_track];
             next = owners->open.count = 0;
             if (!spans_sort(track->spans.items, track->spans.count))
@@ -104,9 +105,8 @@ static int named_compare(const void *left, const void *right) {
     const NamedSpan *a = left, *b = right;
     if (a->name != b->name)
         return COMPARE(a->name, b->name);
-    return a->span->start_ns != b->span->start_ns
-               ? COMPARE(a->span->start_ns, b->span->start_ns)
-               : COMPARE(a->span->duration_ns, b->span->duration_ns);
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
+                                      : COMPARE(a->span->duration_ns, b->span->duration_ns);
 }
 
 /* The last span of the name to start by `time_ns`. The device's clock may be a little ahead of the
@@ -117,7 +117,7 @@ static Span *span_named(const Owners *owners, NameId name, int64_t time_ns) {
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (named[middle].name != name ? named[middle].name < name
-                                       : named[middle].span->start_ns <= time_ns)
+                                       : named[middle].start_ns <= time_ns)
             low = middle + 1;
         else
             high = middle;
@@ -131,7 +131,8 @@ static bool names_follow(Owners *owners) {
     Trace *trace = owners->trace;
     VEC_EACH (track, &trace->tracks)
         VEC_EACH (span, &track->spans)
-            if (!vec_push(&owners->named, (NamedSpan){trace->types.items[span->type].name, span}))
+            if (!vec_push(&owners->named,
+                          (NamedSpan){trace->types.items[span->type].name, span->start_ns, span}))
                 return false;
     vec_sort(&owners->named, named_compare);
     VEC_EACH (named, &trace->named_owners) {

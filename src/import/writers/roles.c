@@ -177,7 +177,7 @@ static void device_like_count(Roles *roles, uint32_t position) {
 static bool track_apply(Roles *roles, uint32_t position) {
     Track *track = &roles->trace->tracks.items[position];
     Role role = roles->by_track[position];
-    if (role.role == ROLE_HOST) {
+    if (!roles->writer || role.role == ROLE_HOST) {
         if (!role.rule)
             device_like_count(roles, position);
         return !roles->writer || host_spans_classify(roles->trace, roles->writer, track);
