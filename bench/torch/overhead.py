@@ -43,13 +43,15 @@ __import__("os")._exit(0)
 """
 
 
-def session(flags: int) -> Variant:
+def session(flags: int, paused: bool = False) -> Variant:
     library = ctypes.PyDLL(sys.argv[1])
 
     @contextlib.contextmanager
     def recording() -> Iterator[None]:
         if library.sctab_start((ctypes.c_uint32 * 16)(64, flags)) != 0:
             sys.exit("sctab_start failed")
+        if paused:  # PyTorch still makes the callbacks, which return at once
+            library.sctab_pause()
         yield
         library.sctab_stop()
 
@@ -80,11 +82,13 @@ def measure(work: Callable[[int], None], count: int, variants: dict[str, Variant
 def operators() -> None:
     torch = importlib.import_module("torch")
     torch.set_num_threads(1)
-    tensor, model = torch.ones(4, 4), torch.nn.Linear(4, 4)
+    tensor, model, identity = torch.ones(4, 4), torch.nn.Linear(4, 4), torch.nn.Identity()
     variants: dict[str, Variant] = {
         "torch.profiler": torch.profiler.profile,
+        "scopetab paused: a bare hook": session(TORCH, paused=True),
         "scopetab": session(TORCH),
         "torch.profiler with shapes": lambda: torch.profiler.profile(record_shapes=True),
+        "scopetab --shapes, paused": session(SHAPES, paused=True),
         "scopetab --shapes": session(SHAPES),
     }
 
@@ -96,10 +100,16 @@ def operators() -> None:
         for _ in range(count):
             model(tensor)
 
+    def module(count: int) -> None:
+        for _ in range(count):
+            identity(tensor)
+
     print(f"torch.add, with PyTorch {torch.__version__}; torch.profiler's stop is not counted")
     measure(add, 2000, variants)
-    print("A call of nn.Linear, which is 9 operators")
-    measure(layer, 200, {**variants, "scopetab --shapes --modules": session(SHAPES | MODULES)})
+    print("nn.Linear, whose operator calls further operators")
+    measure(layer, 200, variants)
+    print("A call of a module that runs no operator")
+    measure(module, 2000, {"scopetab --modules": session(MODULES)})
 
 
 def calls() -> None:

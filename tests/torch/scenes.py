@@ -64,6 +64,7 @@ class Samples(torch.utils.data.Dataset):
 
 
 def loader():
+    Path("main.pid").write_text(str(os.getpid()), encoding="utf-8")
     workers = torch.utils.data.DataLoader(
         Samples(), batch_size=4, num_workers=2, multiprocessing_context="fork"
     )

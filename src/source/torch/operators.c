@@ -20,7 +20,7 @@ typedef struct Details {
 
 /* Shapes can vary without end. When room runs short the operator is still counted, without them. */
 static NOINLINE uint64_t detailed_begin_slow(ScopeName name, uint64_t hash, Style style,
-                                             const Details *details) {
+                                             Details details) {
     PathState state = framework_look(hash, style);
     if (state == PATH_KNOWN)
         return framework_begin(hash, name.text, style);
@@ -29,8 +29,8 @@ static NOINLINE uint64_t detailed_begin_slow(ScopeName name, uint64_t hash, Styl
     const char *const parts[DETAILS] = {[DETAIL_SHAPES] = inputs.shapes,
                                         [DETAIL_ARGUMENTS] = inputs.arguments,
                                         [DETAIL_ORIGIN] =
-                                            details->origin ? details->origin->path : ""};
-    if (state == PATH_NEW && torch_inputs_spell(&inputs, details->inputs, name.text) &&
+                                            details.origin ? details.origin->path : ""};
+    if (state == PATH_NEW && torch_inputs_spell(&inputs, details.inputs, name.text) &&
         framework_spell(text, sizeof text, parts, name.text))
         return framework_begin(hash, text, style);
     record_warn("shapes_cap", 1,
@@ -39,17 +39,32 @@ static NOINLINE uint64_t detailed_begin_slow(ScopeName name, uint64_t hash, Styl
     return framework_begin(name.hash, name.text, style);
 }
 
+/* PyTorch's own work pushes the tree out of the nearest cache, so this fetches what is needed soon:
+ * the bucket that the end will add to, and the node that followed this one in the first step. */
+ALWAYS_INLINE void node_prefetch_next(const SpoolNode *node) {
+    /* Prefetching an address that is not mapped would walk the page tables each time. */
+    if (node_can_sample(node)) // NOLINTNEXTLINE(performance-no-int-to-ptr): as in node_sample
+        __builtin_prefetch((void *)(node->counts_origin + spool_bucket(node->latest) * 8), 1);
+    __builtin_prefetch(node->children);
+    __builtin_prefetch(node->next ? node->next : node, 1);
+}
+
 ALWAYS_INLINE uint64_t record_function_begin(const RecordFunction *function, ScopeName name,
                                              Style style, const ModuleName *origin) {
     Details details = {.origin = origin};
     if (LOAD(with_shapes))
         details.inputs = MEMBER(TorchValues, function, torch.layout.inputs_at);
-    if (!details.inputs.count && !origin)
-        return framework_begin(name.hash, name.text, style);
-    uint64_t hash = torch_inputs_hash(details.inputs, name) + (origin ? origin->hash : 0);
-    hash |= UINT64_C(1) << 63;
+    bool detailed = details.inputs.count || origin;
+    uint64_t hash = name.hash;
+    if (detailed)
+        hash = (torch_inputs_hash(details.inputs, name) + (origin ? origin->hash : 0)) | UINT64_C(1)
+                                                                                             << 63;
     const SpoolNode *node = scope_try_begin(node_key(hash, style));
-    return LIKELY(node) ? node->guard : detailed_begin_slow(name, hash, style, &details);
+    if (UNLIKELY(!node))
+        return detailed ? detailed_begin_slow(name, hash, style, details)
+                        : framework_begin(hash, name.text, style);
+    node_prefetch_next(node);
+    return node->guard;
 }
 
 ALWAYS_INLINE ScopeName name_of(const char *text) {
