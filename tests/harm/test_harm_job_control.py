@@ -17,15 +17,16 @@ RUN = f"{SCOPETAB} run -q --"
 
 ECHO = """
 import os, signal, sys
+stops = []
 if sys.argv[1] == "ignore":
     signal.signal(signal.SIGTSTP, signal.SIG_IGN)
 if sys.argv[1] == "handle":
-    signal.signal(signal.SIGTSTP, lambda *_: os.write(1, b"handled\\n"))
+    signal.signal(signal.SIGTSTP, lambda *_: stops.append("stop"))
 if sys.argv[1] == "own-group":
     os.setpgid(0, 0)
 print("pid", os.getpid(), flush=True)
 for line in sys.stdin:
-    print("got", line.upper(), flush=True)
+    print("got", line.upper(), len(stops), "handled", flush=True)
 sys.exit(7)
 """
 
@@ -85,7 +86,8 @@ class JobControl(RecordingCase):
     def test_a_program_that_handles_ctrl_z_keeps_the_terminal(self):
         terminal, _ = self.echo("handle")
         terminal.type(CTRL_Z)
-        terminal.expect("handled")
+        terminal.type("first\n")
+        terminal.expect("1 handled")
         self.assert_echoes_and_ends(terminal)
 
     def test_a_program_that_makes_its_own_group_can_read_the_terminal(self):

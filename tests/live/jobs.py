@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from harness import PROGRAMS, SCOPETAB
+from harness import PROGRAMS, SANITIZE, SCOPETAB
 from recording import RecordingCase
 
 SERVICE = PROGRAMS / "service"
@@ -32,6 +32,10 @@ class JobCase(RecordingCase):
         prefix = [SCOPETAB, "run", *flags, "--"] if under_run else []
         env = {**os.environ, **(env or {})}
         return Job(self.start(*prefix, SERVICE, stdin=subprocess.PIPE, env=env))
+
+    def require_samples(self):
+        if SANITIZE or "sampling_unavailable" in self.scopetab("run", SERVICE, input="").stderr:
+            self.skipTest("this build, or this machine, takes no samples")
 
     def snapshot(self, pid, **options):
         self.scopetab("snapshot", pid, "-o", "now.sctab", **options)

@@ -57,6 +57,7 @@ class Every(JobCase):
         self.assertEqual((rows["burst"]["calls"], rows["request"]["calls"]), (100000, requests))
 
     def test_samples_merge_to_the_whole_too(self):
+        self.require_samples()
         job = self.job("--every", "50ms", "-o", "out/", "--format", "json", "--samples", "cpu")
         job.order("burn")
         self.await_intervals(8)

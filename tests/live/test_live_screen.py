@@ -70,6 +70,7 @@ class Screen(JobCase):
         self.see("^PAUSED")
 
     def test_m_turns_to_the_samples(self):
+        self.require_samples()
         job = self.job()
         job.order("work scope 1")
         job.order("burn")

@@ -65,6 +65,7 @@ class Top(JobCase):
         self.assertEqual(top.returncode, 0)
 
     def test_samples_follow_the_scopes(self):
+        self.require_samples()
         job = self.job()
         job.order("serve")
         job.order("burn")
