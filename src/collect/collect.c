@@ -2,6 +2,7 @@
  */
 #include "collect/collector.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* After this long the tick rate is known to about one part in a million. */
@@ -38,6 +39,20 @@ NameId collector_name(Collector *collector, const SpoolName *name) {
     size_t length;
     const char *text = name_text(collector, name, &length);
     return text ? names_intern(names, text, length) : names_intern_text(names, "[unnamed]");
+}
+
+void collector_name_copy(Collector *collector, const SpoolName *name, char *out,
+                         size_t size_bytes) {
+    size_t length;
+    const char *text = name_text(collector, name, &length);
+    snprintf(out, size_bytes, "%.*s", text ? (int)length : 0, text ? text : "");
+}
+
+NodeReading *collector_reading(Collector *collector, const SpoolNode *pointer) {
+    const SpoolNode *node = node_at(collector, pointer, sizeof *node);
+    bool read =
+        node && node->number < collector->count && collector->readings[node->number].node == node;
+    return read ? &collector->readings[node->number] : NULL;
 }
 
 /* Also fills in the key's details. */
@@ -167,7 +182,7 @@ static const SpoolName *given_name_find(Collector *collector, int64_t tid) {
 }
 
 /* A thread appears in the profile once it has something to show. */
-static NodeId root_make(Collector *collector, NodeReading *root) {
+NodeId collector_root(Collector *collector, NodeReading *root) {
     if (root->id != NODE_NONE)
         return root->id;
     Profile *profile = collector->profile;
@@ -213,8 +228,8 @@ static bool node_make(Collector *collector, NodeReading *reading) {
                                            [STYLE_PYTHON] = NODE_PYTHON};
     const SpoolNode *node = reading->node;
     if (reading->style == STYLE_ROOT)
-        return !ACQUIRE(node->memory) ||
-               (root_make(collector, reading) != NODE_NONE && extras_collect(collector, reading));
+        return !ACQUIRE(node->memory) || (collector_root(collector, reading) != NODE_NONE &&
+                                          extras_collect(collector, reading));
     if (step_is_overruled(collector, reading)) {
         reading->node = NULL;
         return true;
@@ -230,7 +245,7 @@ static bool node_make(Collector *collector, NodeReading *reading) {
     reading->parent = (uint32_t)(parent - collector->readings);
     bool overflow = reading->style < STYLE_MARK && node->name == collector->spool->overflow_name;
     NodeKey key = {.parent =
-                       parent->style == STYLE_ROOT ? root_make(collector, parent) : parent->id,
+                       parent->style == STYLE_ROOT ? collector_root(collector, parent) : parent->id,
                    .kind = overflow ? NODE_OVERFLOW : kinds[reading->style],
                    .device = work ? (uint16_t)work->device : 0};
     key.name = node_name(collector, reading, &key);
@@ -353,9 +368,9 @@ static bool collector_run(Collector *collector) {
         NodeReading *reading = &collector->readings[i];
         ok = !reading->node || reading->style == STYLE_ROOT || figures_settle(collector, reading);
     }
-    return ok && session_add(collector) && device_figures_collect(collector) &&
-           step_figures_collect(collector) && tensor_peaks_collect(collector) &&
-           warnings_collect(collector);
+    return ok && session_add(collector) && holders_collect(collector) &&
+           device_figures_collect(collector) && step_figures_collect(collector) &&
+           tensor_peaks_collect(collector) && warnings_collect(collector);
 }
 
 Profile *spool_collect(const SpoolSource *source, Error *error) {

@@ -54,6 +54,13 @@ typedef struct Collector {
 const void *collector_at(Collector *collector, const void *pointer, size_t size_bytes);
 /* NAME_NONE when memory runs out. */
 NameId collector_name(Collector *collector, const SpoolName *name);
+/* The same as text, cut to fit; empty if there is none. */
+void collector_name_copy(Collector *collector, const SpoolName *name, char *out, size_t size_bytes);
+/* What was read of the node at one of the writer's addresses, or NULL. */
+NodeReading *collector_reading(Collector *collector, const SpoolNode *pointer);
+/* The node of a root's reading, which adds its thread if need be. NODE_NONE when memory runs out.
+ */
+NodeId collector_root(Collector *collector, NodeReading *root);
 
 static inline int64_t collector_ns(const Collector *collector, uint64_t ticks) {
     Uint128 ns = (Uint128)max_i64((int64_t)ticks, 0) * collector->ns_per_tick >> SCALE_BITS;
@@ -81,6 +88,7 @@ bool wait_read(Collector *collector, uint32_t stream, const uint64_t *words);
 bool waits_join(Collector *collector);
 bool device_figures_collect(Collector *collector);
 bool step_figures_collect(Collector *collector);
+bool holders_collect(Collector *collector);
 bool warnings_collect(Collector *collector);
 
 /* If a framework scope's text has details, puts them in `key` and narrows the text to the name. */

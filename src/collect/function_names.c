@@ -170,6 +170,9 @@ void function_names_free(FunctionNames *names) {
         vec_free(&file->symbols);
         index_free(&file->by_text);
     }
+    if (names->frame_files)
+        names->frame_files_free(names->frame_files);
+    names->frame_files = NULL;
     vec_free(&names->files);
     arena_free(&names->texts);
 }

@@ -9,6 +9,9 @@
 typedef struct FunctionNames {
     VEC(struct SymbolFile) files;
     Arena texts;
+    /* What a FrameReader keeps, and how to free it: see collect/frame_names.h. */
+    void *frame_files;
+    void (*frame_files_free)(void *frame_files);
 } FunctionNames;
 
 /* The function's name in the profile, demangled. One without a symbol is "FILE+0xOFFSET", with a

@@ -8,6 +8,7 @@
 #include "collect/group.h"
 #include "collect/guests.h"
 #include "collect/spool_1_0.h"
+#include "model/holdings.h"
 #include "model/merge.h"
 
 typedef struct Gathering {
@@ -117,6 +118,8 @@ static bool profile_absorb(Profile **into, Profile *part, bool continuing, Error
         *into = part;
         return true;
     }
+    if (continuing)
+        holdings_continue(*into, part);
     bool ok = (continuing ? profile_continue : profile_merge)(*into, part, error);
     profile_free(part);
     return ok;

@@ -3,16 +3,18 @@
 #include <scopetab/scopetab.h>
 
 #include "record/events.h"
+#include "record/holders.h"
 #include "record/recorder.h"
 
 static int64_t wrapping_add(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
-static void session_level_add(Spool *spool, unsigned space, int64_t bytes) {
+/* Gives the peak as it was just before. */
+static int64_t session_level_add(Spool *spool, unsigned space, int64_t bytes) {
     if (!LOAD(spool->has_memory))
         STORE(spool->has_memory, true);
-    spool_level_add(&spool->memory[space], bytes);
+    return spool_level_add(&spool->memory[space], bytes);
 }
 
 /* Notes the starting level of each open call that has none yet. Those further out have theirs. */
@@ -59,42 +61,73 @@ static void scope_level_add(SpoolNode *owner, unsigned space, int64_t bytes) {
                      (uint64_t[]){recording_ticks(tree->recording), (uint64_t)bytes}, 2);
 }
 
-static void change_without_tree(unsigned space, int64_t bytes) {
+typedef struct Change {
+    unsigned space;
+    size_t size_bytes;
+    bool freed;
+    bool has_address;       /* of an allocation: its free will name the holder */
+    const CallStack *stack; /* likewise, or NULL */
+    HolderNumber holder;    /* of a free */
+} Change;
+
+static NOINLINE void change_without_tree(unsigned space, int64_t bytes, HolderNumber holder) {
     Recording *recording = recorder_acquire();
     Spool *spool = recording && recording->settings.memory ? ACQUIRE(recording->spool) : NULL;
     if (spool && space < SPOOL_SPACES)
-        session_level_add(spool, space, bytes);
+        holder_free(spool, NULL, holder, -bytes, session_level_add(spool, space, bytes));
     recording_release(recording);
 }
 
-static void memory_change(unsigned space, size_t size_bytes, bool freed) {
+ALWAYS_INLINE HolderNumber change_with_tree(Change change, int64_t bytes, bool paused) {
+    SpoolTree *tree = thread_state.tree;
+    SpoolNode *owner = paused ? &tree->root : thread_owner();
+    int64_t peak_bytes = session_level_add(tree->recording->spool, change.space, bytes);
+    HolderNumber holder = HOLDER_NONE;
+    if (change.has_address)
+        holder = holder_allocate(owner, change.space, change.stack, bytes, peak_bytes);
+    else if (change.holder)
+        holder_free(tree->recording->spool, tree, change.holder, -bytes, peak_bytes);
+    if (!paused)
+        scope_level_add(owner, change.space, bytes);
+    return holder;
+}
+
+ALWAYS_INLINE HolderNumber memory_change(Change change) {
+    HolderNumber holder = HOLDER_NONE;
     /* A program that reports from its allocator also sees what a snapshot allocates. */
     if ((!SCTAB_RECORDING() && !recorder_is_paused()) || thread_state.gate == GATE_OWN_WORK)
-        return;
-    bool valid = space < SPOOL_SPACES && size_bytes <= INT64_MAX;
-    int64_t bytes = !valid ? 0 : freed ? -(int64_t)size_bytes : (int64_t)size_bytes;
+        return holder;
+    bool valid = change.space < SPOOL_SPACES && change.size_bytes <= INT64_MAX;
+    int64_t bytes = valid ? (int64_t)change.size_bytes : 0;
+    bytes = change.freed ? -bytes : bytes;
     uintptr_t epoch;
     /* A thread frees some memory after its last destructor, when it could not give a tree back. */
     RecorderEntry entry = thread_enter(!thread_state.exit_rounds, &epoch);
-    if (entry == ENTRY_REFUSED || entry == ENTRY_NO_TREE) {
-        change_without_tree(space, bytes);
-    } else if (!valid) {
+    if (entry == ENTRY_REFUSED || entry == ENTRY_NO_TREE)
+        change_without_tree(change.space, bytes, change.holder);
+    else if (!valid)
         tree_incident(thread_state.tree, INCIDENT_BAD_ARGUMENT, thread_state.current->name, 1);
-    } else if (thread_state.tree->recording->settings.memory) {
-        session_level_add(thread_state.tree->recording->spool, space, bytes);
-        if (entry == ENTRY_RECORDING)
-            scope_level_add(thread_owner(), space, bytes);
-    }
+    else if (thread_state.tree->recording->settings.memory)
+        holder = change_with_tree(change, bytes, entry != ENTRY_RECORDING);
     if (entry == ENTRY_REFUSED)
         thread_refused();
     else
         thread_leave(epoch);
+    return holder;
+}
+
+HolderNumber record_block_allocated(sctab_space space, size_t size_bytes, const CallStack *stack) {
+    return memory_change((Change){space, size_bytes, .has_address = true, .stack = stack});
+}
+
+void record_block_freed(sctab_space space, size_t size_bytes, HolderNumber holder) {
+    memory_change((Change){space, size_bytes, .freed = true, .holder = holder});
 }
 
 void sctab_allocated(sctab_space space, size_t size_bytes) {
-    memory_change(space, size_bytes, false);
+    memory_change((Change){space, size_bytes, .has_address = false});
 }
 
 void sctab_freed(sctab_space space, size_t size_bytes) {
-    memory_change(space, size_bytes, true);
+    record_block_freed(space, size_bytes, HOLDER_NONE);
 }

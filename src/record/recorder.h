@@ -28,6 +28,9 @@ typedef struct ThreadState {
     uint32_t exit_rounds;   /* how often its thread-exit destructor has run */
     uint16_t untimed_hooks; /* this and the next are for record/cost.h */
     bool rehearsing;
+    struct {
+        uintptr_t low, high;
+    } readable_stack; /* for source/heap/call_stack.c */
 } ThreadState;
 
 /* Initial-exec, so that reaching it takes no call. It is all of the library's thread-local data. */

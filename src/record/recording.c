@@ -19,6 +19,8 @@ enum { MAKING_NOT_YET, MAKING_NOW, MAKING_DONE };
 /* Room that is allowed for each path: its node, its histogram, its name and its parent's index. */
 #define PATH_BUDGET_BYTES 2048
 #define BASE_BUDGET_BYTES (64 << 20)
+/* For the stacks of allocations: see record/holders.c. */
+#define HOLDERS_BUDGET_BYTES (256 << 20)
 
 static size_t whole_pages(size_t size_bytes) {
     return (size_bytes + region_page_bytes() - 1) & ~(region_page_bytes() - 1);
@@ -104,6 +106,7 @@ static bool file_hand_over(const Recording *recording) {
 static bool spool_region_create(Recording *recording, ProcessIdentity self) {
     const RecordingSettings *settings = &recording->settings;
     size_t size_bytes = min_u64(BASE_BUDGET_BYTES + settings->limits.timeline_bytes +
+                                    (settings->memory ? HOLDERS_BUDGET_BYTES : 0) +
                                     (uint64_t)settings->limits.paths * PATH_BUDGET_BYTES,
                                 SPOOL_MAX_BYTES);
     if (!*settings->folder)

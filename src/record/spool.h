@@ -11,7 +11,7 @@
 #define RECORD_SPOOL_H
 
 #include "base/os/clock.h"
-#include "base/os/cpu_basics.h"
+#include "base/os/cpu_pair.h"
 #include "base/os/process.h"
 
 /* A hash of this file, which record/part.cmake works out. */
@@ -249,6 +249,52 @@ typedef struct SpoolRing {
     } slots[];
 } SpoolRing;
 
+/* A frame of a stack that allocated memory: see record/holders.h. */
+typedef struct SpoolStackFrame {
+    uint64_t key;
+    const struct SpoolStackFrame *caller;
+    const SpoolName *file;
+    uint32_t offset, function_offset;
+} SpoolStackFrame;
+
+/* Changes to what a holder holds. Copying every holder's bytes at each new peak would be slow.
+ * Instead an account notes how high the process's peak was at its last change, and sums the changes
+ * made under that peak. If that is still the peak at the end, they came after it, so the bytes at
+ * the peak are `net_bytes` less `since_peak_bytes`. Otherwise they are simply `net_bytes`. */
+typedef struct SpoolAccount {
+    int64_t peak_bytes;
+    uint64_t since_peak_bytes, net_bytes; /* signed, and wrapping */
+} SpoolAccount;
+
+typedef struct SpoolHolder {
+    uint64_t key;
+    const struct SpoolTree *tree; /* written last */
+    SpoolAccount own;             /* which only the tree's thread writes */
+    uint64_t allocated_bytes, allocations;
+    uint32_t number;
+    uint8_t space, whole;
+    _Alignas(64) SpoolAccount others; /* frees by other threads */
+    const SpoolNode *scope;
+    const SpoolStackFrame *frame; /* the innermost, or NULL */
+} SpoolHolder;
+
+/* Holders lie in chunks, each twice as long as the one before. */
+enum { SPOOL_HOLDER_BITS = 26, SPOOL_FIRST_HOLDERS = 32 };
+
+typedef struct HolderPlace {
+    uint32_t chunk, position;
+} HolderPlace;
+
+ALWAYS_INLINE HolderPlace spool_holder_place(uint32_t number) {
+    uint32_t chunk = 31 - (uint32_t)__builtin_clz(number / SPOOL_FIRST_HOLDERS + 1);
+    return (HolderPlace){chunk, number + SPOOL_FIRST_HOLDERS - (SPOOL_FIRST_HOLDERS << chunk)};
+}
+
+/* For the writer alone. A slot is an offset in the spool, divided by 8; or 0. */
+typedef struct SpoolHolderIndex {
+    uint32_t mask, count, slots[];
+} SpoolHolderIndex;
+
 #define SPOOL_THREAD_NAME_WORDS 8
 
 /* One thread's tree, or, past the cap on threads, that of several threads in turn. */
@@ -287,6 +333,7 @@ typedef struct SpoolTree {
     uint64_t foreign_ends, foreign_ends_seen;
     int64_t level_bytes[SPOOL_SPACES];
     struct FlatStack *flat;
+    SpoolHolderIndex *holder_index;
     SpoolIncident incidents[INCIDENTS];
     uint32_t next_free; /* in Spool.free_trees */
     bool shared;        /* it was made past the cap on threads, so it is used again */
@@ -297,12 +344,15 @@ typedef struct SpoolLevel {
     int64_t current_bytes, peak_bytes;
 } SpoolLevel;
 
-static inline void spool_level_add(SpoolLevel *level, int64_t bytes) {
-    int64_t current_bytes =
-        (int64_t)((uint64_t)FETCH_ADD(level->current_bytes, bytes) + (uint64_t)bytes);
-    int64_t peak_bytes = LOAD(level->peak_bytes);
-    while (current_bytes > peak_bytes && !SWAP_IF(level->peak_bytes, &peak_bytes, current_bytes)) {
-    }
+/* Gives the peak as it was just before. Both words change in one step, so that every change, on
+ * whichever thread, is either before or after the peak. `level` is aligned to 16. */
+static inline int64_t spool_level_add(SpoolLevel *level, int64_t bytes) {
+    WordPair seen = {LOAD(level->current_bytes), LOAD(level->peak_bytes)}, next;
+    do {
+        next.first = (int64_t)((uint64_t)seen.first + (uint64_t)bytes);
+        next.second = max_i64(seen.second, next.first);
+    } while (!cpu_pair_swap_if(level, &seen, next));
+    return seen.second;
 }
 
 /* What one call of a scope costs: the part that falls between its two reads of the clock, and so in
@@ -371,6 +421,10 @@ typedef struct Spool {
     SpoolLevel tensors[SPOOL_SPACES]; /* the part of `memory` that PyTorch's tensors hold */
     uint8_t has_memory;
     uint8_t explicit_steps; /* the program has marked steps itself, so implied ones do not count */
+    _Alignas(64) uint64_t holders; /* the highest number so far */
+    uint64_t holder_bytes;         /* of the spool, that holders and their stacks take */
+    uint64_t short_stacks;         /* allocations whose stack was shortened for lack of room */
+    SpoolHolder *holder_chunks[SPOOL_HOLDER_BITS];
     _Alignas(64) SpoolName *buckets[];
 } Spool;
 

@@ -5,13 +5,19 @@
 #include "source/functions/functions.h"
 #include "source/functions/modules.h"
 #include "source/heap/blocks.h"
+#include "source/heap/call_stack.h"
 #include "source/host.h"
+
+static void library_closed(void) {
+    modules_forget_closed();
+    call_stack_forget_closed();
+}
 
 __attribute__((used)) const Hooks inject_hooks = {
     .start = session_start_from_environment,
     .function_enter = function_enter,
     .function_exit = function_exit,
-    .library_closed = modules_forget_closed,
+    .library_closed = library_closed,
     .attach_nvtx = InitializeInjectionNvtx2,
     .attach_cuda = InitializeInjection,
     .block_allocated = block_allocated,

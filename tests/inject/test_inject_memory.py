@@ -48,7 +48,7 @@ class Memory(InjectedCase):
 
     def test_a_program_without_scopes_gets_its_peak(self):
         script = "b = bytearray(50_000_000); del b"
-        result = self.record(sys.executable, "-c", script, flags=["--memory"])
+        result = self.record(sys.executable, "-c", script, flags=["--memory", "--no-sample"])
         self.assertTrue(50_000_000 < self.totals["cpu_peak_bytes"] < 70_000_000, self.totals)
         self.assertNotIn("recorded nothing", result.stderr)
 

@@ -5,7 +5,8 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "collect/function_names.h"
+#include "collect/frame_names.h"
+#include "collect/unwind/code.h"
 
 typedef struct Debug {
     Dwfl *session;
@@ -61,7 +62,39 @@ static const char *debug_source_file(void *opened, const ElfFile *file, uint64_t
     return NULL;
 }
 
+static void frame_files_free(void *files) {
+    code_files_free(files);
+    free(files);
+}
+
+static bool frames_read(FunctionNames *names, const char *path, uint64_t offset,
+                        FrameVisitor *visit, void *context) {
+    if (!names->frame_files) {
+        unsetenv("DEBUGINFOD_URLS");
+        names->frame_files = calloc(1, sizeof(CodeFiles));
+        names->frame_files_free = frame_files_free;
+    }
+    CodeFile *file = names->frame_files ? code_file_find(names->frame_files, path, path) : NULL;
+    uint64_t address = file ? code_file_address(file, offset) : 0;
+    const CodeFunction *function = file ? code_function(file, address) : NULL;
+    if (!function)
+        return false;
+    InlinedCall calls[64];
+    bool has_lines = code_lines_cost(file) == LINES_CHEAP;
+    size_t count = has_lines ? code_inlined(file, address, calls, COUNT_OF(calls)) : 0;
+    SourceLine innermost = has_lines ? code_line(file, address) : (SourceLine){0};
+    for (size_t at = 0; at <= count; at++) {
+        SourceLine place = at < count ? calls[at].called_at : innermost;
+        StackFrame frame = {at ? calls[at - 1].name : function->name, code_file_name(file),
+                            place.file, place.line, NODE_SCOPE};
+        if (!visit(context, &frame))
+            return false;
+    }
+    return true;
+}
+
 void symbols_install(void) {
+    frame_names_use(frames_read);
     static const DebugReader reader = {debug_open, debug_each_function, debug_source_file,
                                        debug_close};
     function_names_use(&reader);

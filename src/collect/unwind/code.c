@@ -233,3 +233,7 @@ SourceLine code_line(CodeFile *file, uint64_t address) {
         place.file = arena_printf(&file->arena, "%s", place.file);
     return place;
 }
+
+size_t code_inlined(CodeFile *file, uint64_t address, InlinedCall *calls, size_t room) {
+    return code_file_is_intact(file) ? debug_inlined(file, address, calls, room) : 0;
+}

@@ -59,4 +59,12 @@ LinesCost code_lines_cost(CodeFile *file);
 /* In inlined code, this is the line of the inlined function. */
 SourceLine code_line(CodeFile *file, uint64_t address);
 
+typedef struct InlinedCall {
+    const char *name;
+    SourceLine called_at; /* in the function that it was inlined into */
+} InlinedCall;
+
+/* The calls that were inlined at an address, outermost first. Gives how many it has stored. */
+size_t code_inlined(CodeFile *file, uint64_t address, InlinedCall *calls, size_t room);
+
 #endif

@@ -70,6 +70,7 @@ void debug_read_starts(CodeFile *file);
 uint64_t debug_symbol(CodeFile *file, const char *name);
 LinesCost debug_lines_cost(CodeFile *file);
 SourceLine debug_line(CodeFile *file, uint64_t address);
+size_t debug_inlined(CodeFile *file, uint64_t address, InlinedCall *calls, size_t room);
 /* NULL if the call frame information does not cover the address. */
 const UnwindRule *debug_rule(CodeFile *file, uint64_t address);
 

@@ -1,8 +1,8 @@
-/* The sizes of live blocks, in a map with one byte for each 8 of the heap.
+/* The sizes and holders of live blocks, in a map with a slot of 4 bytes for each 16 of the heap.
  *
- * A block's bytes in the map are its own, so threads need no lock. The first is 0 where no block
- * starts, a small size plus one, or LONG_SIZE: such a block is long enough to own the next bytes,
- * which hold 7 bits of its size each and have the top bit set. */
+ * A block's slots are its own, so threads need no lock. A slot has a tag of 6 bits under a value.
+ * In a block's first slot the value is its holder, and the tag a small size plus one, or TAG_LONG:
+ * such a block is long enough to own the next two slots, whose values are its size. */
 #include "source/heap/blocks.h"
 
 #include <errno.h>
@@ -13,20 +13,29 @@
 #include "record/cost.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
+#include "source/heap/call_stack.h"
 
-enum { LONG_SIZE = 127, SIZE_DIGITS = 7 };
+enum { TAG_BITS = 32 - SPOOL_HOLDER_BITS, TAG_SIZE_PART = (1 << TAG_BITS) - 1 };
+enum { TAG_NONE = 0, TAG_LONG = TAG_SIZE_PART - 1 };
 
-/* An address is split in three: a branch, a leaf in it, and a slot in that. A leaf takes 2 MB of
- * address space for 16 MB of heap, so the map grows with the heap and RLIMIT_AS leaves it room. */
+typedef struct Block {
+    uint64_t size_bytes;
+    HolderNumber holder;
+    bool counted;
+} Block;
+
+/* An address is split in three: a branch, a leaf in it, and a slot in that. A leaf takes 4 MB of
+ * address space for 16 MB of heap, so the map grows with the heap and RLIMIT_AS leaves it room.
+ * Some allocators put small blocks at odd multiples of 8, and those have leaves of their own. */
 enum { ADDRESS_BITS = 48, BRANCH_BITS = 36, LEAF_BITS = 24 };
 
 #define LARGEST_PAGE_BYTES 65536
 #define BRANCHES ((size_t)1 << (ADDRESS_BITS - BRANCH_BITS))
 #define LEAVES ((size_t)1 << (BRANCH_BITS - LEAF_BITS))
-#define LEAF_SLOTS ((size_t)1 << (LEAF_BITS - 3))
+#define LEAF_SLOTS ((size_t)1 << (LEAF_BITS - 4))
 
 typedef struct Leaf {
-    uint8_t slots[LEAF_SLOTS + LARGEST_PAGE_BYTES]; /* the last block's digits may spill over */
+    uint32_t slots[LEAF_SLOTS + LARGEST_PAGE_BYTES / 4]; /* the last block's size may spill over */
     struct Leaf *next;
 } Leaf;
 
@@ -50,21 +59,33 @@ static NOINLINE bool pages_install(void **place, size_t size_bytes) {
     return installed;
 }
 
-static uint8_t *slot_find(const void *block, bool make) {
-    uintptr_t address = (uintptr_t)block % (UINT64_C(1) << ADDRESS_BITS);
-    Leaf ***branch = &map.branches[address >> BRANCH_BITS];
-    if (make && !ACQUIRE(*branch))
-        pages_install((void **)branch, LEAVES * sizeof(Leaf *));
-    Leaf **leaves = ACQUIRE(*branch);
-    Leaf **place = leaves ? &leaves[(address >> LEAF_BITS) % LEAVES] : NULL;
-    if (make && place && !ACQUIRE(*place) && pages_install((void **)place, sizeof(Leaf))) {
+ALWAYS_INLINE Leaf ***branch_of(uintptr_t address) {
+    return &map.branches[(address >> BRANCH_BITS) % BRANCHES];
+}
+
+/* NULL if its branch has not been made. */
+ALWAYS_INLINE Leaf **leaf_place(uintptr_t address) {
+    Leaf **leaves = ACQUIRE(*branch_of(address));
+    return leaves ? &leaves[(address >> LEAF_BITS) % LEAVES * 2 + address / 8 % 2] : NULL;
+}
+
+ALWAYS_INLINE uint32_t *slot_find(const void *block) {
+    Leaf **place = leaf_place((uintptr_t)block), *leaf = place ? ACQUIRE(*place) : NULL;
+    return leaf ? &leaf->slots[(uintptr_t)block / 16 % LEAF_SLOTS] : NULL;
+}
+
+static NOINLINE uint32_t *slot_make(const void *block) {
+    uintptr_t address = (uintptr_t)block;
+    if (!leaf_place(address))
+        pages_install((void **)branch_of(address), 2 * LEAVES * sizeof(Leaf *));
+    Leaf **place = leaf_place(address);
+    if (place && pages_install((void **)place, sizeof(Leaf))) {
         Leaf *made = ACQUIRE(*place);
         made->next = LOAD(map.all);
         while (!SWAP_IF(map.all, &made->next, made)) {
         }
     }
-    Leaf *leaf = place ? ACQUIRE(*place) : NULL;
-    return leaf ? &leaf->slots[address / 8 % LEAF_SLOTS] : NULL;
+    return slot_find(block);
 }
 
 /* A new session, a reset and a fork each start a new recording, which has allocated nothing. */
@@ -80,81 +101,99 @@ static NOINLINE void map_follow_recording(void) {
     errno = programs_errno;
 }
 
-/* Removes the block. Gives its size plus one, or 0 if it was not there. */
-static uint64_t map_take(const void *block) {
+ALWAYS_INLINE bool slot_starts_block(uint32_t slot) {
+    return (slot & TAG_SIZE_PART) != TAG_NONE && (slot & TAG_SIZE_PART) != TAG_SIZE_PART;
+}
+
+/* Removes the block from its slot, which may be NULL. */
+ALWAYS_INLINE Block slot_take(uint32_t *slot) {
     if (UNLIKELY(LOAD(map.epoch) != LOAD(recorder_epoch)) && !thread_is_inside())
         map_follow_recording();
-    uint8_t *slot = slot_find(block, false);
-    uint64_t first = slot ? LOAD(*slot) : 0, size_bytes = 0;
-    if (!first || first > LONG_SIZE)
-        return 0;
+    uint32_t first = slot ? LOAD(*slot) : 0;
+    if (!slot_starts_block(first))
+        return (Block){0};
     STORE(*slot, 0);
-    for (int i = 0; first == LONG_SIZE && i < SIZE_DIGITS; i++)
-        size_bytes |= (uint64_t)(LOAD(slot[1 + i]) & 0x7F) << 7 * i;
-    return first == LONG_SIZE ? size_bytes + 1 : first;
+    Block block = {(first & TAG_SIZE_PART) - 1, first >> TAG_BITS, true};
+    if ((first & TAG_SIZE_PART) == TAG_LONG)
+        block.size_bytes = LOAD(slot[1]) >> TAG_BITS | (uint64_t)(LOAD(slot[2]) >> TAG_BITS)
+                                                           << SPOOL_HOLDER_BITS;
+    return block;
 }
 
-static bool map_put(const void *block, uint64_t size_bytes) {
-    uint8_t *slot = slot_find(block, true);
-    if (!slot)
-        return false;
-    bool is_long = size_bytes + 1 >= LONG_SIZE;
-    for (int i = 0; is_long && i < SIZE_DIGITS; i++)
-        STORE(slot[1 + i], (uint8_t)(0x80 | size_bytes >> 7 * i));
-    STORE(*slot, (uint8_t)(is_long ? LONG_SIZE : size_bytes + 1));
-    return true;
+ALWAYS_INLINE void slot_put(uint32_t *slot, Block block) {
+    uint32_t tag = (uint32_t)min_u64(block.size_bytes + 1, TAG_LONG);
+    if (tag == TAG_LONG) {
+        STORE(slot[1], (uint32_t)block.size_bytes << TAG_BITS | TAG_SIZE_PART);
+        STORE(slot[2],
+              (uint32_t)(block.size_bytes >> SPOOL_HOLDER_BITS) << TAG_BITS | TAG_SIZE_PART);
+    }
+    STORE(*slot, block.holder << TAG_BITS | tag);
 }
 
-static void taken_report(uint64_t taken) {
-    if (taken > 1 && !thread_is_inside())
-        sctab_freed(SCTAB_HOST, taken - 1);
+ALWAYS_INLINE void taken_report(Block taken) {
+    if (taken.size_bytes && !thread_is_inside())
+        record_block_freed(SCTAB_HOST, taken.size_bytes, taken.holder);
 }
 
-static void block_note(void *block, size_t size_bytes) {
+static NOINLINE void block_note(void *address, size_t size_bytes, const StackRegisters *hook) {
     /* It is there if its free went by unseen, or if one function of the allocator calls another. */
-    uint64_t taken = map_take(block);
-    bool counted = taken == size_bytes + 1;
+    uint32_t *slot = slot_find(address);
+    Block block = slot_take(slot);
+    bool counted = block.counted && block.size_bytes == size_bytes;
     if (!counted)
-        taken_report(taken);
+        taken_report(block);
     if (thread_is_inside() || !(SCTAB_RECORDING() || recorder_is_paused()))
         return;
-    if (!map_put(block, size_bytes))
+    if (UNLIKELY(!slot) && !(slot = slot_make(address))) {
         record_warn("memory_untracked", 1, "allocation left out, for lack of memory to track it");
-    else if (!counted)
-        sctab_allocated(SCTAB_HOST, size_bytes);
+        return;
+    }
+    if (!counted) {
+        CallStack stack;
+        call_stack_take(&stack, hook);
+        block = (Block){size_bytes, record_block_allocated(SCTAB_HOST, size_bytes, &stack), true};
+    }
+    slot_put(slot, block);
 }
 
-void block_allocated(void *block, size_t size_bytes) {
+/* The stack begins with the caller of the function that this is inlined into. */
+ALWAYS_INLINE void block_note_timed(void *block, size_t size_bytes) {
     if (!block)
         return;
     uint64_t timed_from = cost_sample_begin();
-    block_note(block, size_bytes);
+    StackRegisters registers = stack_registers();
+    block_note(block, size_bytes, &registers);
     if (UNLIKELY(timed_from))
         cost_sample_end(timed_from);
+}
+
+void block_allocated(void *block, size_t size_bytes) {
+    block_note_timed(block, size_bytes);
 }
 
 void block_freeing(void *block) {
     if (!block)
         return;
     uint64_t timed_from = cost_sample_begin();
-    taken_report(map_take(block));
+    taken_report(slot_take(slot_find(block)));
     if (UNLIKELY(timed_from))
         cost_sample_end(timed_from);
 }
 
 bool block_is_counted(const void *block) {
-    const uint8_t *slot = slot_find(block, false);
-    return slot && LOAD(*slot) && LOAD(*slot) <= LONG_SIZE;
+    const uint32_t *slot = slot_find(block);
+    return slot && slot_starts_block(LOAD(*slot));
 }
 
 void *block_reallocate(Reallocator *reallocate, void *block, size_t size_bytes) {
     /* Afterwards the address may already be another thread's. */
-    uint64_t taken = block ? map_take(block) : 0;
+    uint32_t *slot = block ? slot_find(block) : NULL;
+    Block taken = slot_take(slot);
     void *moved = reallocate(block, size_bytes);
     if (moved || !size_bytes)
         taken_report(taken);
-    else if (taken)
-        map_put(block, taken - 1);
-    block_allocated(moved, size_bytes);
+    else if (taken.counted)
+        slot_put(slot, taken);
+    block_note_timed(moved, size_bytes);
     return moved;
 }

@@ -126,6 +126,18 @@ EXPORTED void *pvalloc(size_t size) {
     return next ? counted(next(size), size) : NULL;
 }
 
+/* Another library, with other unwind tables, may be loaded at the same addresses. */
+EXPORTED int dlclose(void *handle) {
+    static int (*next)(void *);
+    if (!LOAD(next))
+        STORE(next, (int (*)(void *))dlsym(RTLD_NEXT, "dlclose"));
+    int result = LOAD(next)(handle);
+    const Hooks *now = ACQUIRE(hooks);
+    if (now)
+        now->library_closed();
+    return result;
+}
+
 /* Calls by name, which reach the program's own malloc if it has one. */
 static bool malloc_comes_here(void) {
     void *(*volatile allocate)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");

@@ -3,12 +3,14 @@
 
 #include "base/os/pages.h"
 #include "record/framework.h"
+#include "record/holders.h"
 #include "source/heap/blocks.h"
 
 typedef struct TensorBlock {
     const void *address; /* NULL in an empty slot */
     uint64_t size_bytes;
     sctab_space space;
+    HolderNumber holder;
     bool in_heap; /* the malloc tracker has counted its bytes, and will count their free */
 } TensorBlock;
 
@@ -91,11 +93,13 @@ static void table_lock(void) {
 }
 
 /* Every tensor's allocation and free comes through here. */
-static void block_report(const TensorBlock *block, bool freed) {
+static void block_report(TensorBlock *block, bool freed) {
     if (!block->address)
         return;
-    if (!block->in_heap)
-        (freed ? sctab_freed : sctab_allocated)(block->space, block->size_bytes);
+    if (!block->in_heap && freed)
+        record_block_freed(block->space, block->size_bytes, block->holder);
+    else if (!block->in_heap)
+        block->holder = record_block_allocated(block->space, block->size_bytes, NULL);
     int64_t bytes = (int64_t)block->size_bytes;
     framework_tensor_level_add(block->space, freed ? -bytes : bytes);
 }
@@ -103,24 +107,26 @@ static void block_report(const TensorBlock *block, bool freed) {
 void tensor_block_allocated(sctab_space space, const void *address, size_t size_bytes) {
     if (!address || !size_bytes || !(SCTAB_RECORDING() || recorder_is_paused()))
         return;
-    TensorBlock block = {address, size_bytes, space,
+    TensorBlock block = {address, size_bytes, space, HOLDER_NONE,
                          space == SCTAB_HOST && block_is_counted(address)};
     table_lock();
     TensorBlock earlier = table_take(space, address);
     bool kept = table_make_room();
+    /* While torch.profiler tracks memory, a host block is reported twice. With another size, the
+     * earlier block's free went by unseen. */
+    if (kept && earlier.size_bytes == size_bytes && earlier.in_heap == block.in_heap) {
+        block = earlier;
+    } else {
+        block_report(&earlier, true);
+        if (kept)
+            block_report(&block, false);
+    }
     if (kept) {
         *slot_find(space, address) = block;
         table.count++;
     }
     pthread_mutex_unlock(&lock);
-    /* While torch.profiler tracks memory, a host block is reported twice. With another size, the
-     * earlier block's free went by unseen. */
-    if (kept && earlier.size_bytes == size_bytes && earlier.in_heap == block.in_heap)
-        return;
-    block_report(&earlier, true);
-    if (kept)
-        block_report(&block, false);
-    else
+    if (!kept)
         framework_warn_no_memory();
 }
 

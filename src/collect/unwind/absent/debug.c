@@ -32,6 +32,11 @@ SourceLine debug_line(CodeFile *file, uint64_t address) {
     return (SourceLine){0};
 }
 
+size_t debug_inlined(CodeFile *file, uint64_t address, InlinedCall *calls, size_t room) {
+    (void)file, (void)address, (void)calls, (void)room;
+    return 0;
+}
+
 const UnwindRule *debug_rule(CodeFile *file, uint64_t address) {
     (void)file, (void)address;
     return NULL;

@@ -6,11 +6,17 @@
 
 #include "collect/unwind/file.h"
 
-/* The code of one compilation unit. */
+/* The code of one compilation unit, or of one function. */
 typedef struct UnitRange {
     uint64_t start, end;
     Dwarf_Die unit;
 } UnitRange;
+
+/* Where a unit's functions lie in DebugData.functions. */
+typedef struct UnitFunctions {
+    uint64_t unit_offset;
+    size_t first, end;
+} UnitFunctions;
 
 typedef struct DebugData {
     Dwfl *session;
@@ -22,10 +28,17 @@ typedef struct DebugData {
     bool cost_known, units_read;
     LinesCost lines_cost;
     Dwarf_Addr dwarf_bias;
-    VEC(UnitRange) units;
+    VEC(UnitRange) units, functions;
+    VEC(UnitFunctions) listed;
+    Index listed_index;
 } DebugData;
 
 /* NULL if there is none of that name. */
 Elf_Scn *debug_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* The unit that holds a link-time address, or NULL. It turns the address into DWARF's own. */
+Dwarf_Die *debug_unit(DebugData *debug, uint64_t *address);
+/* With the file's whole path. `source` may be NULL. */
+SourceLine debug_source_line(CodeFile *file, Dwarf_Die *unit, const char *source, uint32_t line);
 
 #endif

@@ -73,23 +73,31 @@ static int range_find(const void *address, const void *range) {
                                                       : wanted >= ((const UnitRange *)range)->end;
 }
 
-SourceLine debug_line(CodeFile *file, uint64_t address) {
-    DebugData *debug = file->debug;
+Dwarf_Die *debug_unit(DebugData *debug, uint64_t *address) {
     if (!debug->units_read)
         units_read(debug);
-    address -= debug->dwarf_bias;
-    UnitRange *range = debug->units.count ? bsearch(&address, debug->units.items,
-                                                    debug->units.count, sizeof *range, range_find)
+    *address -= debug->dwarf_bias;
+    UnitRange *range = debug->units.count ? bsearch(address, debug->units.items, debug->units.count,
+                                                    sizeof *range, range_find)
                                           : NULL;
-    Dwarf_Line *line = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
-    const char *source = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
-    int number = 0;
-    if (!source || dwarf_lineno(line, &number) != 0)
+    return range ? &range->unit : NULL;
+}
+
+SourceLine debug_source_line(CodeFile *file, Dwarf_Die *unit, const char *source, uint32_t line) {
+    if (!source)
         return (SourceLine){0};
     Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(&range->unit, DW_AT_comp_dir, &attribute));
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     bool joins = *source != '/' && folder && *folder == '/';
     return (SourceLine){
-        arena_printf(&file->arena, "%s%s%s", joins ? folder : "", joins ? "/" : "", source),
-        (uint32_t)number};
+        arena_printf(&file->arena, "%s%s%s", joins ? folder : "", joins ? "/" : "", source), line};
+}
+
+SourceLine debug_line(CodeFile *file, uint64_t address) {
+    Dwarf_Die *unit = debug_unit(file->debug, &address);
+    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
+    int number = 0;
+    if (!line || dwarf_lineno(line, &number) != 0)
+        return (SourceLine){0};
+    return debug_source_line(file, unit, dwarf_linesrc(line, NULL, NULL), (uint32_t)number);
 }

@@ -153,6 +153,9 @@ void debug_close(CodeFile *file) {
     if (!debug->handed_over)
         elf_end(debug->elf);
     vec_free(&debug->units);
+    vec_free(&debug->functions);
+    vec_free(&debug->listed);
+    index_free(&debug->listed_index);
     free(debug->vdso_copy);
     free(debug);
     file->debug = NULL;

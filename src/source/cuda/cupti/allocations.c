@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "record/holders.h"
 #include "record/hooks.h"
 #include "record/recorder.h"
 #include "source/torch/tensors.h"
@@ -15,6 +16,8 @@ typedef enum KeyKind { KEY_ADDRESS, KEY_HANDLE, KEY_MAPPING } KeyKind;
 
 typedef struct Block {
     size_t size_bytes, references;
+    HolderNumber holder;
+    struct Block *next_freed;
 } Block;
 
 /* One reference to a block. */
@@ -31,6 +34,7 @@ typedef struct Allocation {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *tree;
 static LIST_HEAD(, Allocation) list;
+static Block *freed_blocks; /* that state_unlock has yet to report */
 
 static int allocation_compare(const void *left, const void *right) {
     const Allocation *a = left, *b = right;
@@ -61,27 +65,37 @@ static bool allocation_add(Allocation made) {
     return true;
 }
 
-/* Gives the bytes that this frees. Memory from before the session was never counted, so neither is
- * its free: `allocation` is then NULL. */
-static size_t allocation_remove(Allocation *allocation) {
+/* Memory from before the session was never counted, so neither is its free: `allocation` is then
+ * NULL. */
+static void allocation_remove(Allocation *allocation) {
     if (!allocation)
-        return 0;
+        return;
     Block *block = allocation->block;
     tdelete(allocation, &tree, allocation_compare);
     LIST_REMOVE(allocation, link);
     free(allocation);
     if (--block->references)
-        return 0;
-    size_t size_bytes = block->size_bytes;
-    free(block);
-    return size_bytes;
+        return;
+    block->next_freed = freed_blocks;
+    freed_blocks = block;
 }
 
-static void state_unlock(bool outermost, size_t freed_bytes) {
+/* With `counted`, tells the recorder of the freed blocks. It ignores them during own work. */
+static void freed_blocks_release(bool outermost, bool counted) {
+    for (Block *block; (block = freed_blocks);) {
+        freed_blocks = block->next_freed;
+        thread_own_work_end(outermost);
+        if (counted)
+            record_block_freed(SCTAB_DEVICE, block->size_bytes, block->holder);
+        thread_own_work_begin();
+        free(block);
+    }
+}
+
+static void state_unlock(bool outermost) {
+    freed_blocks_release(outermost, true);
     thread_own_work_end(outermost);
     pthread_mutex_unlock(&lock);
-    if (freed_bytes)
-        sctab_freed(SCTAB_DEVICE, freed_bytes);
 }
 
 static void allocation_end(KeyKind kind, uint64_t key) {
@@ -90,7 +104,9 @@ static void allocation_end(KeyKind kind, uint64_t key) {
     bool retained = allocation && allocation->retained;
     if (retained)
         allocation->retained--;
-    state_unlock(outermost, retained ? 0 : allocation_remove(allocation));
+    else
+        allocation_remove(allocation);
+    state_unlock(outermost);
 }
 
 static void allocation_begin(KeyKind kind, uint64_t key, size_t size_bytes, CUcontext context) {
@@ -100,19 +116,21 @@ static void allocation_begin(KeyKind kind, uint64_t key, size_t size_bytes, CUco
         return;
     bool outermost = state_lock();
     /* The address may have been freed by a graph, which makes no call. */
-    size_t freed_bytes = allocation_remove(allocation_find(kind, key));
+    allocation_remove(allocation_find(kind, key));
+    freed_blocks_release(outermost, true);
     Block *block = malloc(sizeof *block);
     if (block)
-        *block = (Block){size_bytes, 0};
+        *block = (Block){.size_bytes = size_bytes};
     bool added =
         block &&
         allocation_add((Allocation){.key = key, .kind = kind, .context = context, .block = block});
     if (!added)
         free(block);
-    state_unlock(outermost, freed_bytes);
+    thread_own_work_end(outermost);
     if (added)
-        sctab_allocated(SCTAB_DEVICE, size_bytes);
-    else
+        block->holder = record_block_allocated(SCTAB_DEVICE, size_bytes, NULL);
+    pthread_mutex_unlock(&lock);
+    if (!added)
         record_warn("cuda_allocation_lost", 1, "device allocation left out for lack of memory");
 }
 
@@ -124,20 +142,19 @@ static void mapping_begin(const cuMemMap_params *map) {
                                     .kind = KEY_MAPPING,
                                     .mapped_bytes = map->size,
                                     .block = handle->block});
-    state_unlock(outermost, 0);
+    state_unlock(outermost);
 }
 
 /* One call may take away several mappings that adjoin. */
 static void mappings_end(const cuMemUnmap_params *unmap) {
     bool outermost = state_lock();
-    size_t freed_bytes = 0;
     Allocation *mapping;
     for (size_t at = 0;
          at < unmap->size && (mapping = allocation_find(KEY_MAPPING, unmap->ptr + at));) {
         at += mapping->mapped_bytes;
-        freed_bytes += allocation_remove(mapping);
+        allocation_remove(mapping);
     }
-    state_unlock(outermost, freed_bytes);
+    state_unlock(outermost);
 }
 
 /* A handle that was released stays unknown, as its mapping holds the block. */
@@ -146,7 +163,7 @@ static void handle_retain(uint64_t key) {
     Allocation *handle = allocation_find(KEY_HANDLE, key);
     if (handle)
         handle->retained++;
-    state_unlock(outermost, 0);
+    state_unlock(outermost);
 }
 
 /* The arguments of the call, as the struct that CUPTI declares for that function. */
@@ -210,24 +227,24 @@ void allocations_call_succeeded(CUpti_CallbackId id, const CUpti_CallbackData *c
     }
 }
 
-/* Those of one context, or with NULL, all. Gives the bytes that this frees. */
-static size_t allocations_remove(CUcontext context) {
-    size_t freed_bytes = 0;
+/* Those of one context, or with NULL, all. */
+static void allocations_remove(CUcontext context) {
     for (Allocation *allocation = LIST_FIRST(&list), *next; allocation; allocation = next) {
         next = LIST_NEXT(allocation, link);
         if (!context || allocation->context == context)
-            freed_bytes += allocation_remove(allocation);
+            allocation_remove(allocation);
     }
-    return freed_bytes;
 }
 
 void allocations_context_ends(CUcontext context) {
     bool outermost = state_lock();
-    state_unlock(outermost, allocations_remove(context));
+    allocations_remove(context);
+    state_unlock(outermost);
 }
 
 void allocations_forget_all(void) {
     bool outermost = state_lock();
     allocations_remove(NULL);
-    state_unlock(outermost, 0);
+    freed_blocks_release(outermost, false);
+    state_unlock(outermost);
 }
