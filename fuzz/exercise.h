@@ -6,6 +6,7 @@
 
 #include "import/reading.h"
 #include "model/file/sctab.h"
+#include "write/explain.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes);
 
@@ -21,6 +22,15 @@ static inline void reports_must_agree(char *a, char *b) {
     texts_must_agree(a, b);
     free(a);
     free(b);
+}
+
+static inline void explanation_exercise(const Profile *profile, const char *format) {
+    Error error = {""};
+    FILE *out = fopen("/dev/null", "we");
+    if (out && !explain_write(profile, &(ReportOptions){.format = format}, NULL, out, &error))
+        texts_must_agree(error.message, "");
+    if (out)
+        fclose(out);
 }
 
 /* Makes one report, and for a profile that can be saved, the same again from its file. */
@@ -54,6 +64,7 @@ static inline void profile_exercise(const Profile *profile, size_t choice) {
         free(report_text(profile, "--compat pytorch --group-by shape"));
         return;
     }
+    explanation_exercise(profile, choice % 2 ? "json" : "table");
     size_t size_bytes;
     char *bytes = profile_bytes(profile, &size_bytes);
     Error error = {""};

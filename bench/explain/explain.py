@@ -51,7 +51,7 @@ def many_ranks(scopetab: str, trace: Path, folder: Path) -> None:
         for rank in range(len(list(folder.iterdir())), count):
             ranked = re.sub(rb'"rank": \d+', b'"rank": %d' % rank, text, count=1)
             (folder / f"{rank}.json").write_bytes(ranked)
-        command = [sys.executable, __file__, scopetab, "--measure", folder]
+        command = [sys.executable, __file__, scopetab, "--measure", str(folder)]
         print(f"  {count:<24} {subprocess.check_output(command, text=True)}", end="", flush=True)
 
 

@@ -89,7 +89,7 @@ def train(fault, after_step=lambda: None, rank=None):
     optimizer = torch.optim.SGD(model.parameters(), 0.01)
     kept = []
     for step, batch in enumerate(batches(fault)):
-        output = model(batch if rank is None else batch[:8])
+        output = model(batch if fault == "none" else batch[:32])
         output.sum().backward()
         if fault == "leak":
             kept.append(output.detach())
