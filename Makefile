@@ -14,7 +14,7 @@ compile = cmake --build "$(BUILD)" -j $(JOBS)
 # The targets share one build folder, and benchmarks need the machine to themselves.
 .NOTPARALLEL:
 .PHONY: all demo soak everything test check-docs check-pytorch check-gpu bench clean
-.PHONY: bench-peers install package check-packages check-abi abi-baseline
+.PHONY: bench-peers install package check-packages check-release check-abi abi-baseline
 
 all:
 	@scripts/setup name build
@@ -76,6 +76,11 @@ check-packages: package
 	@scripts/setup $(SETUP) test ci
 	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests/support \
 		python3 -B tests/release/check_packages.py
+
+# Builds the first release from the history, and tries its programs and files with today's.
+check-release: everything
+	SCOPETAB_TEST_BUILD="$(abspath $(BUILD))" PYTHONPATH=tests/support \
+		python3 -B tests/release/check_first_release.py
 
 check-abi: all
 	@scripts/setup $(SETUP) ci

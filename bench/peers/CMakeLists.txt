@@ -8,6 +8,9 @@ peer_program(scopetab scopetab.c)
 peer_program(functions functions.c)
 set_source_files_properties(functions.c PROPERTIES COMPILE_OPTIONS -finstrument-functions)
 
+add_executable(peer_native native.cpp)
+set_target_properties(peer_native PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+
 find_path(PAPI_INCLUDE_DIR papi.h)
 find_library(PAPI_LIBRARY papi)
 if(PAPI_INCLUDE_DIR AND PAPI_LIBRARY)
@@ -15,7 +18,7 @@ if(PAPI_INCLUDE_DIR AND PAPI_LIBRARY)
   target_link_libraries(peer_papi PRIVATE ${PAPI_LIBRARY})
 endif()
 
-# install-conda installs Tracy and PyTorch here.
+# install-conda installs Tracy, PyTorch and py-spy here.
 set(conda ${PROJECT_BINARY_DIR}/conda)
 if(EXISTS ${conda}/lib/libTracyClient.so)
   peer_program(tracy tracy.cpp)

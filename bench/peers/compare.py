@@ -7,45 +7,19 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import traces
+import whole_programs
+from timing import CannotRun, Command, Outcome, run
 
 HERE = Path(__file__).resolve().parent
 TRACE_MEGABYTES = 500
 TRAINING_STEPS = 1000
 # Tracy's client listens and broadcasts. It never runs outside a network namespace of its own.
 NO_NETWORK = ["unshare", "-n"] if os.geteuid() == 0 else ["unshare", "-rn"]
-
-Command = Sequence[str | Path]
-
-
-class CannotRun(Exception):
-    pass
-
-
-class Outcome(NamedTuple):
-    output: str
-    seconds: float
-    megabytes: float
-
-
-def run(command: Command, folder: Path) -> Outcome:
-    """The peak of memory is that of the largest process."""
-    with tempfile.NamedTemporaryFile("r") as peak:
-        start = time.perf_counter()
-        timed = ["time", "-f", "%M", "-o", peak.name, *command]
-        result = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=False)
-        seconds = time.perf_counter() - start
-        if result.returncode:
-            raise CannotRun(result.stderr.strip().rpartition("\n")[2] or peak.readline().strip())
-        return Outcome(result.stdout, seconds, int(peak.read()) * 1024 / 1e6)
 
 
 def best(command: Command, folder: Path) -> Outcome:
@@ -155,6 +129,8 @@ def main() -> None:
     if not shutil.which("time"):
         sys.exit("GNU time is needed, to measure memory")
     build = arguments.build.resolve()
+    whole_programs.compare_all(build, arguments.python)
+    print()
     compare_recorders(build)
     with tempfile.TemporaryDirectory(dir=build) as folder:
         compare_readers(build, Path(folder))

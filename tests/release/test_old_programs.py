@@ -19,8 +19,8 @@ CC = os.environ.get("CC", "cc")
 SOURCES = "base/* model/* record/* session/* inject/* cuda/cuda cuda/absent/*"
 
 
-def release_unpack(folder):
-    command = ["git", "-C", SOURCE, "archive", RELEASE, "src", "include"]
+def release_unpack(folder, *parts):
+    command = ["git", "-C", SOURCE, "archive", RELEASE, *parts]
     archive = shutil.which("git") and subprocess.run(command, capture_output=True, check=False)
     if not archive or archive.returncode:
         raise unittest.SkipTest(f"the first release, {RELEASE}, is not in this copy's history")
@@ -33,7 +33,7 @@ class OldProgram(RecordingCase):
         scratch = tempfile.TemporaryDirectory()
         cls.addClassCleanup(scratch.cleanup)
         folder = Path(scratch.name)
-        release_unpack(folder)
+        release_unpack(folder, "src", "include")
         sources = [c for part in SOURCES.split() for c in folder.glob(f"src/{part}.c")]
         own = SOURCE / "tests/release/old_program.c"
         flags = ["-w", "-Iinclude", "-Isrc", "-D_GNU_SOURCE", '-DSCOPETAB_VERSION="1.0.0"']
