@@ -306,7 +306,7 @@ typedef struct SpoolStepMemory {
     uint64_t rises;
 } SpoolStepMemory;
 
-/* The steps between one thread's marks, in ticks: see record/step_figures.h. */
+/* The steps between one thread's marks, in ticks: record/marks.c keeps them. */
 typedef struct SpoolSteps {
     uint64_t last_mark, last_epoch, implied;
     uint64_t count, sum;

@@ -147,6 +147,9 @@ class Findings(ExplainCase):
             ("conformance/public/rank-0/trace.json.gz", ["launch_bound", "exposed_communication"]),
         ):
             self.assertEqual(self.explain(SHARED / path), expected, path)
+        # AlexNet's weights go to the device from pageable memory at this time.
+        alexnet = SHARED / "conformance/public/alexnet/trace.json.gz"
+        self.assertEqual(self.explain(alexnet, "--from=30.425s", "--to=30.51s"), ["slow_copy"])
 
 
 class Ranks(ExplainCase):
