@@ -171,17 +171,20 @@ static void record_take(Sampling *sampling, const RingEntry *entry) {
         process_take(sampling, process, entry);
 }
 
-void timers_drain(Sampling *sampling, bool final) {
+uint64_t timers_drain(Sampling *sampling, bool final) {
     RingReader *reader = &sampling->ring;
     if (!reader->ring)
-        return;
+        return 0;
     /* What comes meanwhile is for the next round, or a busy program would keep us here. */
-    uint64_t head = ACQUIRE(reader->ring->head);
+    uint64_t head = ACQUIRE(reader->ring->head), first = reader->tail;
     for (RingEntry entry; reader->tail < head && ring_peek(reader, final, &entry);) {
         record_take(sampling, &entry);
         ring_release(reader, &entry);
     }
+    uint64_t taken_bytes = reader->tail - first;
+    ring_rewind(reader);
     sampling->lost_samples = LOAD(reader->ring->lost_samples);
     sampling->untimed_threads = LOAD(reader->ring->untimed_threads);
     sampling->timer_errno = LOAD(reader->ring->timer_errno);
+    return taken_bytes;
 }

@@ -120,3 +120,16 @@ void ring_release(RingReader *reader, const RingEntry *entry) {
     reader->tail += ring_padded(entry->header.size_bytes);
     PUBLISH(reader->ring->tail, reader->tail);
 }
+
+void ring_rewind(RingReader *reader) {
+    uint64_t head = reader->tail, offset = head % reader->size_bytes;
+    if (!offset || ACQUIRE(reader->ring->head) != head)
+        return;
+    /* The tail goes first, or for a moment the ring would look full. */
+    uint64_t next_lap = head - offset + reader->size_bytes;
+    PUBLISH(reader->ring->tail, next_lap);
+    if (SWAP_IF(reader->ring->head, &head, next_lap))
+        reader->tail = next_lap;
+    else
+        PUBLISH(reader->ring->tail, reader->tail);
+}

@@ -30,6 +30,10 @@ void ring_close(RingReader *reader);
 bool ring_peek(RingReader *reader, bool final, RingEntry *entry);
 void ring_release(RingReader *reader, const RingEntry *entry);
 
+/* If the ring is empty, sends the writers back to its start. Its first pages are then used again
+ * and again, which spares each process the page faults and cache misses of the others. */
+void ring_rewind(RingReader *reader);
+
 /* Visits the sealed records from *position on, which starts as reader->tail. False past the last.
  */
 bool ring_look_ahead(const RingReader *reader, uint64_t *position, RingEntry *entry);

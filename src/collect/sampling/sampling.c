@@ -13,7 +13,7 @@
 #include "collect/sampling/state.h"
 
 #define MS UINT64_C(1000000)
-#define DRAIN_PERIOD_NS (20 * MS)
+#define DRAIN_PERIOD_NS (30 * MS)
 #define LINES_SLICE_NS (5 * MS)
 #define OPEN_THREADS_MAX 256
 #define POLLED_MAX 1024
@@ -38,10 +38,13 @@ static void chore_run(Sampling *sampling, Chore *chore, uint64_t period_ns, uint
     chore->due_ns = monotonic_ns() + max_u64(period_ns, owed_ns);
 }
 
-/* A short run needs frequent looks for its shares to be right, and a long one does not. The period
- * varies at random, so that it cannot keep step with a program that sleeps in a loop. */
+/* Each look wakes this thread, which is most of what sampling costs. So looks are frequent only
+ * while the run is short and its threads come and go. The period varies at random, so that it
+ * cannot keep step with a program that sleeps in a loop. */
 static uint64_t look_period_ns(const Sampling *sampling, uint64_t now_ns) {
-    uint64_t usual_ns = max_u64((now_ns - sampling->started_ns) / 250, sampling->period_ns);
+    bool changing = now_ns < sampling->waits_changed_ns + 100 * MS;
+    uint64_t usual_ns =
+        max_u64((now_ns - sampling->started_ns) / (changing ? 250 : 40), sampling->period_ns);
     usual_ns = max_u64(min_u64(usual_ns, 5 * sampling->period_ns), MS);
     return usual_ns / 2 + hash_numbers(now_ns, 0) % usual_ns;
 }
@@ -72,18 +75,16 @@ static void *sampling_serve(void *argument) {
     do {
         pthread_mutex_lock(&sampling->lock);
         uint64_t now_ns = monotonic_ns(), age_ns = now_ns - sampling->started_ns;
-        uint64_t tail = sampling->ring.tail;
         events_drain(sampling);
-        timers_drain(sampling, false);
-        bool busy = sampling->ring.tail - tail > sampling->ring.size_bytes / 8;
-        chore_run(sampling, &survey, age_ns < 1000 * MS ? 10 * MS : 50 * MS, 1000 * MS);
+        bool busy = timers_drain(sampling, false) > sampling->ring.size_bytes / 8;
+        chore_run(sampling, &survey, min_u64(5 * MS + age_ns / 10, 100 * MS), 1000 * MS);
         chore_run(sampling, &waits, look_period_ns(sampling, now_ns), 500 * MS);
         tree_find_lines(&sampling->tree, monotonic_ns() + LINES_SLICE_NS);
         chore_run(sampling, &checkpoint, min_u64(age_ns / 2, 1000 * MS), 10000 * MS);
         size_t count = sources_list(sampling, sources);
         pthread_mutex_unlock(&sampling->lock);
 
-        uint64_t drain_ns = min_u64(DRAIN_PERIOD_NS, 5 * sampling->period_ns) / (busy ? 5 : 1);
+        uint64_t drain_ns = min_u64(DRAIN_PERIOD_NS, 8 * sampling->period_ns) / (busy ? 5 : 1);
         uint64_t due_ns = min_u64(waits.due_ns, now_ns + drain_ns);
         uint64_t rest_ns = due_ns - min_u64(monotonic_ns(), due_ns);
         ppoll(sources, count, &(struct timespec){.tv_nsec = (long)rest_ns}, NULL);

@@ -104,6 +104,7 @@ struct Sampling {
     SampleTree tree;
     VEC(WatchedProcess *) processes;
     WatchedProcess *program;
+    uint64_t waits_changed_ns; /* when a look last found a thread somewhere else */
     size_t wait_cursor, open_threads, open_threads_max;
     PythonSource python_source;
 
@@ -176,7 +177,8 @@ bool python_qualify(const char *source, uint32_t line, const char *name, char *o
 
 /* ---- from_timers.c ---- */
 
-void timers_drain(Sampling *sampling, bool final);
+/* Gives the number of bytes taken. */
+uint64_t timers_drain(Sampling *sampling, bool final);
 /* Brings the process's mappings up to the moment of the record at hand. */
 void libraries_refresh(Sampling *sampling, WatchedProcess *process);
 

@@ -1,6 +1,6 @@
 /* Sampling blocked threads, from outside. A signal would make poll and sleep fail with EINTR, so
  * none is sent: the kernel tells where a blocked thread stands, and its stack is copied as it lies.
- * Each look that finds a thread blocked is worth the time since the last look at that thread. */
+ */
 #include <string.h>
 
 #include "collect/sampling/state.h"
@@ -146,10 +146,15 @@ static void thread_look(Sampling *sampling, WatchedProcess *process, WatchedThre
         thread->keeps_files = true;
         sampling->open_threads++;
     }
-    if (wait_find(sampling, process, thread)) {
-        tree_charge(&sampling->tree, thread->wait_leaf, STACKS_WAIT, 1, since_ns);
-        sampling->cut[STACKS_WAIT] += thread->wait_cut;
-    }
+    uint32_t before = thread->wait_leaf;
+    bool blocked = wait_find(sampling, process, thread);
+    uint32_t after = blocked ? thread->wait_leaf : TREE_NONE;
+    /* The moment of a change is unknown, so each side gets half of the time between the looks. */
+    tree_charge(&sampling->tree, before, STACKS_WAIT, 0, since_ns / 2);
+    tree_charge(&sampling->tree, after, STACKS_WAIT, 1, since_ns - since_ns / 2);
+    sampling->cut[STACKS_WAIT] += blocked && thread->wait_cut;
+    if (after != before)
+        sampling->waits_changed_ns = now_ns;
     if (!thread->keeps_files)
         thread_files_close(&thread->files);
 }

@@ -109,7 +109,7 @@ typedef struct RingSample {
     uint64_t cpu_ns;  /* since the thread's last sample */
     uint64_t unloads; /* how often the process has called dlclose */
     uint32_t python_count, scope_count;
-    char thread_name[16];
+    char thread_name[16]; /* empty in most samples */
     Registers registers;
     NamedFrame frames[];
 } RingSample;

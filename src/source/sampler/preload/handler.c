@@ -12,6 +12,7 @@ enum {
     FOREIGN_STACK_BYTES = 64 << 10,
     PAGE_BYTES = 4096, /* or a multiple of it */
     READABLE_PAGES = 32,
+    SAMPLES_A_NAME = 16, /* a thread is seldom renamed, and mostly at its start */
     SENT_NAMES = 8192
 };
 
@@ -139,7 +140,9 @@ void sample_take(SampledThread *thread, const ucontext_t *context) {
     sample->unloads = LOAD(sampler.unloads);
     sample->python_count = named->python_count;
     sample->scope_count = named->scope_count;
-    kernel_call(SYS_prctl, PR_GET_NAME, sample->thread_name);
+    sample->thread_name[0] = 0;
+    if (thread->samples++ % SAMPLES_A_NAME == 0 || thread->samples == 2)
+        kernel_call(SYS_prctl, PR_GET_NAME, sample->thread_name);
     bytes_copy(&sample->registers, &registers, sizeof registers);
     bytes_copy(sample->frames, named->frames, frames_bytes);
     char *copy = (char *)sample->frames + frames_bytes;

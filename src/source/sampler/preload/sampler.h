@@ -26,6 +26,7 @@ typedef struct SampledThread {
     void *(*routine)(void *);
     void *argument;
     int timer;
+    unsigned samples;
     int64_t tid;
     uintptr_t pointer;
     uintptr_t stack_top, stack_bytes;

@@ -141,6 +141,7 @@ static void thread_announce(const SampledThread *thread, RingKind kind, uint64_t
 /* `cpu_ns` is the part of the thread's CPU time that its samples are not to cover. */
 static void thread_arm(SampledThread *thread, uint64_t cpu_ns) {
     thread->tid = kernel_call(SYS_gettid);
+    thread->samples = 0;
     thread->sampled_ns = thread->scoped_ns = cpu_ns;
     thread_announce(thread, RING_THREAD_START, kernel_clock_ns(CLOCK_MONOTONIC));
     timer_start(thread);

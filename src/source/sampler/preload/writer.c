@@ -23,7 +23,7 @@ void *ring_reserve(RingKind kind, size_t size_bytes, uint64_t *position) {
         uint64_t to_end = sampler.ring_bytes - head % sampler.ring_bytes;
         padding = needed > to_end ? to_end : 0;
         if (head % RING_ALIGNMENT || needed > sampler.ring_bytes ||
-            head + padding + needed - tail > sampler.ring_bytes)
+            head + padding + needed > tail + sampler.ring_bytes)
             return NULL;
     } while (!SWAP_IF(ring->head, &head, head + padding + needed));
     if (padding)
