@@ -56,12 +56,18 @@ def compare(name: str, command: list[str], tools: dict[str, list[str]], folder: 
 
 def thread_cost(folder: Path) -> None:
     for kilobytes in ["4", "64"]:
-        command = [str(BUILD / "programs/bench_interruptions"), kilobytes]
-        plain, sampled = (
-            min(float(execute(prefix + command, folder)) for _ in range(ROUNDS))
-            for prefix in ([], RUN)
-        )
-        print(f"taken from a thread with {kilobytes} KB of stack: {sampled - plain:.2f}%")
+        share = execute([*RUN, str(BUILD / "programs/bench_interruptions"), kilobytes], folder)
+        print(f"taken from a thread with {kilobytes} KB of stack: {share.strip()}%")
+
+
+def collector_cost(command: list[str], folder: Path) -> None:
+    """The CPU time of `run`'s own threads, which a free core takes off the program."""
+    script = '"$@" >/dev/null; cat /proc/$PPID/task/*/schedstat'
+    start = time.perf_counter()
+    lines = execute([*RUN, "sh", "-c", script, "sh", *command], folder).splitlines()
+    elapsed = time.perf_counter() - start
+    used = sum(int(line.split()[0]) for line in lines) / 1e9
+    print(f"`run` itself: {100 * used / elapsed:.1f}% of one core, over {elapsed:.1f} s")
 
 
 def exit_delay(command: list[str], folder: Path) -> None:
@@ -79,6 +85,8 @@ def main(folder: Path) -> None:
     for part in sys.argv[3:] or ["thread", *programs, "exit", "crowd", "starts"]:
         if part == "thread":
             thread_cost(folder)
+            collector_cost(workloads(folder, 8)["sqlite3"], folder)
+            programs = workloads(folder, 1)
         elif part == "exit":
             exit_delay(programs["sqlite3"], folder)
         elif part == "crowd":

@@ -17,7 +17,8 @@ typedef struct Walk {
     AddressSpace *space;
     const StackCopy *stack;
     Registers registers;
-    bool interrupted; /* `pc` is where the code stood, and not a return address */
+    bool interrupted;      /* `pc` is where the code stood, and not a return address */
+    bool by_frame_pointer; /* the last step was; so the caller probably keeps one too */
     bool out_of_memory;
     /* Of the frame at `pc`, from frame_identify. */
     NativeFrame frame;
@@ -93,17 +94,23 @@ static bool caller_enter(Walk *walk, const Registers *caller) {
     if (after < before || (after == before && !walk->interrupted))
         return false;
     walk->registers = *caller;
+    walk->by_frame_pointer = false;
     walk->interrupted = walk->rule->kind == RULE_SIGNAL;
     return true;
+}
+
+static bool frame_pointer_step(Walk *walk) {
+    Registers caller = walk->registers;
+    return walk->by_frame_pointer =
+               frame_pointer_follow(walk, &caller) && caller_enter(walk, &caller);
 }
 
 /* Code that was made at run time has no tables, and usually keeps a frame pointer. */
 static bool sure_step(Walk *walk) {
     Registers caller = walk->registers;
-    bool found = walk->rule->kind != RULE_UNKNOWN
-                     ? rule_apply(walk->rule, walk->stack, &caller)
-                     : !walk->frame.function && frame_pointer_follow(walk, &caller);
-    return found && caller_enter(walk, &caller);
+    if (walk->rule->kind == RULE_UNKNOWN)
+        return (!walk->frame.function || walk->by_frame_pointer) && frame_pointer_step(walk);
+    return rule_apply(walk->rule, walk->stack, &caller) && caller_enter(walk, &caller);
 }
 
 static bool rule_is_framed(const UnwindRule *rule) {
@@ -118,7 +125,8 @@ static bool guessed_step(Walk *walk, uint64_t slot, uint64_t word) {
     if (rule->kind == RULE_UNKNOWN) {
         caller.pc = word;
         register_set(&caller, REGISTER_STACK, slot + 8);
-        if (!walk->frame.function && stack_read(walk->stack, slot - 8, &word))
+        bool framed = !walk->frame.function || caller.values[REGISTER_FRAME] == slot - 8;
+        if (framed && stack_read(walk->stack, slot - 8, &word))
             register_set(&caller, REGISTER_FRAME, word);
         return caller_enter(walk, &caller);
     }
@@ -209,8 +217,7 @@ static bool searched_step(Walk *walk) {
     if (guesses_try(walk, exact_slot ? exact_slot : end, CALL_INDIRECT, exact_slot) ||
         (exact_slot && slot_try(walk, exact_slot)) || guesses_try(walk, end, CALL_OTHER, 0))
         return true;
-    Registers caller = walk->registers;
-    return untabled && frame_pointer_follow(walk, &caller) && caller_enter(walk, &caller);
+    return untabled && frame_pointer_step(walk);
 }
 
 bool unwind(AddressSpace *space, Registers registers, const StackCopy *stack, Unwinding *out) {

@@ -82,6 +82,24 @@ static const SpoolNode *scope_charge(SampledThread *thread, uint64_t cpu_ns) {
     return open ? scope : NULL;
 }
 
+/* When a signal of the program's is due at the same moment, as Go's often is, ours arrives at the
+ * first instruction of its handler. The time was spent in the code that both interrupted. */
+static const ucontext_t *context_unwrap(const ucontext_t *context) {
+#if defined(__x86_64__)
+    enum { KERNEL_CONTEXT_BYTES = 304 };
+    const greg_t *registers = context->uc_mcontext.gregs;
+    if (registers[REG_RDX] == registers[REG_RSP] + 8 && registers[REG_RAX] == 0 &&
+        registers[REG_RSI] == registers[REG_RDX] + KERNEL_CONTEXT_BYTES)
+        return pointer_from((uintptr_t)registers[REG_RDX]);
+#elif defined(__aarch64__)
+    const mcontext_t *machine = &context->uc_mcontext;
+    if (machine->regs[1] == machine->sp && machine->regs[2] == machine->sp + sizeof(siginfo_t) &&
+        machine->regs[29] >= machine->regs[2] + sizeof *context)
+        return pointer_from(machine->regs[2]);
+#endif
+    return context;
+}
+
 static void registers_take(Registers *registers, const ucontext_t *context) {
     registers->known = REGISTERS_ALL;
 #if defined(__x86_64__)
@@ -120,7 +138,7 @@ void sample_take(SampledThread *thread, const ucontext_t *context) {
     size_t frames_bytes = (named->python_count + named->scope_count) * sizeof(NamedFrame);
 
     Registers registers;
-    registers_take(&registers, context);
+    registers_take(&registers, context_unwrap(context));
     uintptr_t stack = registers.values[REGISTER_STACK];
     uintptr_t depth_bytes = thread->stack_top - stack;
     /* Thread-local storage takes an unknown part of a thread's stack, so only half is sure. */
