@@ -18,7 +18,7 @@ TRACE = SOURCE / "tests/import/traces/training.json"
 REPORTS = [
     "--columns stats,memory,cuda",
     "--group-by shape --sort self_cuda",
-    "--view callers --name aten::addmm",
+    "--view callers --name aten::sum",
     *(f"--view {view}" for view in "tree kernels threads processes ranks steps gpu".split()),
 ]
 

@@ -8,7 +8,7 @@
 #include "view/view.h"
 #include "view/window.h"
 
-enum { PATH_FRAMES = 4, NOTED_GAPS = 5, GAP_COLUMNS = 4 };
+enum { PATH_FRAMES = 4, NOTED_GAPS = 5, GAP_COLUMNS = 3 };
 
 enum {
     NAME,
@@ -22,7 +22,9 @@ enum {
     BY_CLASS,
     OVERLAP = BY_CLASS + WORK_CLASSES,
     OVERLAP_SHARE,
-    GAPS /* GAP_COLUMNS for each */
+    GAPS, /* GAP_COLUMNS for each */
+    /* One for each. They come last, so that the others keep their places in CSV. */
+    GAP_SCOPE_TIMES = GAPS + GAP_COLUMNS * LONGEST_GAPS
 };
 
 static const Column columns[GAPS] = {
@@ -44,8 +46,7 @@ static const Column columns[GAPS] = {
 static void columns_add(Table *table) {
     static const Column parts[] = {{"ns", "Gap", COLUMN_TIME, COLUMN_DATA_ONLY},
                                    {"start_ns", "Gap start", COLUMN_TIME, COLUMN_DATA_ONLY},
-                                   {"scope", "Gap scope", COLUMN_TEXT, COLUMN_DATA_ONLY},
-                                   {"scope_ns", "Gap in scope", COLUMN_TIME, COLUMN_DATA_ONLY}};
+                                   {"scope", "Gap scope", COLUMN_TEXT, COLUMN_DATA_ONLY}};
     for (size_t i = 0; i < GAPS; i++)
         table_add_column(table, columns[i]);
     for (size_t i = 0; i < LONGEST_GAPS * COUNT_OF(parts); i++) {
@@ -53,6 +54,9 @@ static void columns_add(Table *table) {
         column.key = table_text(table, "gap%zu_%s", i / COUNT_OF(parts) + 1, column.key);
         table_add_column(table, column);
     }
+    for (int gap = 1; gap <= LONGEST_GAPS; gap++)
+        table_add_column(table, (Column){table_text(table, "gap%d_scope_ns", gap), "Gap in scope",
+                                         COLUMN_TIME, COLUMN_DATA_ONLY});
 }
 
 static const char *path_text(Table *table, const Profile *profile, NodeId id) {
@@ -106,17 +110,16 @@ static void row_add(Table *table, const Profile *profile, const DeviceActivity *
         if (gap->scope == NODE_NONE)
             continue;
         cells[GAPS + GAP_COLUMNS * i + 2] = cell_text(path_text(table, profile, gap->scope));
-        cells[GAPS + GAP_COLUMNS * i + 3] = cell_integer(gap->scope_ns);
+        cells[GAP_SCOPE_TIMES + i] = cell_integer(gap->scope_ns);
     }
 }
 
-static const char *cause_text(Table *table, const Cell *gap, TimeUnit unit) {
+static const char *cause_text(Table *table, const Cell *gap, int64_t scope_ns, TimeUnit unit) {
     if (!gap[2].present)
         return "during: [no scope] (none ran for a quarter of it)";
-    if (gap[3].integer > gap[0].integer / 2)
+    if (scope_ns > gap[0].integer / 2)
         return table_text(table, "during: %s", gap[2].text);
-    return table_text(table, "%s of it during: %s", time_text(gap[3].integer, unit).text,
-                      gap[2].text);
+    return table_text(table, "%s of it during: %s", time_text(scope_ns, unit).text, gap[2].text);
 }
 
 /* People get the longest gaps of all rows as sentences, since call paths are too wide for cells. */
@@ -133,11 +136,12 @@ static void notes_add(Table *table, TimeUnit unit) {
         }
         if (!best)
             break;
-        told[best_row]++;
+        int64_t scope_ns =
+            table->rows.items[best_row]->cells[GAP_SCOPE_TIMES + told[best_row]++].integer;
         table_add_note(table, "%s was idle for %s from %s, %s",
                        table->rows.items[best_row]->cells[NAME].text,
                        time_text(best[0].integer, unit).text, time_text(best[1].integer, unit).text,
-                       cause_text(table, best, unit));
+                       cause_text(table, best, scope_ns, unit));
     }
     free(told);
 }
