@@ -1,7 +1,8 @@
 """What sampling costs, beside perf, gperftools and py-spy where those are installed.
 
 Usage: cost.py BUILD [ROUNDS [PART...]]. The parts are thread, sqlite3, zstd, python, exit, crowd
-and starts. All samplers run at 250 Hz and take turns; each figure is the best of the rounds.
+and starts, and on request flat.
+All samplers run at 250 Hz and take turns; each time is the best of the rounds.
 """
 
 import ctypes.util
@@ -79,6 +80,20 @@ def exit_delay(command: list[str], folder: Path) -> None:
     print(f"from exit to table: {min(delays) * 1000:.0f} ms, at worst {max(delays) * 1000:.0f} ms")
 
 
+def flatness(folder: Path) -> None:
+    """Ten minutes of a Python loop that works a fifth of the time."""
+    loop = "import json, time\nwhile True:\n  end = time.time() + 0.01\n"
+    loop += "  while time.time() < end: json.loads(json.dumps([1.5] * 99))\n  time.sleep(0.04)"
+    with subprocess.Popen([*RUN, sys.executable, "-c", loop], cwd=folder) as run:
+        for minute in range(1, 11):
+            time.sleep(60)
+            execute([RUN[0], "snapshot", str(run.pid), "-o", "so-far"], folder)
+            memory = Path(f"/proc/{run.pid}/status").read_text().split("VmRSS:")[1].split()[0]
+            size = (folder / "so-far").stat().st_size
+            print(f"minute {minute}: `run` holds {memory} kB, and the file has {size} bytes")
+        run.terminate()
+
+
 def main(folder: Path) -> None:
     programs = workloads(folder, 1)
     alone = {"plain": [], "scopetab": RUN}
@@ -87,6 +102,8 @@ def main(folder: Path) -> None:
             thread_cost(folder)
             collector_cost(workloads(folder, 8)["sqlite3"], folder)
             programs = workloads(folder, 1)
+        elif part == "flat":
+            flatness(folder)
         elif part == "exit":
             exit_delay(programs["sqlite3"], folder)
         elif part == "crowd":

@@ -13,7 +13,7 @@
 #include "collect/sampling/state.h"
 
 #define MS UINT64_C(1000000)
-#define DRAIN_PERIOD_NS (30 * MS)
+#define DRAIN_PERIOD_NS (40 * MS)
 #define LINES_SLICE_NS (5 * MS)
 #define OPEN_THREADS_MAX 256
 #define POLLED_MAX 1024
@@ -45,7 +45,7 @@ static uint64_t look_period_ns(const Sampling *sampling, uint64_t now_ns) {
     bool changing = now_ns < sampling->waits_changed_ns + 100 * MS;
     uint64_t usual_ns =
         max_u64((now_ns - sampling->started_ns) / (changing ? 250 : 40), sampling->period_ns);
-    usual_ns = max_u64(min_u64(usual_ns, 5 * sampling->period_ns), MS);
+    usual_ns = max_u64(min_u64(usual_ns, (changing ? 5 : 10) * sampling->period_ns), MS);
     return usual_ns / 2 + hash_numbers(now_ns, 0) % usual_ns;
 }
 
@@ -84,7 +84,7 @@ static void *sampling_serve(void *argument) {
         size_t count = sources_list(sampling, sources);
         pthread_mutex_unlock(&sampling->lock);
 
-        uint64_t drain_ns = min_u64(DRAIN_PERIOD_NS, 8 * sampling->period_ns) / (busy ? 5 : 1);
+        uint64_t drain_ns = min_u64(DRAIN_PERIOD_NS, 10 * sampling->period_ns) / (busy ? 5 : 1);
         uint64_t due_ns = min_u64(waits.due_ns, now_ns + drain_ns);
         uint64_t rest_ns = due_ns - min_u64(monotonic_ns(), due_ns);
         ppoll(sources, count, &(struct timespec){.tv_nsec = (long)rest_ns}, NULL);
