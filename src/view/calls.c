@@ -5,9 +5,8 @@
 #include "view/tally/tally.h"
 #include "view/view.h"
 
-/* The row name that is the text, or else the only one that contains it: long names need no typing.
- */
-static NameId find_subject(const Profile *profile, const char *text, Error *error) {
+/* Long names need no typing. */
+NameId view_find_subject(const Profile *profile, const char *text, Error *error) {
     NameId exact = names_find(&profile->names, text, strlen(text)), found[2];
     VEC_EACH (node, &profile->nodes)
         if (node->key.kind != NODE_ROOT && node->key.name == exact)
@@ -41,7 +40,7 @@ static NameId find_subject(const Profile *profile, const char *text, Error *erro
 
 static bool view_calls(const Profile *profile, const ReportOptions *options, Table *table,
                        Error *error, bool callers) {
-    NameId subject = find_subject(profile, options->name, error);
+    NameId subject = view_find_subject(profile, options->name, error);
     if (subject == NAME_NONE)
         return false;
     Tally tally;

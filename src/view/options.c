@@ -137,8 +137,8 @@ static bool set_device_time(void *target, const char *value, Error *error) {
 }
 
 static bool set_samples(void *field, const char *value, Error *error) {
-    int choice = option_choice(value, "cpu|wait", error);
-    *(SamplesChoice *)field = choice == 1 ? SAMPLES_WAIT : SAMPLES_CPU;
+    int choice = option_choice(value, "cpu|wait|heap", error);
+    *(SamplesChoice *)field = choice == 2 ? SAMPLES_HEAP : choice == 1 ? SAMPLES_WAIT : SAMPLES_CPU;
     return choice >= 0;
 }
 
@@ -155,8 +155,9 @@ static bool set_compat(void *target, const char *value, Error *error) {
 
 const Option report_options[] = {
     {"view", "VIEW", "What the rows are (default: ops)", FIELD(view, option_text), .common = true},
-    {"samples", "cpu|wait",
-     "Rows are sampled functions, by time on a CPU or by time blocked\n"
+    {"samples", "cpu|wait|heap",
+     "Rows are sampled functions, by time on a CPU or by time blocked;\n"
+     "or functions that allocated memory, by the bytes that they held\n"
      "(default: cpu for a profile that has no scopes)",
      FIELD(samples, set_samples), .common = true},
     {"format", "FORMAT", "How they are written (default: table)", FIELD(format, option_text),

@@ -22,7 +22,12 @@ enum {
     COLUMNS_STATISTICS = COLUMNS_MIN | COLUMNS_MAX | COLUMNS_MEAN | COLUMNS_STDDEV,
 };
 
-typedef enum SamplesChoice { SAMPLES_UNASKED, SAMPLES_CPU, SAMPLES_WAIT } SamplesChoice;
+typedef enum SamplesChoice {
+    SAMPLES_UNASKED,
+    SAMPLES_CPU,
+    SAMPLES_WAIT,
+    SAMPLES_HEAP
+} SamplesChoice;
 
 #define PERCENTILES_MAX 16
 

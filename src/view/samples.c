@@ -1,6 +1,7 @@
 /* Choosing between scopes and samples, and the view that only samples have. */
 #include "view/samples.h"
 
+#include "view/analysis/allocations.h"
 #include "view/tally/tally.h"
 #include "view/window.h"
 
@@ -29,6 +30,8 @@ static bool samples_required(const ReportOptions *options, const View *view) {
 }
 
 bool samples_check(const ReportOptions *options, const View *view, Error *error) {
+    if (allocations_are_asked_for(options))
+        return allocations_check(options, view, error);
     return !samples_required(options, view) || options_suit_samples(options, view, error);
 }
 
@@ -46,6 +49,12 @@ const Profile *samples_choose(const Profile *profile, const ReportOptions *optio
         return NULL;
     if (profile->is_stacks)
         return profile;
+    /* As from a pprof heap profile. */
+    bool only_heap = profile->stacks[STACKS_HEAP] && !profile->stacks[STACKS_CPU] &&
+                     !profile->has_memory && !profile_has_rows(profile) &&
+                     options->samples == SAMPLES_UNASKED;
+    if (only_heap || allocations_are_asked_for(options))
+        return allocations_choose(profile, options, error);
     /* As from a pprof profile of lock contention. */
     bool only_waits = !profile->stacks[STACKS_CPU] && !profile_has_rows(profile) &&
                       profile_has_rows(profile->stacks[STACKS_WAIT]);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "view/analysis/allocations.h"
 #include "view/arrange.h"
 #include "view/coverage.h"
 
@@ -62,7 +63,10 @@ bool view_build(const Profile *profile, const ReportOptions *options, Table *tab
                          view->name);
     table->view = view->name;
     table_add_warnings(table, profile);
-    bool ok = view->build(profile, options, table, error) &&
+    bool of_heap = allocations_are_shown(profile, options);
+    if (of_heap && !allocations_check(options, view, error))
+        return false;
+    bool ok = (of_heap ? view_allocations : view->build)(profile, options, table, error) &&
               ((view->flags & VIEW_ARRANGES) || table_arrange(table, options, error));
     if (ok)
         coverage_describe(table, profile);

@@ -16,6 +16,7 @@ enum {
     VIEW_NEEDS_NAME = 4,
     VIEW_SHOWS_SAMPLES = 64,  /* it also works on a profile of stacks */
     VIEW_NEEDS_SAMPLES = 128, /* it works on nothing else */
+    VIEW_SHOWS_HEAP = 256,    /* view_allocations builds it in bytes held, for --samples heap */
 };
 
 typedef struct View {
@@ -37,6 +38,10 @@ const View *view_find(const char *name, Error *error);
 /* Builds options->view, arranged and with the profile's warnings. The caller frees the table, also
  * after a failure. */
 bool view_build(const Profile *profile, const ReportOptions *options, Table *table, Error *error);
+
+/* For --name: the name that is the text, or else the only one that contains it. NAME_NONE, with the
+ * reason, if there is none. */
+NameId view_find_subject(const Profile *profile, const char *text, Error *error);
 
 /* Adds the profile's warnings to the table's, as view_build does. */
 void table_add_warnings(Table *table, const Profile *profile);

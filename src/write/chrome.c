@@ -4,6 +4,7 @@
 
 #include "analyse/activity.h"
 #include "analyse/calls.h"
+#include "view/analysis/allocations.h"
 #include "write/chrome_tree.h"
 #include "write/report.h"
 
@@ -221,6 +222,10 @@ static bool timeline_put(Chrome *chrome) {
 
 bool write_chrome(const Report *report, FILE *out, Error *error) {
     const Profile *profile = report->profile;
+    if (allocations_are_shown(profile, report->options))
+        return error_set(error,
+                         "a Chrome trace shows time, not who holds memory; for a flame graph "
+                         "of that, use --format folded or pprof");
     bool events = profile->timeline.kept;
     Chrome chrome;
     bool ok = chrome_open(&chrome, out, profile, events ? profile_origin_ns(profile) : 0) &&

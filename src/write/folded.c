@@ -1,6 +1,8 @@
-/* Folded stacks: a line for each call path, with its self time in nanoseconds. */
+/* Folded stacks: a line for each call path, with its self time in nanoseconds, or the bytes that it
+ * held. */
 #include <string.h>
 
+#include "view/analysis/allocations.h"
 #include "write/cell.h"
 #include "write/escape.h"
 #include "write/report.h"
@@ -36,11 +38,30 @@ static void weigh_rows(const Table *tree, const ReportOptions *options, int64_t 
     }
 }
 
-static bool put_stacks(FILE *out, const Table *tree, const ReportOptions *options) {
+static void weigh_holdings(const Table *tree, const Profile *profile, const ReportOptions *options,
+                           int64_t *weights) {
+    HoldingFigure figure = allocations_weight(profile, options);
+    const char *wanted = allocations_space(profile, options) == MEMORY_HOST ? "cpu" : "device";
+    size_t memory = table_find_column(tree, "memory");
+    size_t self = table_find_column(tree, own_holding_columns[figure].key);
+    size_t total = table_find_column(tree, holding_columns[figure].key);
+    for (size_t at = 0; at < tree->rows.count; at++) {
+        const Row *row = tree->rows.items[at];
+        if (strcmp(row->cells[memory].text, wanted) == 0)
+            weights[at] =
+                max_i64(row->cells[row->depth + 1 == options->depth ? total : self].integer, 0);
+    }
+}
+
+static bool put_stacks(FILE *out, const Table *tree, const Profile *profile,
+                       const ReportOptions *options) {
     int64_t *weights_ns = calloc(2 * tree->rows.count + 1, sizeof *weights_ns);
     if (!weights_ns)
         return false;
-    weigh_rows(tree, options, weights_ns, weights_ns + tree->rows.count);
+    if (allocations_are_shown(profile, options))
+        weigh_holdings(tree, profile, options, weights_ns);
+    else
+        weigh_rows(tree, options, weights_ns, weights_ns + tree->rows.count);
     Path path = {0};
     bool ok = true;
     for (size_t at = 0; ok && at < tree->rows.count && !ferror(out); at++) {
@@ -63,13 +84,15 @@ static bool has_device_work(const Profile *profile) {
 
 bool write_folded(const Report *report, FILE *out, Error *error) {
     ReportOptions options = *report->options;
-    if (options.weigh_device && !has_device_work(report->profile))
+    if (allocations_are_shown(report->profile, &options))
+        options.samples = SAMPLES_HEAP;
+    else if (options.weigh_device && !has_device_work(report->profile))
         return error_set(error, "--weight device: this profile has no device time");
     options.view = "tree";
     options.work_in_tree = options.weigh_device;
     Table tree = {0};
     bool ok = view_build(report->profile, &options, &tree, error) &&
-              (put_stacks(out, &tree, &options) || error_memory(error));
+              (put_stacks(out, &tree, report->profile, &options) || error_memory(error));
     table_free(&tree);
     return ok;
 }

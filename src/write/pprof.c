@@ -9,10 +9,11 @@
 #include "base/protobuf.h"
 #include "model/measure.h"
 #include "model/stacks.h"
+#include "view/analysis/allocations.h"
 #include "view/select.h"
 #include "write/report.h"
 
-enum { BLOCK_MAX_BYTES = 65535, VALUES_MAX = 3 };
+enum { BLOCK_MAX_BYTES = 65535, VALUES_MAX = HELD_FIGURES };
 
 typedef struct Pprof {
     const Profile *profile;
@@ -26,6 +27,9 @@ typedef struct Pprof {
     uint32_t *location_of;  /* by node */
     uint64_t *thread_names; /* by thread: positions among the strings */
     bool has_device_time;
+    bool of_heap; /* the values are holdings in `space`, as far as `held` has their names */
+    MemorySpace space;
+    HoldingNames held;
     Arena arena;
 } Pprof;
 
@@ -71,7 +75,24 @@ static void type_write(Pprof *pprof, unsigned number, const char *name, const ch
     message_end(pprof, number);
 }
 
-static void header_write(Pprof *pprof, const ReportOptions *options) {
+/* Go's names, where it has the same figure. */
+static void heap_types_write(Pprof *pprof, const ReportOptions *options) {
+    static const char *const types[HELD_FIGURES] = {"peak_space", "inuse_space", "alloc_space",
+                                                    "alloc_objects"};
+    HoldingFigure weight = allocations_weight(pprof->profile, options);
+    for (HoldingFigure figure = 0; figure < HELD_FIGURES; figure++) {
+        if (pprof->held.ids[pprof->space][figure] == NAME_NONE)
+            continue;
+        type_write(pprof, PPROF_SAMPLE_TYPE, types[figure],
+                   figure == HELD_ALLOCATIONS ? "count" : "bytes");
+        if (figure == weight)
+            put_string(pprof, &pprof->top, PPROF_DEFAULT_TYPE, types[figure]);
+    }
+    type_write(pprof, PPROF_PERIOD_TYPE, "space", "bytes");
+    proto_put_number(&pprof->top, PPROF_PERIOD, 1);
+}
+
+static void time_types_write(Pprof *pprof, const ReportOptions *options) {
     const Profile *profile = pprof->profile;
     const char *time = profile->is_stacks && profile->stacks_kind == STACKS_WAIT ? "delay" : "cpu";
     type_write(pprof, PPROF_SAMPLE_TYPE, profile->is_stacks ? "samples" : "calls", "count");
@@ -81,6 +102,11 @@ static void header_write(Pprof *pprof, const ReportOptions *options) {
     type_write(pprof, PPROF_PERIOD_TYPE, time, "nanoseconds");
     proto_put_number(&pprof->top, PPROF_PERIOD, 1);
     put_string(pprof, &pprof->top, PPROF_DEFAULT_TYPE, options->weigh_device ? "cuda" : time);
+}
+
+static void header_write(Pprof *pprof, const ReportOptions *options) {
+    const Profile *profile = pprof->profile;
+    (pprof->of_heap ? heap_types_write : time_types_write)(pprof, options);
     proto_put_number(&pprof->top, PPROF_DURATION_NS, (uint64_t)profile_wall_ns(profile));
     /* That has sorted the sessions. */
     if (profile->sessions.count)
@@ -113,7 +139,10 @@ static uint32_t location_find(Pprof *pprof, NodeKey key) {
     uint64_t mapping = mapping_find(pprof, frame.library);
     proto_put_number(&pprof->message, PPROF_ID, id);
     /* With no system name, pprof shows the name as it is, and does not shorten it as C++. */
-    put_string(pprof, &pprof->message, PPROF_FUNCTION_NAME, *frame.name ? frame.name : "[unnamed]");
+    put_string(pprof, &pprof->message, PPROF_FUNCTION_NAME,
+               key.kind == NODE_ROOT ? "[no scope]"
+               : *frame.name         ? frame.name
+                                     : "[unnamed]");
     put_string(pprof, &pprof->message, PPROF_FUNCTION_FILE, frame.file);
     message_end(pprof, PPROF_FUNCTION);
     proto_put_number(&pprof->message, PPROF_ID, id);
@@ -125,18 +154,36 @@ static uint32_t location_find(Pprof *pprof, NodeKey key) {
     return (uint32_t)id;
 }
 
+/* Gives how many there are, or 0 if all of them are 0. */
+static int values_find(const Pprof *pprof, const Node *node, NameId samples_name,
+                       int64_t values[VALUES_MAX]) {
+    if (pprof->of_heap) {
+        Holding holding = node_holding(node, &pprof->held, pprof->space);
+        int count = 0;
+        for (int figure = 0; figure < HELD_FIGURES; figure++)
+            if (pprof->held.ids[pprof->space][figure] != NAME_NONE)
+                values[count++] = holding.figures[figure];
+        return holding_is_empty(holding) ? 0 : count;
+    }
+    const MeasureValue *samples = node_measure(node, samples_name);
+    values[0] = samples ? samples->value : (int64_t)(node->calls - node->redispatched);
+    values[1] = max_i64(node->self_ns, 0);
+    values[2] = kind_is_device_work(node->key.kind) ? node->total_ns : 0;
+    return values[0] || values[1] || values[2] ? 2 + pprof->has_device_time : 0;
+}
+
 static void sample_write(Pprof *pprof, NodeId leaf, NameId samples_name) {
     const Node *nodes = pprof->profile->nodes.items, *node = &nodes[leaf];
-    const MeasureValue *samples = node_measure(node, samples_name);
-    int64_t values[VALUES_MAX] = {
-        samples ? samples->value : (int64_t)(node->calls - node->redispatched),
-        max_i64(node->self_ns, 0), kind_is_device_work(node->key.kind) ? node->total_ns : 0};
-    if (!values[0] && !values[1] && !values[2])
+    int64_t values[VALUES_MAX];
+    int count = values_find(pprof, node, samples_name, values);
+    if (!count)
         return;
+    if (node->key.kind == NODE_ROOT) /* memory that was allocated in no scope */
+        put_unsigned(&pprof->inner, location_find(pprof, node->key));
     for (NodeId id = leaf; nodes[id].key.kind != NODE_ROOT; id = nodes[id].key.parent)
         put_unsigned(&pprof->inner, pprof->location_of[id]);
     proto_put_inner(&pprof->message, PPROF_SAMPLE_LOCATIONS, &pprof->inner);
-    for (int i = 0; i < VALUES_MAX - !pprof->has_device_time; i++)
+    for (int i = 0; i < count; i++)
         put_unsigned(&pprof->inner, (uint64_t)values[i]);
     proto_put_inner(&pprof->message, PPROF_SAMPLE_VALUES, &pprof->inner);
     if (node->thread != THREAD_POOL) {
@@ -158,10 +205,10 @@ static void profile_write(Pprof *pprof, const ReportOptions *options) {
     NameId samples_name = measure_find(profile, &measure_samples);
     for (NodeId id = 0; id < profile->nodes.count && !ferror(pprof->out); id++) {
         NodeKey key = profile->nodes.items[id].key;
-        if (key.kind == NODE_ROOT)
-            continue;
-        pprof->location_of[id] = location_find(pprof, key);
-        sample_write(pprof, id, samples_name);
+        if (key.kind != NODE_ROOT)
+            pprof->location_of[id] = location_find(pprof, key);
+        if (key.kind != NODE_ROOT || pprof->of_heap)
+            sample_write(pprof, id, samples_name);
     }
     for (NameId id = 0; id < names_count(&pprof->strings); id++) {
         const char *text = names_text(&pprof->strings, id);
@@ -178,10 +225,14 @@ static void profile_write(Pprof *pprof, const ReportOptions *options) {
 
 bool write_pprof(const Report *report, FILE *out, Error *error) {
     const Profile *profile = report->profile;
-    Pprof pprof = {.profile = profile, .out = out};
+    Pprof pprof = {.profile = profile,
+                   .out = out,
+                   .of_heap = allocations_are_shown(profile, report->options),
+                   .space = allocations_space(profile, report->options),
+                   .held = holding_names(profile)};
     VEC_EACH (node, &profile->nodes)
         pprof.has_device_time |= kind_is_device_work(node->key.kind);
-    if (report->options->weigh_device && !pprof.has_device_time)
+    if (report->options->weigh_device && !pprof.has_device_time && !pprof.of_heap)
         return error_set(error, "--weight device: this profile has no device time");
     if (fileno(out) >= 0 && isatty(fileno(out)))
         return error_set(error,

@@ -10,7 +10,7 @@
 #include "view/samples.h"
 #include "write/explain.h"
 
-enum { ROWS_OF_SAMPLES_AFTER_SCOPES = 15 };
+enum { ROWS_OF_SAMPLES_AFTER_SCOPES = 15, ROWS_OF_ALLOCATIONS = 15 };
 
 static bool profile_has_unowned_work(const Profile *profile) {
     VEC_EACH (node, &profile->nodes)
@@ -103,7 +103,19 @@ static void open_scopes_show(const Profile *profile) {
         preface_show(profile, &options);
 }
 
+/* With no scopes, this is all that --memory has to show beyond its totals. */
+static void allocations_show(const Run *run, const Profile *profile) {
+    ReportOptions options = run->report;
+    options.view = "allocations";
+    options.limit = options.limit_given ? options.limit : ROWS_OF_ALLOCATIONS;
+    options.samples_follow = true; /* the next table has the process's totals */
+    preface_show(profile, &options);
+}
+
 static bool tables_show(const Run *run, const Profile *profile, bool *warned) {
+    if (run->default_table && run->report.samples == SAMPLES_UNASKED &&
+        profile->stacks[STACKS_HEAP] && !profile_has_rows(profile))
+        allocations_show(run, profile);
     if (run->default_table && profile_has_unowned_work(profile))
         kernels_show(run, profile);
     if (run->default_table && getenv("SCOPETAB_KEEP_LAST") &&

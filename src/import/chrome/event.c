@@ -144,6 +144,8 @@ static Outcome instant_read(Scanner *scanner, const Fields *fields, TraceEvent *
         event->has_total =
             field_integer(scanner, fields, FIELD_TOTAL_ALLOCATED, &event->memory.total_bytes);
         field_integer(scanner, fields, FIELD_DEVICE_ID, &event->memory.device);
+        if (!field_integer(scanner, fields, FIELD_ADDRESS, &event->correlation))
+            event->correlation = ID_ABSENT;
         return field_integer(scanner, fields, FIELD_BYTES, &event->amount) ? EVENT_KEPT : EVENT_BAD;
     } else {
         return EVENT_KEPT;

@@ -48,6 +48,7 @@ static const Key argument_keys[] = {
     KEY("wait_on_cuda_event_record_corr_id", FIELD_WAIT_CORRELATION),
     KEY("total allocated", FIELD_TOTAL_ALLOCATED),
     KEY("device id", FIELD_DEVICE_ID),
+    KEY("addr", FIELD_ADDRESS),
     /* XLA. */
     KEY("correlation_id", FIELD_XLA_CORRELATION),
     KEY("step_num", FIELD_STEP_NUMBER),

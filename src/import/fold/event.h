@@ -58,7 +58,8 @@ typedef struct TraceEvent {
     Text arguments;
     TrackId pid, tid;
     /* Device work belongs to the span around the API call with its correlation, or else to the span
-     * with its external id. A flow has its own id, as written, for a correlation. */
+     * with its external id. A flow has its own id, as written, for a correlation, and
+     * an allocation or a free has its address. */
     int64_t correlation, external_id;
     /* Of a copy or memset, the bytes. Of a counter range, its first position in
      * Trace.counter_samples; of a kernel that `has_sums`, its first in Trace.counter_sums. */

@@ -1,6 +1,6 @@
 /* Allocations and frees across threads: each process's level, and PyTorch's sums by time. */
 #include "model/memory.h"
-#include "import/fold/folding.h"
+#include "import/fold/holders.h"
 #include "import/fold/sort.h"
 #include "model/measure.h"
 
@@ -47,15 +47,20 @@ static bool allocator_peaks_keep(Folding *folding) {
     return true;
 }
 
-bool memory_prepare(Folding *folding) {
-    Allocations all = {0};
+/* All threads' records, in order of time. It also sorts each thread's own. */
+static bool allocations_gather(Folding *folding, Allocations *all) {
     bool ok = true;
     VEC_EACH (track, &folding->trace->tracks) {
         ok = ok && allocations_sort(track->allocations.items, track->allocations.count);
         VEC_EACH (allocation, &track->allocations)
-            ok = ok && vec_push(&all, *allocation);
+            ok = ok && vec_push(all, *allocation);
     }
-    ok = ok && allocations_sort(all.items, all.count);
+    return ok && allocations_sort(all->items, all->count);
+}
+
+bool memory_prepare(Folding *folding) {
+    Allocations all = {0};
+    bool ok = allocations_gather(folding, &all);
     if (ok && all.count) {
         folding->profile->has_memory = true;
         process_levels_set(folding, &all);
@@ -97,7 +102,7 @@ bool memory_charge(Folding *folding, NodeId node, int64_t time_ns, int64_t bytes
 }
 
 /* Under PyTorch's rules, each record that no span covers is one call of a row of its own. */
-bool memory_finish(Folding *folding) {
+static bool strays_add(Folding *folding) {
     int64_t covers = 0;
     for (size_t i = 0; i + 1 < folding->levels.count; i++) {
         const Allocation *stray = &folding->levels.items[i].allocation;
@@ -114,4 +119,14 @@ bool memory_finish(Folding *folding) {
             return false;
     }
     return true;
+}
+
+bool memory_finish(Folding *folding) {
+    if (folding->rules->memory_by_time)
+        return strays_add(folding);
+    Allocations all = {0};
+    bool ok = allocations_gather(folding, &all) &&
+              (!all.count || holders_find(folding, all.items, all.count));
+    vec_free(&all);
+    return ok;
 }

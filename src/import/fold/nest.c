@@ -204,17 +204,18 @@ static bool frames_leave_by(Nest *nest, int64_t time_ns) {
     return true;
 }
 
-static bool allocation_enter(Nest *nest, const Allocation *allocation) {
+static bool allocation_enter(Nest *nest, Allocation *allocation) {
     if (!frames_leave_by(nest, allocation->time_ns))
         return false;
     Frame *frame = frame_top(nest);
+    allocation->node = frame->node;
     memory_level_add(&frame->memory[allocation->space], allocation->bytes);
     return memory_charge(nest->folding, frame->node, allocation->time_ns, allocation->bytes,
                          allocation->space);
 }
 
 static bool events_replay(Nest *nest, const Track *track) {
-    const Allocation *allocations = track->allocations.items;
+    Allocation *allocations = track->allocations.items;
     size_t count = nest->rules->memory_by_time ? 0 : track->allocations.count, next = 0;
     VEC_EACH (span, &track->spans) {
         while (next < count && allocations[next].time_ns < span->start_ns)

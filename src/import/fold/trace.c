@@ -245,8 +245,9 @@ static bool allocator_peak_raise(Trace *trace, uint32_t process, const TraceEven
 }
 
 static bool allocation_add(Trace *trace, Track *track, const TraceEvent *event) {
-    return vec_push(&track->allocations, (Allocation){event->start_ns, event->amount,
-                                                      trace->last_track, event->device}) &&
+    return vec_push(&track->allocations,
+                    (Allocation){event->start_ns, event->amount, event->correlation,
+                                 trace->last_track, event->device, NODE_NONE}) &&
            (!event->has_total || allocator_peak_raise(trace, track->process, event));
 }
 

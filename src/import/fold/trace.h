@@ -107,7 +107,9 @@ typedef struct CounterSample {
 
 typedef struct Allocation {
     int64_t time_ns, bytes;
+    int64_t address; /* or ID_ABSENT */
     uint32_t track, space;
+    NodeId node; /* the innermost span around it, or its thread's root; set by nesting */
 } Allocation;
 
 typedef enum EdgeType { EDGE_SPAN, EDGE_RECORD, EDGE_SKIPPED, EDGE_END } EdgeType;
