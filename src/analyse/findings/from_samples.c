@@ -143,7 +143,7 @@ static void threads_compare(SampleFacts *samples) {
     int64_t peers_ns = 0, blocked_ns = 0, blocked = 0;
     sampled->busiest_tid = cpu->threads.items[samples->busiest].tid;
     sampled->busiest_ns = sampled->peers_least_ns = busiest->work_ns;
-    sampled->busiest_blocked_ns = busiest->wait_ns;
+    sampled->busiest_blocked_ns = max_i64(busiest->wait_ns, busiest->outside_ns);
     for (uint32_t at = 0; at < cpu->threads.count; at++) {
         const ThreadTimes *own = &samples->threads[at];
         if (cpu->threads.items[at].process != cpu->threads.items[samples->busiest].process)

@@ -126,14 +126,15 @@ void find_waiting(Explanation *explanation, Finding *finding) {
     finding->options = "--samples wait --view tree --min-share 2%";
 }
 
-/* The busiest thread must be what the program waits for, so it is seldom blocked itself. */
+/* The busiest thread must be what the program waits for, so it is seldom blocked itself. Its share
+ * of the wall time may be small all the same, on a machine that has other work. */
 void find_imbalance(Explanation *explanation, Finding *finding) {
     const Facts *facts = &explanation->facts;
     const Sampled *sampled = &facts->sampled;
     if (facts_mean_ns(facts, PART_COMPUTE) || sampled->peers < 2 ||
         sampled->busiest_ns < 2 * (int64_t)SAMPLED_ENOUGH_NS ||
         sampled->busiest_ns < sampled->cpu_ns / (2 * sampled->peers) ||
-        sampled->busiest_ns < sampled->wall_ns / 10 ||
+        sampled->busiest_ns <= sampled->wall_ns / 50 ||
         sampled->busiest_blocked_ns > sampled->wall_ns / 2)
         return;
     finding->whole_ns = add_i64(sampled->busiest_ns, sampled->busiest_blocked_ns);
