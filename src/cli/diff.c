@@ -14,7 +14,7 @@ static const CommandLine command_line = {
         "Usage: scopetab diff [OPTION...] BEFORE AFTER\n\n"
         "Shows what changed, largest effect first. Each side is a .sctab profile, a trace, or a\n"
         "folder of repeated runs; there, files of different ranks make up one run.\n"
-        "The formats are table, markdown, json, csv and xml.\n",
+        "The formats are table, markdown, json, csv, xml and html, which has a flame graph.\n",
     .epilogue = "Examples:\n"
                 "  scopetab diff old.sctab new.sctab --view tree\n"
                 "  scopetab diff main/ branch/ --fail-above 5% --format markdown --limit 10\n",
@@ -43,7 +43,7 @@ static int compare(DiffRequest *request, char **paths) {
         status = EXIT_REGRESSION;
     }
     report_free(&report);
-    comparison_free(&request->comparison);
+    diff_free(request);
     return status;
 }
 

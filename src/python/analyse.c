@@ -216,7 +216,7 @@ static PyObject *diff(PyObject *module, PyObject *arguments) {
         return python_fail("OptionError", error.message);
     bool read = side_add(&request, SIDE_BEFORE, before) && side_add(&request, SIDE_AFTER, after);
     PyObject *result = read ? comparison_bytes(&request) : NULL;
-    comparison_free(&request.comparison);
+    diff_free(&request);
     return result;
 }
 

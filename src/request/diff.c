@@ -7,6 +7,8 @@
 #include "base/os/folder.h"
 #include "base/os/input.h"
 #include "import/import.h"
+#include "request/diff_page.h"
+#include "view/window.h"
 
 static bool set_fail_above(void *field, const char *value, Error *error) {
     Gate *gate = field;
@@ -49,7 +51,7 @@ bool diff_resolve(DiffRequest *request, Error *error) {
     ReportOptions *options = &request->options;
     if (!report_resolve(options, error))
         return false;
-    return option_choice(options->format, "table|markdown|json|csv|xml", error) >= 0 ||
+    return option_choice(options->format, "table|markdown|json|csv|xml|html", error) >= 0 ||
            error_set(error, "--format '%s': %s", options->format, error->message);
 }
 
@@ -79,15 +81,29 @@ static size_t run_of(SideReader *reader, const Profile *profile) {
     return vec_push(&reader->ranks, (RankFiles){rank, 1}) ? 0 : SIZE_MAX;
 }
 
+static bool is_page(const DiffRequest *request) {
+    return strcmp(request->options.format, "html") == 0;
+}
+
+/* False when memory runs out. */
+static bool comparisons_add(DiffRequest *request, Side side, size_t run, const Profile *profile) {
+    if (!comparison_add(&request->comparison, side, run, profile, &request->options))
+        return false;
+    if (!is_page(request) || strcmp(request->options.view, "tree") == 0)
+        return true;
+    ReportOptions by_path = request->options;
+    by_path.view = "tree";
+    return comparison_add(&request->paths, side, run, profile, &by_path);
+}
+
 static bool profile_take(void *context, const Profile *profile, Error *error) {
     SideReader *reader = context;
     Report report = {.options = &reader->request->options, .profile = profile};
     size_t run = reader->run == SIZE_MAX ? run_of(reader, profile) : reader->run;
     bool ok =
         report_focus(&report, error) || error_set(error, "%s: %s", reader->path, error->message);
-    if (ok && (run == SIZE_MAX ||
-               !comparison_add(&reader->request->comparison, reader->side, reader->first_run + run,
-                               report.profile, &reader->request->options)))
+    if (ok && (run == SIZE_MAX || !comparisons_add(reader->request, reader->side,
+                                                   reader->first_run + run, report.profile)))
         ok = error_memory(error);
     if (ok && report.sampled &&
         !comparison_add_warnings(&reader->request->comparison, reader->side, report.sampled))
@@ -97,7 +113,7 @@ static bool profile_take(void *context, const Profile *profile, Error *error) {
 }
 
 static bool files_read(SideReader *reader, const char *path, size_t run, Error *error) {
-    ImportOptions options = {.events = report_uses_events(&reader->request->options),
+    ImportOptions options = {.events = window_given(&reader->request->options),
                              .progress = reader->request->progress,
                              .output = reader->request->output,
                              .context = reader};
@@ -149,7 +165,14 @@ bool diff_add_profile(DiffRequest *request, Side side, const Profile *profile, E
 }
 
 bool diff_report(DiffRequest *request, Report *report, Error *error) {
-    *report = (Report){.options = &request->options};
+    *report = (Report){.options = &request->options,
+                       .write = is_page(request) ? diff_write_page : NULL,
+                       .context = request};
     return diff_build(&request->comparison, &request->options, &request->gate, &report->table,
                       error);
+}
+
+void diff_free(DiffRequest *request) {
+    comparison_free(&request->comparison);
+    comparison_free(&request->paths);
 }

@@ -8,7 +8,8 @@
 typedef struct DiffRequest {
     ReportOptions options;
     Gate gate;
-    Comparison comparison; /* the caller frees it */
+    Comparison comparison;
+    Comparison paths; /* for the HTML page: the same runs by call path, unless `comparison` is so */
     /* For the command. */
     const char *output;
     bool strict, progress;
@@ -37,5 +38,7 @@ bool diff_add_profile(DiffRequest *request, Side side, const Profile *profile, E
 
 /* Each side has a run. The request must outlive the report, which is freed also after a failure. */
 bool diff_report(DiffRequest *request, Report *report, Error *error);
+
+void diff_free(DiffRequest *request);
 
 #endif

@@ -148,7 +148,7 @@ bool report_write(const Report *report, FILE *out, Error *error) {
         return error_set(error, "the %s format is for profiles, not for this table", format->name);
     /* One lock keeps other threads' output from between the lines, and makes each write cheaper. */
     flockfile(out);
-    bool ok = format->write(report, out, error);
+    bool ok = (report->write ? report->write : format->write)(report, out, error);
     funlockfile(out);
     return ok;
 }

@@ -11,6 +11,9 @@ typedef struct Report {
     Table table;                  /* with FORMAT_NO_ROWS, only its warnings */
     Profile *narrowed;            /* owned */
     const Profile *sampled;       /* if `profile` is made of its samples; otherwise NULL */
+    /* Not NULL where the report has a Writer of its own, such as the page of a comparison. */
+    bool (*write)(const struct Report *report, FILE *out, Error *error);
+    const void *context; /* for that writer */
 } Report;
 
 /* The caller checks the stream for write errors. A writer stops early once there is one. */

@@ -125,7 +125,7 @@ class Figures(Diff):
             "--fail-above=x",
             "--fail-above=-1%",
             "--view=gpu",
-            "--format=html",
+            "--format=folded",
             "--sort=x",
         ):
             self.scopetab("diff", before, after, option, status=2)

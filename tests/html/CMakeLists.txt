@@ -1,3 +1,4 @@
 scopetab_cli_test(html_figures)
 scopetab_cli_test(html_use)
 scopetab_cli_test(html_output)
+scopetab_cli_test(html_charts)

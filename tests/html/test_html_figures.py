@@ -124,12 +124,10 @@ class SameAsText(PageCase):
 
 class Summary(PageCase):
     def test_it_names_what_took_most_time(self):
+        self.show([span("main", 0, 1000), span("solve", 100, 875)])
+        self.assertEqual(self.one(".headline"), "solve took 87.50% of CPU time by itself.")
         work = launch("gemm", 10, 0, 300) + launch("relu", 20, 300, 100)
-        self.show([span("main", 0, 1000), span("solve", 100, 875), *work])
-        self.assertEqual(
-            self.browser.each(".headline p"),
-            ["solve took 87.50% of CPU time by itself.", "gemm took 75.00% of device time."],
-        )
+        self.show([span("main", 0, 1000), *work], height=1500)
         self.browser.click(".rank", "relu")
         self.assertEqual(
             (self.one("nav [aria-selected=true]"), self.selected()), ("Kernels", "relu")
@@ -162,14 +160,16 @@ class Charts(PageCase):
         self.assertEqual([calls for _, _, calls in bins], [5, 2, 1])
         self.assertEqual(self.one(".spark path", "node.getAttribute('d').split('M').length - 1"), 3)
 
-    def test_step_times_mark_the_outlier_and_lead_to_its_row(self):
-        lengths = [100, 101, 99, 400, 100, 102, 98, 100]
+    def test_step_times_mark_only_the_slow_step_and_lead_to_its_row(self):
+        lengths = [100, 101, 99, 400, 100, 102, 98, 100, 10]
         self.show([span(f"ProfilerStep#{i}", i * 500 * US, n * US) for i, n in enumerate(lengths)])
         heights = self.browser.each(".steps .bar", "node.style.getPropertyValue('--share')")
         self.assertEqual([round(400 * float(height)) for height in heights], lengths)
-        self.assertEqual(self.one(".bar.outlier", "node.title"), "Step 3: 400.000us")
-        self.browser.click(".bar.outlier")
+        self.assertEqual(self.one(".bar.worse", "node.title"), "Step 3: 400.000us (slow)")
+        self.assertEqual(self.one(".bar.better", "node.title"), "Step 8: 10.000us (fast)")
+        self.browser.click(".bar.worse")
         self.assertEqual(self.selected(), "Step 3")
+        self.assertEqual(self.one(".row.worse > :first-child"), "Step 3")
 
     def test_the_strip_is_filled_where_the_device_worked(self):
         self.show(

@@ -178,6 +178,9 @@ class Page(PageCase):
             self.tab(label)
             self.assertEqual(self.browser.evaluate("document.querySelector('img')"), None)
         self.assertEqual(self.browser.evaluate("document.title"), f"{names[0]} – scopetab")
+        self.tab("Timeline")
+        self.browser.press("ArrowDown")
+        self.assertEqual(self.selected(), names[0])
         self.tab("Table")
         self.assertEqual(self.names(), [*names, "a\\n\\n\\x1b\\u202eb", "launch"])
 

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "analyse/diff/verdict.h"
 #include "base/pattern.h"
 #include "view/arrange.h"
 #include "view/time_text.h"
@@ -58,6 +57,15 @@ typedef struct Diff {
     bool by_path, has_on_cpu;
     Figure cpu_figure; /* the one that is judged: FIGURE_SELF_CPU or FIGURE_SELF_ON_CPU */
 } Diff;
+
+Figure diff_cpu_figure(const Comparison *comparison, const ReportOptions *options) {
+    return options->measure_columns && !comparison->of_samples ? FIGURE_SELF_ON_CPU
+                                                               : FIGURE_SELF_CPU;
+}
+
+const char *diff_status_name(Status status) {
+    return statuses[status];
+}
 
 static const char *row_name(const Diff *diff, size_t row) {
     return profile_text(diff->comparison->notes, diff->comparison->rows.items[row].name);
@@ -379,9 +387,7 @@ bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate
                  .verdicts = calloc(comparison->rows.count, sizeof(Verdict)),
                  .by_path = strcmp(options->view, "tree") == 0,
                  .has_on_cpu = comparison_has_on_cpu(comparison),
-                 .cpu_figure = options->measure_columns && !comparison->of_samples
-                                   ? FIGURE_SELF_ON_CPU
-                                   : FIGURE_SELF_CPU};
+                 .cpu_figure = diff_cpu_figure(comparison, options)};
     diff.changes = changes_measure(comparison);
     table->view = "diff";
     table_add_warnings(table, comparison->notes);

@@ -2,7 +2,7 @@
 #ifndef VIEW_DIFF_DIFF_H
 #define VIEW_DIFF_DIFF_H
 
-#include "analyse/diff/compare.h"
+#include "analyse/diff/verdict.h"
 #include "view/options.h"
 #include "view/table.h"
 
@@ -20,6 +20,10 @@ bool comparison_add(Comparison *comparison, Side side, size_t run, const Profile
 
 /* After comparison_add of a profile's samples: adds the warnings of the profile itself. */
 bool comparison_add_warnings(Comparison *comparison, Side side, const Profile *profile);
+
+/* The host's time that is judged: FIGURE_SELF_CPU or FIGURE_SELF_ON_CPU. */
+Figure diff_cpu_figure(const Comparison *comparison, const ReportOptions *options);
+const char *diff_status_name(Status status);
 
 /* Fills an empty table, whose text may point into the comparison. Each side has a run. */
 bool diff_build(const Comparison *comparison, const ReportOptions *options, Gate *gate,

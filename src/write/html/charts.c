@@ -127,11 +127,11 @@ static void put_devices(FILE *out, const Profile *profile, const Devices *device
     html_block_close(out);
 }
 
-bool html_put_strip(FILE *out, const Profile *profile) {
+void html_put_strip(HtmlPage *page, const Profile *profile, const ReportOptions *options) {
     Devices devices = {0};
-    bool ok = devices_build(&devices, profile, NULL);
-    if (ok && devices.count)
-        put_devices(out, profile, &devices);
+    if (!devices_build(&devices, profile, options->communication))
+        page->failed = true;
+    else if (devices.count)
+        put_devices(page->out, profile, &devices);
     devices_free(&devices);
-    return ok;
 }

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "base/decimal.h"
+#include "model/stacks.h"
+#include "view/samples.h"
 
 /* These views have a row for each name in each thread or process, so they can be far larger than
  * the tree. */
@@ -15,17 +16,27 @@ typedef struct Tab {
     uint64_t limit; /* 0 for every row */
 } Tab;
 
-typedef struct Page {
-    const Report *report;
-    FILE *out;
-    Names texts;
-} Page;
-
 static bool has_device_work(const Profile *profile) {
     VEC_EACH (node, &profile->nodes)
         if (kind_is_device_work(node->key.kind))
             return true;
     return false;
+}
+
+static bool has_modules(const Profile *profile) {
+    VEC_EACH (node, &profile->nodes)
+        if (node->key.kind == NODE_PYTHON && node->key.origin != NAME_EMPTY)
+            return !profile->is_stacks;
+    return false;
+}
+
+static bool has_source_lines(const Profile *stacks) {
+    Arena arena = {0};
+    bool found = false;
+    for (size_t id = 0; stacks->is_stacks && !found && id < stacks->nodes.count; id++)
+        found = stacks_frame_of(stacks, stacks->nodes.items[id].key, &arena).line != 0;
+    arena_free(&arena);
+    return found;
 }
 
 static bool has_timings(const Profile *profile) {
@@ -53,6 +64,8 @@ static ReportOptions tab_options(const Report *report, const Tab *tab, bool aske
     Error unused;
     options.view = tab->view;
     options.sort = options.name = NULL;
+    if (strcmp(tab->view, "modules") == 0)
+        options.columns |= COLUMNS_FLOPS;
     if (view_find(tab->view, &unused)->flags & VIEW_NEEDS_EVENTS) { /* its rows are not scopes */
         options.filter = NULL;
         options.limit = 0;
@@ -62,31 +75,55 @@ static ReportOptions tab_options(const Report *report, const Tab *tab, bool aske
     return options;
 }
 
-/* A view that nobody asked for may refuse the options. The page then says why its tab is missing.
- */
-static bool put_tab(Page *page, const Tab *tab, bool asked, Error *error) {
-    ReportOptions options = tab_options(page->report, tab, asked);
-    Table table = {0};
-    bool ok = view_build(page->report->profile, &options, &table, error);
-    if (ok) {
-        ok = html_put_table(page->out, &table, &options, &page->texts) || error_memory(error);
-    } else if (!asked && !table.failed) {
-        html_block_open(page->out, "refusal", tab->view);
-        html_put_string(&(JsonWriter){.out = page->out}, NULL, error->message);
-        html_block_close(page->out);
-        ok = true;
-    }
-    table_free(&table);
-    return ok;
+void html_put_refusal(HtmlPage *page, const char *name, const Table *table, const Error *error) {
+    page->failed |= table->failed;
+    html_block_open(page->out, "refusal", name);
+    html_put_string(&(JsonWriter){.out = page->out}, NULL, error->message);
+    html_block_close(page->out);
 }
 
-static bool put_profile(Page *page, Error *error) {
-    const Profile *profile = page->report->profile;
-    const char *asked = page->report->options->view;
+/* For a table that is not simply a view of the report's own profile. */
+static void put_other_report(HtmlPage *page, const char *name, const Profile *profile,
+                             const ReportOptions *options) {
+    Report report;
+    Error error;
+    if (report_build(&report, profile, options, &error)) {
+        report.table.view = name;
+        html_put_table(page, &report.table, options);
+    } else {
+        html_put_refusal(page, name, &report.table, &error);
+    }
+    report_free(&report);
+}
+
+static bool put_tab(HtmlPage *page, const Report *report, const Tab *tab, bool asked,
+                    Error *error) {
+    ReportOptions options = tab_options(report, tab, asked);
+    if (!asked && (view_find(tab->view, error)->flags & VIEW_NEEDS_EVENTS)) {
+        /* Such a report leaves out the time whose events --keep-last has let go. */
+        options = html_options_applied(options);
+        put_other_report(page, tab->view, report->profile, &options);
+        return true;
+    }
+    Table table = {0};
+    bool ok = view_build(report->profile, &options, &table, error);
+    if (ok)
+        html_put_table(page, &table, &options);
+    else if (!asked)
+        html_put_refusal(page, tab->view, &table, error);
+    table_free(&table);
+    return ok || !asked;
+}
+
+static bool put_tabs(HtmlPage *page, const Report *report, Error *error) {
+    const Profile *profile = report->profile;
+    const char *asked = report->options->view;
     const Tab tabs[] = {
         {"ops", true, 0},
         {"tree", true, 0},
+        {"lines", has_source_lines(profile), SPLIT_ROWS_MAX},
         {"kernels", has_device_work(profile), 0},
+        {"modules", has_modules(profile), 0},
         {"threads", profile->threads.count > 1, SPLIT_ROWS_MAX},
         {"processes", profile->processes.count > 1, SPLIT_ROWS_MAX},
         {"ranks", profile->processes.count > 1, 0},
@@ -97,12 +134,45 @@ static bool put_profile(Page *page, Error *error) {
     for (const Tab *tab = tabs; tab < tabs + COUNT_OF(tabs) && !ferror(page->out); tab++) {
         bool is_asked = strcmp(tab->view, asked) == 0;
         asked_is_written |= is_asked;
-        if ((tab->wanted || is_asked) && !put_tab(page, tab, is_asked, error))
+        if ((tab->wanted || is_asked) && !put_tab(page, report, tab, is_asked, error))
             return false;
     }
-    if (!asked_is_written && !put_tab(page, &(Tab){asked, true, 0}, true, error))
-        return false;
-    return html_put_strip(page->out, profile) || error_memory(error);
+    return asked_is_written || put_tab(page, report, &(Tab){asked, true, 0}, true, error);
+}
+
+/* The stacks of `whole` that the other tabs are not about. A tree only feeds a flame graph. */
+static void put_stacks(HtmlPage *page, const Report *report, const Profile *whole) {
+    static const struct {
+        const char *name, *view;
+        StacksKind kind;
+        SamplesChoice samples;
+    } tables[] = {
+        {"functions", "ops", STACKS_CPU, SAMPLES_CPU},
+        {"functions-tree", "tree", STACKS_CPU, SAMPLES_CPU},
+        {"waits", "ops", STACKS_WAIT, SAMPLES_WAIT},
+        {"waits-tree", "tree", STACKS_WAIT, SAMPLES_WAIT},
+        {"allocations", "allocations", STACKS_HEAP, SAMPLES_UNASKED},
+    };
+    const ReportOptions *given = report->options;
+    for (size_t at = 0; at < COUNT_OF(tables); at++) {
+        Error unused;
+        const Profile *stacks = whole->stacks[tables[at].kind];
+        if (!profile_has_rows(stacks) || !view_find(tables[at].view, &unused) ||
+            strcmp(tables[at].name, given->view) == 0 ||
+            (report->profile->is_stacks && report->profile->stacks_kind == tables[at].kind))
+            continue;
+        ReportOptions options = {.view = tables[at].view,
+                                 .format = given->format,
+                                 .samples = tables[at].samples,
+                                 .filter = given->filter,
+                                 .thread = report->sampled ? given->thread : NULL,
+                                 .limit = given->limit,
+                                 .depth = given->depth,
+                                 .min_share = given->min_share,
+                                 .percent_of_wall = given->percent_of_wall,
+                                 .time_unit = given->time_unit};
+        put_other_report(page, tables[at].name, whole, &options);
+    }
 }
 
 static void put_overview(FILE *out, const Report *report) {
@@ -118,18 +188,12 @@ static void put_overview(FILE *out, const Report *report) {
                     processes ? profile_text(profile, profile->processes.items[0].name) : "");
     json_put_bool(&json, "deviceFirst", options->weigh_device);
     json_put_bool(&json, "percentOfWall", options->percent_of_wall);
-    json_put_bool(&json, "lacksEvents", !profile->timeline.kept);
+    json_put_bool(&json, "ofSamples", profile->is_stacks);
+    json_put_bool(&json, "ofWaits", profile->is_stacks && profile->stacks_kind == STACKS_WAIT);
+    json_put_bool(&json, "lacksEvents", !profile->timeline.kept && !profile->is_stacks);
     json_put_bool(&json, "pruned",
                   options->filter || options->limit || options->depth || options->min_share);
-    json_begin_array(&json, "warnings");
-    VEC_EACH (warning, &report->table.warnings) {
-        json_begin_object(&json, NULL);
-        json_put_string(&json, "count", decimal_fixed(warning->count, 0, "").text);
-        html_put_string(&json, "code", warning->code);
-        html_put_string(&json, "message", warning->message);
-        json_end_object(&json);
-    }
-    json_end_array(&json);
+    html_put_warnings(&json, &report->table);
     json_end_object(&json);
     html_block_close(out);
 }
@@ -137,13 +201,18 @@ static void put_overview(FILE *out, const Report *report) {
 bool write_html(const Report *report, FILE *out, Error *error) {
     if (!report->profile)
         return error_set(error, "the html format is for profiles, not for this table");
-    Page page = {.report = report, .out = out};
+    const Profile *profile = report->profile, *whole = report->sampled ? report->sampled : profile;
+    HtmlPage page = {.out = out};
     fputs((const char *)html_page_head, out);
     put_overview(out, report);
-    bool ok =
-        put_profile(&page, error) && (html_put_texts(out, &page.texts) || error_memory(error));
-    if (ok)
-        fputs((const char *)html_page_tail, out);
-    names_free(&page.texts);
-    return ok;
+    bool ok = put_tabs(&page, report, error);
+    if (ok && !ferror(out)) {
+        put_stacks(&page, report, whole);
+        html_put_findings(&page, whole, report->options);
+        html_put_roofline(&page, profile, report->options);
+        html_put_strip(&page, profile, report->options);
+        html_put_memory(&page, profile);
+        html_put_timeline(&page, profile, report->options);
+    }
+    return html_finish(&page, html_page_tail, ok, error);
 }

@@ -7,38 +7,22 @@
 
 #include "view/arrange.h"
 #include "write/cell.h"
-#include "write/escape.h"
 #include "write/html/html.h"
-#include "write/shorten.h"
-
-enum { LABEL_CELLS = 56 };
 
 typedef struct TableWriter {
     JsonWriter json;
     const Table *table;
     TimeUnit unit;
-    Names *texts;
+    HtmlPage *page;
     Names series;
     VEC(char) line;
-    Arena arena;
-    bool failed;
 } TableWriter;
 
 /* One row's item of a series. It is empty where the row has no such figure. */
 typedef NumberText SeriesReader(TableWriter *writer, const Row *row, size_t column);
 
-void html_put_string(JsonWriter *json, const char *key, const char *text) {
-    Arena arena = {0};
-    const char *visible = text_visible(&arena, text);
-    json_put_string(json, key, visible ? visible : text);
-    arena_free(&arena);
-}
-
 static NumberText text_id(TableWriter *writer, const char *text) {
-    const char *visible = text_visible(&writer->arena, text);
-    NameId id = visible ? names_intern_text(writer->texts, visible) : NAME_NONE;
-    writer->failed |= id == NAME_NONE;
-    return decimal_fixed(id, 0, "");
+    return decimal_fixed(html_text_id(writer->page, text), 0, "");
 }
 
 static NumberText read_value(TableWriter *writer, const Row *row, size_t column) {
@@ -78,7 +62,7 @@ static void put_series(TableWriter *writer, const char *key, SeriesReader *read,
         NumberText item = read(writer, *row, column);
         size_t size_bytes = strlen(item.text) + 1;
         if (!vec_reserve(&writer->line, writer->line.count + size_bytes)) {
-            writer->failed = true;
+            writer->page->failed = true;
             return;
         }
         char *to = writer->line.items + writer->line.count;
@@ -90,7 +74,7 @@ static void put_series(TableWriter *writer, const char *key, SeriesReader *read,
     size_t kept_bytes = all_equal ? first_bytes : writer->line.count;
     NameId id =
         kept_bytes ? names_intern(&writer->series, writer->line.items, kept_bytes - 1) : NAME_EMPTY;
-    writer->failed |= id == NAME_NONE;
+    writer->page->failed |= id == NAME_NONE;
     json_put_integer(&writer->json, key, id);
 }
 
@@ -162,11 +146,12 @@ static void put_totals_and_notes(TableWriter *writer) {
     json_end_array(json);
 }
 
-bool html_put_table(FILE *out, const Table *table, const ReportOptions *options, Names *texts) {
+void html_put_table(HtmlPage *page, const Table *table, const ReportOptions *options) {
     static const char *const units[] = {
         [UNIT_AUTO] = "", [UNIT_NS] = "ns", [UNIT_US] = "us", [UNIT_MS] = "ms", [UNIT_S] = "s"};
+    FILE *out = page->out;
     TableWriter writer = {
-        {.out = out}, table, table_time_unit(table, options->time_unit), .texts = texts};
+        {.out = out}, table, table_time_unit(table, options->time_unit), .page = page};
     html_block_open(out, "table", table->view);
     json_begin_object(&writer.json, NULL);
     json_put_integer(&writer.json, "rows", table->rows.count);
@@ -180,7 +165,7 @@ bool html_put_table(FILE *out, const Table *table, const ReportOptions *options,
         put_column(&writer, at, options->sort);
     json_end_array(&writer.json);
     json_end_object(&writer.json);
-    /* No series holds anything but digits, signs and the letters of "inf" and "nan". */
+    /* A series holds only numbers and their units, so it cannot end the block. */
     for (NameId id = 0; id < names_count(&writer.series); id++) {
         fputs("\n\n", out);
         fputs(names_text(&writer.series, id), out);
@@ -189,34 +174,4 @@ bool html_put_table(FILE *out, const Table *table, const ReportOptions *options,
     html_put_histograms(out, table);
     names_free(&writer.series);
     vec_free(&writer.line);
-    arena_free(&writer.arena);
-    return !writer.failed;
-}
-
-/* A long text is a pair: itself, and a label that differs from every other text's. */
-bool html_put_texts(FILE *out, const Names *texts) {
-    size_t count = names_count(texts);
-    FittedText *labels = calloc(count, sizeof *labels);
-    Arena arena = {0};
-    for (NameId id = 0; labels && id < count; id++)
-        labels[id] = (FittedText){names_text(texts, id), LABEL_CELLS};
-    bool ok = labels && texts_shorten(labels, count, &arena);
-    html_block_open(out, "report", "texts");
-    JsonWriter json = {.out = out};
-    json_begin_array(&json, NULL);
-    for (NameId id = 0; ok && id < count; id++) {
-        bool shortened = strcmp(labels[id].text, names_text(texts, id)) != 0;
-        if (shortened)
-            json_begin_array(&json, NULL);
-        json_put_string(&json, NULL, names_text(texts, id));
-        if (shortened) {
-            json_put_string(&json, NULL, labels[id].text);
-            json_end_array(&json);
-        }
-    }
-    json_end_array(&json);
-    html_block_close(out);
-    arena_free(&arena);
-    free(labels);
-    return ok;
 }

@@ -1,6 +1,6 @@
-// Starts the page: tabs, the search box, the theme and the keys that work everywhere.
+// The frame of every page: tabs, the search box, the theme and the keys that work everywhere.
 
-const TAB_NAMES = { ops: "Table", flame: "Flame graph", gpu: "GPU" };
+const TAB_NAMES = { ops: "Table", diff: "Table", flame: "Flame graph", gpu: "GPU" };
 
 function warningLink() {
   const { length } = report.warnings;
@@ -9,12 +9,9 @@ function warningLink() {
 }
 
 class App {
-  constructor() {
-    const tones = report.deviceFirst ? ["device", "cpu"] : ["cpu", "device"];
-    const graphs = tones.map((tone) => new Frames(tableOf("tree"), tone));
-    this.graphs = graphs.filter((graph) => graph.whole > 0);
-    this.names = ["summary", ...report.views];
-    if (this.graphs.length) this.names.splice(this.names.indexOf("tree") + 1, 0, "flame");
+  // `names` are those of the tabs. makePanel(name) gives {node, focus(), search?(query)}.
+  constructor(names, makePanel) {
+    Object.assign(this, { names, makePanel });
     this.panels = new Map(); // each is made when it is first shown
     this.searchBox = document.getElementById("search");
     this.tabs = this.names.map((name, at) => this.makeTab(name, at));
@@ -36,17 +33,6 @@ class App {
     return tab;
   }
 
-  makePanel(name) {
-    if (name === "summary") return new Summary(this);
-    if (name === "flame") return new Flame(this.graphs);
-    const table = tableOf(name);
-    const zoom = { hint: "flame graph", go: (row) => this.reveal("flame", row) };
-    const findInTree = (row) => this.show("tree", table.names.text(row)).focus();
-    const paths = { hint: "call paths", go: findInTree };
-    if (name === "tree") return new Grid(table, this.graphs.length ? zoom : undefined);
-    return new Grid(table, name === "ops" || name === "kernels" ? paths : undefined);
-  }
-
   show(name, query = this.searchBox.value) {
     if (query !== this.searchBox.value) this.searchBox.value = query;
     if (!this.panels.has(name)) {
@@ -66,9 +52,9 @@ class App {
     return panel;
   }
 
-  reveal(name, row, tone) {
+  reveal(name, row, graph) {
     const panel = this.show(name, "");
-    panel.reveal(row, tone);
+    panel.reveal(row, graph);
     panel.focus();
   }
 
@@ -102,10 +88,13 @@ darkPreferred.onchange = () => {
 };
 darkPreferred.onchange();
 document.getElementById("theme").addEventListener("click", switchTheme);
-const processes = report.processes > 1 && `${grouped(report.processes)} processes`;
-const title = [report.program, processes].filter(Boolean).join(", ");
-fill(document.getElementById("title"), { class: "name", title }, [title]);
-if (title) document.title = `${title} – scopetab`;
 
-const app = new App();
-app.show(report.view === "ops" ? "summary" : report.view).focus();
+let app;
+
+function startPage(title, names, makePanel, first) {
+  fill(document.getElementById("title"), { class: "name", title }, [title]);
+  if (title) document.title = `${title} – scopetab`;
+  app = new App(names, makePanel);
+  const panel = app.show(first);
+  if (window === window.top) panel.focus(); // in a notebook, the keys stay with the cell
+}

@@ -1,9 +1,11 @@
-// Reading the blocks of data that html*.c write. Each part is read when it is first needed.
-
-const TONE_NAMES = { cpu: "CPU", device: "device" };
+// Reading the blocks of data that write/html/*.c write. Each part is read when it is first needed.
 
 function block(kind, name) {
   return document.getElementById(`${kind}:${name}`)?.textContent;
+}
+
+function reportBlock(name) {
+  return JSON.parse(block("report", name) ?? "null");
 }
 
 function blockNames(kind) {
@@ -16,18 +18,19 @@ function once(make) {
   return () => (made ??= make());
 }
 
-const report = JSON.parse(block("report", "overview"));
+const report = reportBlock("overview");
 report.views = blockNames("table");
 
 // Each is a text, or a long text with its label.
-const texts = JSON.parse(block("report", "texts"));
+const texts = reportBlock("texts");
 const wholeText = (id) => (typeof texts[id] === "string" ? texts[id] : texts[id][0]);
 const shortText = (id) => (typeof texts[id] === "string" ? texts[id] : texts[id][1]);
 const lowerTexts = once(() => texts.map((_, id) => wholeText(id).toLowerCase()));
 
 // Which kind of time, and so which colour, a column or a total belongs to.
-function toneOf(key) {
-  return /(device|cpu)_(?!mem|peak|alloc)/.exec(key)?.[1];
+function toneOf(key, table) {
+  const tone = /(device|cpu)_(?!mem|peak|alloc|tensor|total_alloc)/.exec(key)?.[1];
+  return tone === "cpu" && table.ofWaits ? "wait" : tone;
 }
 
 // A text for each row, or one for all. Only their starts are kept, which is far quicker than split.
@@ -60,7 +63,7 @@ class Series {
 
 class Column {
   constructor(fields, table, series) {
-    Object.assign(this, fields, { table, tone: toneOf(fields.key) ?? "" });
+    Object.assign(this, fields, { table, tone: toneOf(fields.key, table) ?? "" });
     for (const key of ["values", "wholes", "shown"]) this[key] = series[fields[key]];
   }
 
@@ -135,6 +138,8 @@ class Table {
     const fields = JSON.parse(head);
     const series = lines.map((line) => new Series(line, ","));
     Object.assign(this, fields, { view, tags: series[fields.tags] });
+    // A table of waits has the fields of CPU time.
+    this.ofWaits = view.startsWith("waits") || (report.ofWaits && !view.startsWith("functions"));
     this.columns = fields.columns.map((column) => new Column(column, this, series));
     this.names = this.columns.find((column) => column.type === "text") ?? this.columns[0];
     this.forest = new Forest(series[fields.depths].numbers(this.rows));
@@ -171,15 +176,26 @@ class Table {
   }
 
   label(row) {
-    return this.names.label(row) + this.tag(row);
+    return this.ownName(row) + this.tag(row);
+  }
+
+  // Under its parent "encoder", the module "encoder.layers.3" is shown as "layers.3".
+  ownName(row) {
+    const parent = this.forest.parent[row];
+    const prefix = this.view === "modules" && parent >= 0 && `${this.names.text(parent)}.`;
+    const name = this.names.text(row);
+    return prefix && name.startsWith(prefix) ? name.slice(prefix.length) : this.names.label(row);
   }
 
   tag(row) {
     return wholeText(Number(this.tags.item(row)));
   }
 
-  isOutlier(row) {
-    return this.column("outlier")?.number(row) === 1;
+  // "worse" for a slow step or a regression, "better" for a fast step or a gain, or else "".
+  verdict(row) {
+    const word = (this.column("pace") ?? this.column("status"))?.text(row);
+    if (word === "slow" || this.column("regression")?.number(row)) return "worse";
+    return word === "fast" || word === "faster" ? "better" : "";
   }
 
   // For each row, 1 if any of its shown texts holds the query, which is in lower case.

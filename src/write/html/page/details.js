@@ -27,7 +27,7 @@ function callers(table, row) {
   const names = [];
   let above = parent[row];
   for (; above >= 0 && names.length < CALLERS_SHOWN; above = parent[above])
-    names.unshift([element("bdi", {}, table.names.label(above)), " › "]);
+    names.unshift([element("bdi", {}, table.ownName(above)), " › "]);
   if (above >= 0) names.unshift("… › ");
   return names.length > 0 && element("p.name.path", {}, names);
 }

@@ -1,5 +1,5 @@
-# Joins the page's sources and writes them as C arrays. Run with cmake -P, given OUTPUT and the
-# comma-separated file names STYLES and SCRIPTS.
+# Joins the page's sources and writes them as C arrays. Run with cmake -P, given OUTPUT, NAME and
+# the comma-separated file names STYLES and SCRIPTS.
 cmake_policy(VERSION 3.18)
 
 function(join_files variable)
@@ -32,6 +32,6 @@ set(head "${CMAKE_MATCH_1}")
 set(tail "${CMAKE_MATCH_2}")
 string(REPLACE "@STYLES@" "${STYLES}" head "${head}")
 string(REPLACE "@SCRIPTS@" "${SCRIPTS}" head "${head}")
-c_array(head html_page_head "${head}")
-c_array(tail html_page_tail "${tail}")
+c_array(head ${NAME}_head "${head}")
+c_array(tail ${NAME}_tail "${tail}")
 file(WRITE "${OUTPUT}" "/* Made by embed.cmake. */\n${head}${tail}")

@@ -1,4 +1,4 @@
-// The zoomable flame graph, of CPU time or of device time.
+// The zoomable flame graph, with a button for each kind of time.
 
 const CALLEE_LEVELS = 12; // kept in view under a zoom, where they fit
 
@@ -8,8 +8,7 @@ class Flame {
     this.graphs = graphs;
     this.details = new Details();
     this.status = element("span.muted.status", { role: "status" });
-    this.switches = graphs.map(({ tone }) =>
-      button(capitalised(`${TONE_NAMES[tone]} time`), () => this.use(tone)));
+    this.switches = graphs.map((graph) => button(capitalised(graph.name), () => this.use(graph)));
     const attributes = { role: "tree", "aria-label": "Flame graph" };
     this.scroller = new Scroller(FRAME_PX, 20, attributes, (at, count) => this.draw(at, count));
     this.canvas = element("div.frames");
@@ -20,7 +19,7 @@ class Flame {
     this.node = element("section", {}, toolbar, this.scroller.node, this.details.node);
     this.query = "";
     this.listen();
-    this.use(graphs[0].tone);
+    this.use(graphs[0]);
   }
 
   listen() {
@@ -46,20 +45,21 @@ class Flame {
     addEventListener("resize", () => this.arrange());
   }
 
-  use(tone) {
-    const at = this.graphs.findIndex((graph) => graph.tone === tone);
-    this.frames = this.graphs[at];
+  use(graph) {
+    const at = this.graphs.indexOf(graph);
+    this.frames = graph;
     this.switches.forEach((node, other) => node.setAttribute("aria-pressed", other === at));
     this.mark();
     this.described = undefined;
     this.zoomTo(ALL);
   }
 
-  // Zooms to a row of the tree, in a graph where it has width.
-  reveal(row, tone = this.frames.tone) {
-    const graphs = this.graphs.filter((graph) => graph.weight(row) > 0);
-    const graph = graphs.find((other) => other.tone === tone) ?? graphs[0];
-    if (graph) this.use(graph.tone);
+  // Zooms to a row in the given graph. Without one it is a row of the tree view, and the graph is
+  // one where that has width.
+  reveal(row, given) {
+    const graphs = this.graphs.filter((graph) => graph.table.view === "tree" && graph.weight(row));
+    const graph = given ?? (graphs.includes(this.frames) ? this.frames : graphs[0]);
+    if (graph) this.use(graph);
     this.zoomTo(graph ? row : ALL);
   }
 
@@ -89,8 +89,7 @@ class Flame {
     if (row === this.described) return;
     this.described = row;
     if (row !== ALL) return this.details.show(this.frames.table, row);
-    const hint = "Callers stand above what they call. Point for figures, and click to zoom.";
-    this.details.node.replaceChildren(element("p.muted", {}, hint));
+    this.details.node.replaceChildren(element("p.muted", {}, this.frames.hint));
   }
 
   search(query) {

@@ -23,6 +23,11 @@ function formatTime(totalNs, unit, calls = 1n) {
   return decimal(totalNs, calls * TIME_UNITS[name], 3) + name;
 }
 
+// For a time that is a Number, as on a chart.
+function formatNs(ns) {
+  return formatTime(BigInt(Math.round(ns)));
+}
+
 function formatPercent(part, whole) {
   return `${whole ? decimal(100n * part, whole, 2) : "0.00"}%`;
 }

@@ -5,24 +5,37 @@ const FRAME_LEAST_PX = 3; // narrower siblings are drawn as one hatched frame
 const LABEL_LEAST_PX = 26;
 const ALL = -1; // the frame above the top level
 
+// The first hue, and the number of hues, of each kind of time.
+const HUES = {
+  cpu: [8, 36], device: [168, 48], wait: [215, 30], communication: [255, 25], copy: [44, 10],
+};
+
+// A name keeps its shade wherever it stands.
+function hueOf(name, tone) {
+  let hash = 0;
+  for (let at = 0; at < name.length; at++) hash = (hash * 31 + name.charCodeAt(at)) % 9973;
+  return HUES[tone][0] + (hash % HUES[tone][1]);
+}
+
 class Frames {
-  constructor(table, tone) {
-    this.table = table;
-    this.tone = tone;
-    this.sorted = new Map();
-    this.sessionNs = BigInt(table.totals.find(({ key }) => key === `self_${tone}_ns`).exact);
+  // `name`, such as "CPU time", says what the widths are. weigh() sets them.
+  constructor(table, name) {
+    Object.assign(this, { table, name, whole: 0, sorted: new Map() });
     this.weights = new Float64Array(table.rows);
-    this.whole = 0;
-    if (this.sessionNs > 0n) this.weigh();
+    this.hint = "Callers stand above what they call. Point for figures, and click to zoom.";
   }
 
   // A frame is as wide as the self times in and under it, so its children always fit within it.
   // Where options left rows out, their time still shows in the totals of the rows above.
-  weigh() {
-    const { table, tone, weights } = this;
+  // `place` is "cpu" or "device".
+  weigh(place) {
+    const { table, weights } = this;
+    this.tone = toneOf(`self_${place}_ns`, table);
+    this.sessionNs = BigInt(table.totals.find(({ key }) => key === `self_${place}_ns`).exact);
+    if (this.sessionNs <= 0n) return this;
     const { parent } = table.forest;
-    const self = table.column(`self_${tone}_ns`).numbers();
-    const totals = report.pruned && table.column(`${tone}_total_ns`).numbers();
+    const self = table.column(`self_${place}_ns`).numbers();
+    const totals = report.pruned && table.column(`${place}_total_ns`).numbers();
     const kinds = table.column("kind").numbers();
     const [work, async] = ["work", "async"].map((kind) => texts.indexOf(kind));
     const launched = new Float64Array(table.rows); // the part of a row's self time that has rows
@@ -34,6 +47,7 @@ class Frames {
       else weights[parent[row]] += weights[row];
       if (kinds[row] === work) launched[parent[row]] += weights[row];
     }
+    return this;
   }
 
   percent(weight) {
@@ -53,7 +67,7 @@ class Frames {
   }
 
   label(row) {
-    return row === ALL ? `All ${TONE_NAMES[this.tone]} time` : this.table.label(row);
+    return row === ALL ? `All ${this.name}` : this.table.label(row);
   }
 
   // Those that took any time, widest first.
@@ -96,22 +110,29 @@ class Frames {
     if (rest && rest.width * widthPx < 1.5) next.pop();
   }
 
-  // A name keeps its shade wherever it stands.
-  hue(label) {
-    let hash = 0;
-    for (let at = 0; at < label.length; at++) hash = (hash * 31 + label.charCodeAt(at)) % 9973;
-    return this.tone === "cpu" ? 8 + (hash % 36) : 168 + (hash % 48);
+  // What stands beside a frame's name.
+  figure(row) {
+    return this.percent(this.weight(row));
+  }
+
+  tip(row) {
+    return this.figure(row);
+  }
+
+  // As a style.
+  colour(row) {
+    return `--hue: ${hueOf(this.label(row), this.tone)}`;
   }
 
   element({ row, left, width, caller, narrow }, line, widthPx) {
     const label = narrow > 1 ? counted(narrow, "narrow frame") : this.label(row);
-    const share = this.percent(this.weight(row));
+    const share = this.figure(row);
     const place = `left: ${100 * left}%; width: ${100 * width}%; top: ${line * FRAME_PX}px`;
     const kind = narrow ? "narrow" : caller || row === ALL ? "caller" : "";
     const node = element(`div.frame.${kind}`, {
       "data-row": row,
-      title: narrow > 1 ? label : `${label}\n${share}`,
-      style: `${place}; --hue: ${this.hue(label)}`,
+      title: narrow > 1 ? label : `${label}\n${this.tip(row)}`,
+      style: `${place}; ${this.colour(row)}`,
     });
     if (width * widthPx >= LABEL_LEAST_PX) node.append(element("span.name", {}, label));
     if (!narrow && width * widthPx >= 8 * label.length + 60)

@@ -168,7 +168,7 @@ class Grid {
     this.lines = this.outline.lines();
     this.scroller.lines = this.lines.length;
     this.scroller.node.setAttribute("aria-rowcount", this.lines.length + 1);
-    const all = counted(rows, this.table.isTree ? "call path" : "row");
+    const all = counted(rows, this.table.view === "tree" ? "call path" : "row");
     this.status.textContent =
       (this.query ? `${grouped(this.outline.matches)} of ${all} found` : all) +
       (hiddenRows ? `; ${grouped(hiddenRows)} more are not in this file` : "");
@@ -213,19 +213,19 @@ class Grid {
       "aria-level": table.isTree ? table.forest.depth[row] + 1 : undefined,
       "aria-expanded": this.isOpen(row),
     };
-    return element(`div.row.${table.isOutlier(row) ? "outlier" : ""}`, attributes, cells);
+    return element(`div.row.${table.verdict(row)}`, attributes, cells);
   }
 
   makeCell(column, row) {
     const role = "gridcell";
     if (column.type === "text") {
-      const label = column.label(row);
+      const label = column === this.table.names ? this.table.ownName(row) : column.label(row);
       const name = element("span.name", { title: label }, highlighted(label, this.query));
       return element("div.text", { role }, name);
     }
     const cell = element("div.number", { role }, column.text(row));
     if (column.number(row) === 0) cell.classList.add("zero");
-    else if (column.type === "percent") {
+    else if (column.type === "percent" && !column.signed) {
       cell.className += ` share ${column.tone}`;
       cell.style.setProperty("--share", clamp(column.number(row), 0, 1));
     }

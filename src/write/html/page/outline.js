@@ -27,7 +27,7 @@ class Outline {
   }
 
   openHeaviest() {
-    const weights = this.table.column("cpu_total_ns")?.numbers();
+    const weights = (this.table.column("cpu_total_ns") ?? this.table.column("total_ns"))?.numbers();
     const top = this.forest.children(-1);
     let listed = top.length;
     const closed = top.filter((row) => this.forest.hasChildren(row));

@@ -1,4 +1,4 @@
-// The chart of step times.
+// The chart of step times: a stacked bar for each, by where its time went.
 
 const STEP_BARS = 160;
 const STEPS_NAMED = 6; // of more steps, the axis names the first and the last
@@ -18,23 +18,42 @@ function slowestSteps(table) {
   return { bars, labels: named.map((row) => `Step ${numbers.text(row)}`) };
 }
 
-function stepsCard(table, app) {
+// From the bottom up. A step with nothing but host time, or whose device work was not traced, is
+// plain.
+function stepParts(table, row) {
+  return Object.entries(PART_TONES)
+    .map(([key, tone]) => ({ column: table.column(key), tone }))
+    .filter(({ column }) => !column.hidden && column.number(row) > 0);
+}
+
+function stepBar(table, row, style) {
+  const parts = stepParts(table, row);
+  const durations = table.column("duration_ns");
+  const pace = table.column("pace").text(row);
+  const lines = parts.map(({ column }) => `\n${column.heading}: ${column.text(row)}`);
+  const head = `${table.names.text(row)}: ${durations.text(row)}${pace && ` (${pace})`}`;
+  const pieces = parts.map(({ column, tone }) =>
+    element(`div.${tone}`, { style: `flex-grow: ${column.number(row) / durations.number(row)}` }));
+  const attributes = { title: head + lines.join(""), style, onclick: () => app.reveal("steps", row) };
+  return element(`div.bar.${table.verdict(row)}`, attributes,
+    element(`div.stack.${parts.length ? "" : "plain"}`, {}, pieces));
+}
+
+function stepsCard(table) {
   if (!table?.rows) return null;
   const durations = table.column("duration_ns");
   const { bars, labels } = slowestSteps(table);
   const longest = bars.slice().sort(durations.comparer()).pop();
   const share = (ns) => `--share: ${Math.min(1, ns / durations.number(longest) || 0)}`;
-  const nodes = bars.map((row) =>
-    element(`div.bar.${table.isOutlier(row) ? "outlier" : "usual"}`, {
-      title: `${table.names.text(row)}: ${durations.text(row)}`,
-      style: share(durations.number(row)),
-      onclick: () => app.reveal("steps", row),
-    }));
+  const nodes = bars.map((row) => stepBar(table, row, share(durations.number(row))));
   const median = table.totals.find(({ key }) => key === "median_ns");
+  const shown = new Set(bars.flatMap((row) => stepParts(table, row).map(({ tone }) => tone)));
   const aside = [
     median && `median ${median.text}, `,
     `longest ${durations.text(longest)}`,
-    bars.some((row) => table.isOutlier(row)) && element("span.legend.outlier", {}, "Outlier"),
+    ...Object.entries(PART_TONES).map(([key, tone]) =>
+      shown.has(tone) && legend(tone, table.column(key).heading)),
+    bars.some((row) => table.verdict(row) === "worse") && legend("worse.dot", "Slow step"),
   ];
   return card("Step times", aside,
     element("div.steps", {},

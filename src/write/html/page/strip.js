@@ -11,9 +11,9 @@ function lane(kind, percents) {
 }
 
 function stripCard(table) {
-  const data = block("report", "strip");
-  if (!data) return null;
-  const { devices, hidden, length, aligned } = JSON.parse(data);
+  const data = reportBlock("strip");
+  if (!data || !table) return null;
+  const { devices, hidden, length, aligned } = data;
   const unused = Array.from(table.forest.end.keys());
   const rows = devices.map(({ row: fields, lanes }) => {
     const isIts = (row) =>
@@ -30,8 +30,7 @@ function stripCard(table) {
   const ticks = [0n, 1n, 2n, 3n, 4n].map((quarter) =>
     element("span", {}, quarter ? formatTime((BigInt(length) * quarter) / 4n, table.unit) : "0"));
   const kinds = Object.keys(WORK_NAMES).filter((kind) => devices.some(({ lanes }) => lanes[kind]));
-  const legend = kinds.map((kind) => element(`span.legend.${kind}`, {}, WORK_NAMES[kind]));
-  return card("Device activity", legend,
+  return card("Device activity", kinds.map((kind) => legend(kind, WORK_NAMES[kind])),
     element("div.strips", {}, rows),
     element("div.strip", {}, element("div"), element("div.axis", {}, ticks)),
     !aligned && element("p.muted", {}, "They ran far apart, so each starts at its first work."),

@@ -1,13 +1,6 @@
-// The summary: where the time went, in a sentence and a few charts, then warnings and notes.
+// A report's summary: the findings, where the time went in a few charts, then notes.
 
-const RANKED_ROWS = 7;
-const PREVIEW_LEVELS = 7;
-const NO_EVENTS = "Step times and device activity need events: record with --timeline.";
-
-function card(title, aside, ...children) {
-  const caption = element("div.caption", {}, element("h2", {}, title), element("div", {}, aside));
-  return element("div.card", {}, caption, children);
-}
+const NO_EVENTS = "The timeline, step times and device activity need events: record with --timeline.";
 
 // The rows with the most of one figure, and the number of all rows that have any.
 function ranking(table, key) {
@@ -30,65 +23,41 @@ function ranking(table, key) {
   return count ? { table, column, share, top, count } : null;
 }
 
-function rankingCard(title, ranked, app) {
+function rankingCard(title, ranked) {
   if (!ranked) return null;
   const { table, column, share, top, count } = ranked;
-  const rows = top.map((row) => {
-    const label = table.label(row);
-    const width = `--share: ${column.number(row) / column.number(top[0])}`;
-    return element(`button.rank.${column.tone}`, { onclick: () => app.reveal(table.view, row) },
-      element("span.name", { title: label, style: width }, label),
-      element("span.number", {}, column.text(row)),
-      element("span.number.muted", {}, share.text(row)));
-  });
+  const rows = top.map((row) => rankRow({
+    label: table.label(row),
+    share: column.number(row) / column.number(top[0]),
+    tone: column.tone,
+    figures: [column.text(row), share.text(row)],
+    onclick: () => app.reveal(table.view, row),
+  }));
   const aside = count > top.length && `top ${top.length} of ${grouped(count)}`;
   return card(title, aside, rows);
 }
 
-function headline(rankings) {
+// For a profile with no finding.
+function costliestNames(rankings) {
   const sentences = rankings.filter(Boolean).map(({ table, column, share, top: [row] }) => {
-    const whole = report.percentOfWall && column.tone === "cpu" ? "wall" : TONE_NAMES[column.tone];
+    const onHost = column.tone !== "device";
+    const whole = !onHost ? "device" : report.percentOfWall ? "wall" : table.ofWaits ? "wait" : "CPU";
     const name = element("b.name", {}, table.names.label(row));
     const part = element("b", {}, share.text(row));
-    const end = column.tone === "cpu" ? " by itself." : ".";
-    return element("p", {}, name, " took ", part, ` of ${whole} time${end}`);
+    return element("p", {}, name, " took ", part, ` of ${whole} time${onHost ? " by itself" : ""}.`);
   });
   const nothing = report.pruned ? "No row with self time is left." : "No time was recorded.";
-  return element("div.headline", {}, sentences.length ? sentences : nothing);
+  return sentences.length ? sentences : nothing;
 }
 
-function totalsList(totals) {
-  // Totals of counters can be many, so they stay under the table.
-  const shown = totals.filter(({ hidden, key }) => !hidden && /_(ns|bytes)$/.test(key));
+// Totals of counters can be many, so they stay under the table. So do most figures of memory.
+function totalsList(table) {
+  const shown = table.totals.filter(({ hidden, key, exact }) =>
+    !hidden && exact !== "0" && /_ns$|^(cpu|device)_(tensor_)?peak_bytes$/.test(key));
   const items = shown.map(({ key, heading, text }) =>
-    element(`div.${toneOf(key) ?? ""}`, {}, element("dt", {}, heading), element("dd", {}, text)));
+    element(`div.${toneOf(key, table) ?? ""}`, {},
+      element("dt", {}, heading), element("dd", {}, text)));
   return element("dl.totals", {}, items);
-}
-
-function previewCard(frames, app) {
-  const widthPx = Math.min(innerWidth, 1360) - 74;
-  const levels = frames.layout(ALL, widthPx, PREVIEW_LEVELS + 1).slice(1);
-  const nodes = levels.flatMap((level, line) =>
-    level.map((one) => frames.element(one, line, widthPx)));
-  const onclick = (event) => {
-    const frame = event.target.closest(".frame");
-    if (frame) app.reveal("flame", Number(frame.dataset.row), frames.tone);
-  };
-  const style = `height: ${levels.length * FRAME_PX}px`;
-  const graph = element("div.frames", { onclick, style }, nodes);
-  return card(`Call paths by ${TONE_NAMES[frames.tone]} time`, "click to zoom", graph);
-}
-
-function listCard(title, items) {
-  const list = element("ul", {}, items.map((item) => element("li", {}, item)));
-  const node = card(title, "", list);
-  node.classList.add(title.toLowerCase());
-  return items.length > 0 && node;
-}
-
-function warningsCard() {
-  return listCard("Warnings", report.warnings.map(({ code, count, message }) =>
-    [element("b", {}, `${count} × `), message, element("span.muted", {}, ` (${code})`)]));
 }
 
 function notesCard(notes) {
@@ -97,30 +66,38 @@ function notesCard(notes) {
   return listCard("Notes", [...notes, ...refusals, ...(report.lacksEvents ? [NO_EVENTS] : [])]);
 }
 
-class Summary {
-  constructor(app) {
-    const [ops, kernels, steps] = ["ops", "kernels", "steps"].map(tableOf);
-    const cpu = ranking(ops, "self_cpu_ns");
-    const owners = ranking(ops, "self_device_ns");
-    const work = ranking(kernels, "self_device_ns");
-    const [graph] = app.graphs;
-    const sheet = element("div.sheet", {},
-      element("div.lead", {}, headline([cpu, work]), totalsList(ops.totals)),
-      warningsCard(),
-      element("div.cards", {},
-        rankingCard("Most self CPU time", cpu, app),
-        rankingCard("Most device time, by the scope that launched it", owners, app) ??
-          rankingCard("Most CPU time, children included", ranking(ops, "cpu_total_ns"), app)),
-      graph && previewCard(graph, app),
-      stripCard(tableOf("gpu")),
-      element("div.cards", {},
-        rankingCard("Most device time, by kernel", work, app),
-        stepsCard(steps, app)),
-      notesCard(ops.notes));
-    this.node = element("section.summary", { tabindex: -1 }, sheet);
-  }
-
-  focus() {
-    this.node.focus();
-  }
+function reportSummary(graphs) {
+  const ops = tableOf("ops");
+  const { findings = [], notes = [], typical } = reportBlock("explanation") ?? {};
+  const self = ranking(ops, "self_cpu_ns");
+  const owners = ranking(ops, "self_device_ns");
+  const work = ranking(tableOf("kernels"), "self_device_ns");
+  // While a device is the limit, the host's costliest call is only the one that waits for it.
+  const deviceLeads = work && (report.deviceFirst || isMostlyCompute(typical));
+  const graph = (deviceLeads && graphs.find(({ tone }) => tone === "device")) || graphs[0];
+  const headline = findings.length
+    ? element("b", {}, findings[0].message)
+    : costliestNames(deviceLeads ? [work] : [self, work]);
+  const time = ops.ofWaits ? "wait time" : "CPU time";
+  const hostCard = rankingCard(`Most self ${time}`, self);
+  const ownersCard = rankingCard("Most device time, by the scope that launched it", owners);
+  const workCard = rankingCard("Most device time, by kernel", work);
+  const cards = (...list) => element("div.cards", {}, list);
+  return summaryPanel(
+    element("div.lead", {}, element("div.headline", {}, headline), totalsList(ops)),
+    findingsCard(findings, typical, notes),
+    warningsCard(),
+    stepsCard(tableOf("steps")),
+    deviceLeads ? cards(ownersCard, workCard) : cards(hostCard, ownersCard ??
+      rankingCard(`Most ${time}, children included`, ranking(ops, "cpu_total_ns"))),
+    cards(modulesCard(tableOf("modules")), rooflineCard(tableOf("roofline"))),
+    graph && previewCard(graph),
+    cards(
+      rankingCard("Sampled functions with most self CPU time",
+        ranking(tableOf("functions"), "self_cpu_ns")),
+      rankingCard("Functions that were blocked longest", ranking(tableOf("waits"), "self_cpu_ns"))),
+    stripCard(tableOf("gpu")),
+    memoryCard(reportBlock("memory")),
+    cards(deviceLeads ? hostCard : workCard),
+    notesCard(ops.notes));
 }
