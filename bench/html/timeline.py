@@ -61,8 +61,9 @@ def measure(scopetab: str, browser: Browser, folder: Path, count: int) -> list[f
     showing = milliseconds(lambda: browser.press("5"))
     frames = browser.evaluate(FRAMES)
     status, capped = browser.each(".status"), browser.each(".capped")
-    if browser.faults or (status != [f"{count:,} events"] and not capped):
-        sys.exit(f"the page failed: {status} {browser.faults}")
+    faults = [fault for fault in browser.faults if "readback" not in str(fault)]  # FRAMES's own
+    if faults or (status != [f"{count:,} events"] and not capped):
+        sys.exit(f"the page failed: {status} {faults}")
     if capped:
         print(*status, *capped)
     slow = statistics.quantiles(frames, n=10)[-1]

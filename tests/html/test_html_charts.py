@@ -11,10 +11,13 @@ US = 1000
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 # The share of the timeline's width that is painted, in each eighth of one line.
 EIGHTHS = """(() => {
-    const {width} = node, data = node.getContext('2d').getImageData(0, 26 + 20 * %d, width, 1).data;
+    const {width} = node, copy = new OffscreenCanvas(width, 1).getContext('2d');
+    copy.drawImage(node, 0, -26 - 20 * %d);
+    const {data} = copy.getImageData(0, 0, width, 1);
     const shares = Array(8).fill(0);
     for (let x = 0; x < width; x++)
-        if (Math.abs(data[4 * x] - data[4 * x + 2]) > 15) shares[Math.floor(8 * x / width)] += 8 / width;
+        if (Math.abs(data[4 * x] - data[4 * x + 2]) > 15)
+            shares[Math.floor(8 * x / width)] += 8 / width;
     return shares.map(Math.round).join('');
 })()"""
 

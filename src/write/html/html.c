@@ -5,6 +5,7 @@
 
 #include "model/stacks.h"
 #include "view/samples.h"
+#include "view/window.h"
 
 /* These views have a row for each name in each thread or process, so they can be far larger than
  * the tree. */
@@ -175,6 +176,24 @@ static void put_stacks(HtmlPage *page, const Report *report, const Profile *whol
     }
 }
 
+/* Like any view of events, they cover only the time whose events --keep-last has kept. */
+static void put_event_charts(HtmlPage *page, const Report *report) {
+    ReportOptions options = html_options_applied(*report->options);
+    options.view = "steps";
+    Report kept = {.options = &options, .profile = report->profile};
+    Error error;
+    if (!report->profile->timeline.kept)
+        return;
+    if (report_narrow(&kept, &error)) {
+        html_put_strip(page, kept.profile, &options);
+        html_put_memory(page, kept.profile);
+        html_put_timeline(page, kept.profile, &options);
+    } else {
+        html_put_refusal(page, "timeline", &kept.table, &error);
+    }
+    report_free(&kept);
+}
+
 static void put_overview(FILE *out, const Report *report) {
     const ReportOptions *options = report->options;
     const Profile *profile = report->profile;
@@ -191,6 +210,7 @@ static void put_overview(FILE *out, const Report *report) {
     json_put_bool(&json, "ofSamples", profile->is_stacks);
     json_put_bool(&json, "ofWaits", profile->is_stacks && profile->stacks_kind == STACKS_WAIT);
     json_put_bool(&json, "lacksEvents", !profile->timeline.kept && !profile->is_stacks);
+    json_put_bool(&json, "latestOnly", window_kept_from_ns(profile) != 0);
     json_put_bool(&json, "pruned",
                   options->filter || options->limit || options->depth || options->min_share);
     html_put_warnings(&json, &report->table);
@@ -210,9 +230,7 @@ bool write_html(const Report *report, FILE *out, Error *error) {
         put_stacks(&page, report, whole);
         html_put_findings(&page, whole, report->options);
         html_put_roofline(&page, profile, report->options);
-        html_put_strip(&page, profile, report->options);
-        html_put_memory(&page, profile);
-        html_put_timeline(&page, profile, report->options);
+        put_event_charts(&page, report);
     }
     return html_finish(&page, html_page_tail, ok, error);
 }

@@ -1,6 +1,8 @@
 // A report's summary: the findings, where the time went in a few charts, then notes.
 
 const NO_EVENTS = "The timeline, step times and device activity need events: record with --timeline.";
+const LATEST_ONLY = "The findings, the timeline and the charts over time cover only the time whose " +
+  "events --keep-last has kept. Memory counts from its start.";
 
 // The rows with the most of one figure, and the number of all rows that have any.
 function ranking(table, key) {
@@ -63,7 +65,8 @@ function totalsList(table) {
 function notesCard(notes) {
   const refusals = blockNames("refusal").map((view) =>
     `The ${view} view is left out: ${JSON.parse(block("refusal", view))}.`);
-  return listCard("Notes", [...notes, ...refusals, ...(report.lacksEvents ? [NO_EVENTS] : [])]);
+  const events = [report.lacksEvents && NO_EVENTS, report.latestOnly && LATEST_ONLY];
+  return listCard("Notes", [...notes, ...refusals, ...events.filter(Boolean)]);
 }
 
 function reportSummary(graphs) {
