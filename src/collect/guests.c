@@ -1,6 +1,7 @@
 /* The guests' subfolder and socket, and turning notes into warnings. */
 #include "collect/guests.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,7 +18,9 @@ static int socket_open(const char *folder) {
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0 || bind(fd, (const struct sockaddr *)&address, address_bytes) == 0)
         return fd;
+    int cause = errno;
     close(fd);
+    errno = cause;
     return -1;
 }
 
@@ -27,13 +30,16 @@ void guests_admit(Guests *guests, const char *folder) {
     *guests = (Guests){.socket = -1};
     if (geteuid() != 0 || getrandom(secret, sizeof secret, GRND_NONBLOCK) != sizeof secret)
         return;
+    guests->socket = socket_open(folder);
+    /* Whoever has taken the socket's name would be sent the secret. */
+    if (guests->socket < 0 && errno == EADDRINUSE)
+        return;
     snprintf(guests->name, sizeof guests->name, GUESTS_PREFIX "%016" PRIx64 "%016" PRIx64,
              secret[0], secret[1]);
     snprintf(path, sizeof path, "%s/%s", folder, guests->name);
     /* Others may pass through both folders but list neither, so they need the secret. */
     if (mkdir(path, 0700) == 0 && chmod(path, 01733) == 0)
         chmod(folder, 0711);
-    guests->socket = socket_open(folder);
 }
 
 void guests_hear(const Guests *guests, const char *folder) {

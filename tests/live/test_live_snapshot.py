@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 import unittest
 
 from harness import SANITIZE, SCOPETAB, main
@@ -118,6 +119,20 @@ class Snapshot(JobCase):
         command = [copy, "snapshot", job.pid, "-o", "now.sctab"]
         result = self.execute(*command, user=NOBODY, group=NOBODY, extra_groups=[], status=1)
         self.assertIn("only its owner", result.stderr)
+
+    def test_no_file_of_a_job_is_open_to_other_users(self):
+        self.require_samples()
+        self.addCleanup(os.umask, os.umask(0o022))
+        job = self.job()
+        job.order("work secret 1")
+        deadline = time.monotonic() + 60
+        while not list(self.spools.rglob("samples.sctab")):
+            self.assertLess(time.monotonic(), deadline, "no checkpoint of the samples was written")
+            time.sleep(0.05)
+        (folder,) = self.spools.iterdir()
+        # Under root, the folder can be passed through. Only the guests' name cannot be guessed.
+        entries = [path for path in folder.iterdir() if not path.name.startswith("guests-")]
+        self.assertEqual([path.name for path in entries if path.stat().st_mode & 0o077], [])
 
 
 if __name__ == "__main__":

@@ -117,7 +117,8 @@ class Native(SampledCase):
         self.assertEqual(run.stdout.readline(), "ready\n")
         checkpoints = set()
         while len(checkpoints) < 3:
-            checkpoints |= {path.stat().st_mtime_ns for path in self.spools.glob("*/samples.sctab")}
+            files = self.spools.glob("*/checkpoint/samples.sctab")
+            checkpoints |= {path.stat().st_mtime_ns for path in files}
             time.sleep(0.02)
         os.killpg(run.pid, signal.SIGKILL)
         run.communicate()

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collect/sampling/state.h"
@@ -74,8 +75,11 @@ void results_save(Sampling *sampling) {
     char path[PATH_MAX];
     Error ignored;
     Profile *profile = sampling->plan.folder ? profile_new() : NULL;
-    if (profile && results_add(sampling, profile))
+    if (profile && results_add(sampling, profile)) {
+        snprintf(path, sizeof path, "%s/" SAMPLES_CHECKPOINT_FOLDER, sampling->plan.folder);
+        mkdir(path, 0700);
         profile_save(profile, checkpoint_path(path, sampling->plan.folder), &ignored);
+    }
     profile_free(profile);
 }
 

@@ -8,7 +8,11 @@
 
 #define SAMPLE_RATE_DEFAULT 250
 #define SAMPLE_RATE_MAX 10000
-#define SAMPLES_CHECKPOINT_FILE "samples.sctab"
+/* Other users may pass through the folder of root's run (see collect/guests.h), and a saved profile
+ * has the usual permissions. So the checkpoint lies in a subfolder that only the owner can enter.
+ */
+#define SAMPLES_CHECKPOINT_FOLDER "checkpoint"
+#define SAMPLES_CHECKPOINT_FILE SAMPLES_CHECKPOINT_FOLDER "/samples.sctab"
 
 typedef struct Sampling Sampling;
 
