@@ -64,7 +64,9 @@ static bool sharing_check(sctab_options options, Error *error) {
                      "to that session, or to `scopetab run`");
 }
 
+/* Without the wait, a block would lack its last kernels and have some from before it. */
 static Profile *block_snapshot(sctab_block *block, Error *error) {
+    sources_wait();
     sources_flush();
     SessionHold hold = session_lock();
     Profile *profile = session_snapshot(&block->series, error);

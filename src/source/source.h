@@ -15,7 +15,7 @@ typedef struct SourceStart {
 } SourceStart;
 
 /* Any function may be NULL. Any thread may call them, never from a signal handler. `start`,
- * `flush`, `was_reset` and `stop` run without the session's lock, so they may record. */
+ * `flush`, `wait`, `was_reset` and `stop` run without the session's lock, so they may record. */
 typedef struct Source {
     /* Refuses options that are wrong, before anything starts. */
     bool (*check)(const sctab_options *options, Error *error);
@@ -25,6 +25,8 @@ typedef struct Source {
     void (*start)(const SourceStart *start);
     /* Hands the recorder what is buffered: before a snapshot, a reset or a new session. */
     void (*flush)(void);
+    /* Before the `flush` at a block's start or end: waits for work that is still under way. */
+    void (*wait)(void);
     /* sctab_reset has replaced the recording with an empty one. */
     void (*was_reset)(void);
     /* Hands over the rest while the recorder still records: at sctab_stop, and at exit. Like
@@ -43,6 +45,7 @@ typedef struct Source {
 bool sources_check(const sctab_options *options, Error *error);
 void sources_start(const SourceStart *start);
 void sources_flush(void);
+void sources_wait(void);
 void sources_were_reset(void);
 void sources_stop(void);
 void sources_forked(bool recording);

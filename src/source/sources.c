@@ -74,6 +74,12 @@ void sources_flush(void) {
             sources[i]->flush();
 }
 
+void sources_wait(void) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (sources[i]->wait)
+            sources[i]->wait();
+}
+
 void sources_were_reset(void) {
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (sources[i]->was_reset)

@@ -155,6 +155,16 @@ static void scene_steps_beside_a_thread(void) {
     pthread_join(thread, NULL);
 }
 
+/* Both kernels would still be running at the block's end. */
+static void scene_block(void) {
+    launch_in("before", &slow);
+    sctab_block *block = sctab_block_begin("--cuda");
+    launch_in("inside", &slow);
+    sctab_profile *profile = sctab_block_end(block);
+    sctab_save(profile, "block.sctab");
+    sctab_profile_free(profile);
+}
+
 /* clang-format off */
 #define SCENE(name) {#name, scene_##name}
 static const struct {
@@ -163,7 +173,7 @@ static const struct {
 } scenes[] = {
     SCENE(kinds), SCENE(crowd), SCENE(abandon), SCENE(other_stream_destroyed), SCENE(absent_data),
     SCENE(short_nodes), SCENE(long_nodes), SCENE(own_profiler), SCENE(steps),
-    SCENE(one_step), SCENE(step_in_capture), SCENE(steps_beside_a_thread)};
+    SCENE(one_step), SCENE(step_in_capture), SCENE(steps_beside_a_thread), SCENE(block)};
 /* clang-format on */
 
 int main(int argc, char **argv) {

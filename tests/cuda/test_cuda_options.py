@@ -29,6 +29,15 @@ class Corners(Scenes):
         self.check(self.play("abandon"), {"after": SLOW_NS})
         self.check(self.play("other_stream_destroyed"), {"before": 800})
 
+    def test_a_block_inside_a_session_has_exactly_its_own_kernels(self):
+        self.check(self.play("block"), {"before": SLOW_NS, "inside": SLOW_NS})
+        self.check(self.report("block.sctab"), {"inside": SLOW_NS})
+
+    def test_a_block_adds_cuda_to_a_session_that_a_variable_started(self):
+        environment = self.environment(SCOPETAB_OUTPUT="out.sctab")
+        self.execute(PROGRAMS / "cuda_more_scenes", "block", env=environment)
+        self.check(self.report("block.sctab"), {"inside": SLOW_NS})
+
     def test_only_a_timeline_pays_for_the_records_of_waits_and_events(self):
         for flags, kinds in ([], "4\n"), (["--timeline"], "6\n"):
             self.play("kinds", *flags)

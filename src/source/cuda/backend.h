@@ -11,6 +11,7 @@
  * attached. */
 bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *error);
 void backend_flush(void);
+void backend_wait(void);
 void backend_stop(void);
 void backend_forked(void);
 

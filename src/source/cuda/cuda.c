@@ -57,6 +57,15 @@ void cuda_flush(void) {
     lock_release(cancel_state);
 }
 
+void cuda_wait(void) {
+    if (!started)
+        return;
+    int cancel_state = lock_take();
+    if (running)
+        backend_wait();
+    lock_release(cancel_state);
+}
+
 void cuda_was_reset(void) {
     int cancel_state = lock_take();
     failure_warn();

@@ -18,6 +18,9 @@ bool cuda_started(void);
 /* Hands the recorder the work that has finished, without waiting for the device. */
 void cuda_flush(void);
 
+/* Waits until the devices have finished their work, for at most 5 s. */
+void cuda_wait(void);
+
 /* After a reset: repeats a `cuda_unavailable` that went with the earlier figures. */
 void cuda_was_reset(void);
 

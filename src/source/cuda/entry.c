@@ -18,10 +18,11 @@ static bool options_check(const sctab_options *options, Error *error) {
 static void session_began(const SourceStart *start) {
     const sctab_options *own = start->programs_options;
     /* Under `run` the driver calls InitializeInjection, so other programs never load CUDA. */
-    if (!own && !variable_is_set(RUN_VARIABLE) &&
-        (start->options->counters || variable_is_set("SCOPETAB_CUDA")))
+    bool by_variables = !own && !variable_is_set(RUN_VARIABLE);
+    if (by_variables && (start->options->counters || variable_is_set("SCOPETAB_CUDA")))
         in_use = true;
-    if (in_use || (own && (own->flags & SCTAB_CUDA || own->counters)))
+    bool by_block = by_variables && start->options->flags & SCTAB_CUDA;
+    if (in_use || by_block || (own && (own->flags & SCTAB_CUDA || own->counters)))
         cuda_start(start->options);
 }
 
@@ -34,6 +35,7 @@ const Source cuda_source = {
     .check = options_check,
     .start = session_began,
     .flush = cuda_flush,
+    .wait = cuda_wait,
     .was_reset = cuda_was_reset,
     .stop = cuda_stop,
     .forked = process_forked,

@@ -9,6 +9,8 @@ bool backend_start(const sctab_options *options, void (*at_exit)(void), Error *e
 
 void backend_flush(void) {}
 
+void backend_wait(void) {}
+
 void backend_stop(void) {}
 
 void backend_forked(void) {}

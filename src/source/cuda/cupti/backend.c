@@ -161,6 +161,13 @@ static void device_wait(void) {
     api_mute_thread(false);
 }
 
+void backend_wait(void) {
+    if (!inherited && work_given && !os_run_within(device_wait, STOP_LIMIT_MS))
+        record_warn("cuda_busy", 1,
+                    "start or end of a block at which the GPU was still busy after 5 s: the block "
+                    "may lack some of its work, or have earlier work");
+}
+
 static void cupti_leave(void) {
     api_mute_thread(true);
     collect_stop();
