@@ -4,6 +4,7 @@ They use the Python that SCOPETAB_TEST_PYTHON names, or else the one that runs t
 """
 
 import os
+import shutil
 import sys
 import unittest
 
@@ -11,6 +12,7 @@ from harness import SANITIZE, Case, main, warning_counts
 from with_torch import calls, paths
 
 PYTHON = os.environ.get("SCOPETAB_TEST_PYTHON") or sys.executable
+FREE_THREADED = shutil.which("python3.14t") or shutil.which("python3.13t")
 
 PROGRAM = """\
 import sys
@@ -95,6 +97,12 @@ class PythonCalls(Case):
         report = self.record(PYTHON, "-S", "deep.py", flags=["--max-paths", "40"])
         self.assertEqual(calls(report)["deep.py(1): down"], 29)
         self.assertGreaterEqual(warning_counts(report)["python_call_cap"], 71)
+
+    @unittest.skipUnless(FREE_THREADED, "no python3.14t or python3.13t is on PATH")
+    def test_a_python_without_the_gil_gets_a_warning_and_no_calls(self):
+        report = self.record(FREE_THREADED, "program.py")
+        self.assertEqual(warning_counts(report).get("python_free_threaded"), 1)
+        self.assertEqual([row for row in report["rows"] if "program.py(" in row["name"]], [])
 
     def test_flags_that_contradict_each_other_are_refused(self):
         for flags in (["--no-torch", "--shapes"], ["--no-preload", "--python-calls"]):

@@ -38,8 +38,17 @@ bool python_api_load(void) {
                     "and Python calls are not recorded");
         return false;
     }
+    py.free_threaded = strstr(text, "free-threading") != NULL;
     py.minor = minor;
     return true;
+}
+
+bool python_gil_require(void) {
+    if (py.free_threaded)
+        record_warn_set("python_free_threaded", true,
+                        "process with a free-threaded Python, in which Python calls and modules "
+                        "are not recorded; use a Python that has the GIL for those");
+    return !py.free_threaded;
 }
 
 PyObject *python_attribute(PyObject *object, const char *name) {

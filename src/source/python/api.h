@@ -80,12 +80,17 @@ typedef struct PythonApi {
 #undef DECLARE
     PyObject *none, *function_type;
     int minor; /* 12 in Python 3.12 */
+    bool free_threaded;
 } PythonApi;
 
 extern PythonApi py __attribute__((visibility("hidden")));
 
 /* Fills in `py`. False if the process has no CPython, or, with a warning, one that is too old. */
 bool python_api_load(void);
+
+/* For features whose tables only the GIL guards. False, with a warning, in a build that has none.
+ */
+bool python_gil_require(void);
 
 /* The rest needs the GIL, leaves no exception set, and takes NULL for an object that is missing. */
 

@@ -15,6 +15,8 @@ static void calls_follow_wish(void) {
         python_calls_end_all();
         return;
     }
+    if (!python_gil_require())
+        return;
     python_calls_prepare(!py.Py_IsInitialized());
     if (!code_names_prepare() || !python_events_start())
         record_warn("python_calls_taken", 1,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/cpu_basics.h"
 #include "base/os/library.h"
 
 /* One for PyTorch and one for Python calls. */
@@ -121,11 +122,11 @@ static void import_function_update(void) {
 
 static void watchers_call(void) {
     for (size_t i = 0; i < CLIENTS; i++) {
-        /* A watcher is off the list while it runs, since it may import. */
-        bool (*attach)(void) = imports.watchers[i];
-        imports.watchers[i] = NULL;
+        /* A watcher is off the list while it runs, since it may import. In a free-threaded
+         * Python, only one of the threads that import gets it. */
+        bool (*attach)(void) = EXCHANGE(imports.watchers[i], NULL);
         if (attach && !attach())
-            imports.watchers[i] = attach;
+            PUBLISH(imports.watchers[i], attach);
         else if (attach)
             import_function_update();
     }

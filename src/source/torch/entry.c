@@ -19,6 +19,8 @@ static void warn_of_release(const char *code, const char *consequence) {
 }
 
 static void features_configure(uint32_t flags) {
+    if (flags & SCTAB_MODULES && !python_gil_require())
+        flags = (flags & ~(uint32_t)SCTAB_MODULES) | SCTAB_TORCH;
     bool needs_layout = flags & (SCTAB_SHAPES | SCTAB_MODULES);
     bool layout = needs_layout && torch_layout_is_known();
     if (needs_layout && !layout)

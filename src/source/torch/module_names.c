@@ -214,7 +214,8 @@ static bool thread_is_compiling(void) {
 }
 
 static NOINLINE KnownModule *module_meet(PyObject *module, const void *enclosing) {
-    if (!is_module(module) || thread_is_compiling())
+    /* A __del__ may call a module late in Python's exit, when asking for sys.modules aborts. */
+    if (!py.Py_IsInitialized() || !is_module(module) || thread_is_compiling())
         return NULL;
     const KnownModule *outer = enclosing ? known_find(enclosing) : NULL;
     if (outer) /* the module may have been added to it since; being known, it is alive */
