@@ -2,8 +2,11 @@
 #include "view/samples.h"
 
 #include "view/analysis/allocations.h"
+#include "view/arrange.h"
 #include "view/tally/tally.h"
 #include "view/window.h"
+
+enum { NOTED_WITHOUT_LINES_MILLIONTHS = 100000 };
 
 bool profile_has_rows(const Profile *profile) {
     for (size_t id = 0; profile && id < profile->nodes.count; id++)
@@ -79,15 +82,17 @@ bool view_lines(const Profile *profile, const ReportOptions *options, Table *tab
     by_line.by_line = true;
     Tally tally;
     tally_open(&tally, profile, &by_line, true);
-    bool any_unknown = false;
+    int64_t unknown_ns = 0, all_ns = 0;
     for (NodeId id = 0; !tally.failed && tally.frames && id < profile->nodes.count; id++) {
         const Node *node = &profile->nodes.items[id];
         bool known = tally.frames->by_origin[node->key.origin].line != 0;
-        any_unknown |= !known && node->self_ns;
+        unknown_ns = add_i64(unknown_ns, known ? 0 : node->self_ns);
+        all_ns = add_i64(all_ns, node->self_ns);
         if (known || node->self_ns)
             tally_add(&tally, tally_key(&tally, id), id);
     }
-    if (any_unknown)
+    /* Nearly every run has a little time in the C library, which is no reason to rebuild. */
+    if (reaches_share(unknown_ns, all_ns, NOTED_WITHOUT_LINES_MILLIONTHS))
         table_add_note(table, "Code without debug information has no lines, and one row a "
                               "function. Build it with -g.");
     return tally_to_table(&tally, table, error);

@@ -66,6 +66,15 @@ TEST(each_view_shows_samples) {
                         "main;sort 25000\nmain;sort;sort 45000\nmain;parse 30000\n");
 }
 
+TEST(debug_information_is_advised_only_if_much_time_lacks_it) {
+    whole = fresh_profile(1000000);
+    NodeId caller = native(stacks_begin(STACKS_CPU), "main", 5, 95);
+    native(caller, "memcpy", 0, 5);
+    assert_null(strstr(report_text("--view lines"), "with -g"));
+    native(caller, "inflate", 0, 20);
+    assert_contains(report_text("--view lines"), "with -g");
+}
+
 TEST(python_functions_of_one_name_in_two_files_are_two_rows) {
     whole = fresh_profile(1000000);
     NodeId outer =
@@ -109,6 +118,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_are_the_default_without_scopes_and_have_no_calls),
         cmocka_unit_test(each_view_shows_samples),
+        cmocka_unit_test(debug_information_is_advised_only_if_much_time_lacks_it),
         cmocka_unit_test(python_functions_of_one_name_in_two_files_are_two_rows),
         cmocka_unit_test(scopes_come_first_and_samples_keep_the_warnings),
         cmocka_unit_test(time_on_a_cpu_includes_children_once),
