@@ -63,9 +63,9 @@ static const CommandLine command_line = {
     .command = "run",
     .usage = "Usage: scopetab run [OPTION...] -- PROGRAM [ARG...]\n"
              "       scopetab run [OPTION...] --pid PID [--duration TIME]\n\n"
-             "Samples the program and its children, and records their scopes, NVTX ranges, CUDA\n"
-             "work, and functions built with -finstrument-functions. Prints the table on standard\n"
-             "error, however the program ends, and exits as it did.\n",
+             "Samples the program and its children, and records their PyTorch operators, scopes,\n"
+             "NVTX ranges, CUDA work, and functions built with -finstrument-functions. Prints the\n"
+             "table on standard error, however the program ends, and exits as it did.\n",
     .details =
         "Environment:\n"
         "  A program that links libscopetab also records without `run` if one of the first two "
