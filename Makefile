@@ -37,6 +37,7 @@ test: everything
 	cd "$(BUILD)" && ctest -j $(JOBS) --output-on-failure --no-tests=error
 
 check-docs: everything
+	python3 scripts/check_links.py
 	python3 scripts/check_examples.py --build "$(BUILD)"
 
 check-gpu: all
