@@ -24,7 +24,7 @@ def workloads(folder: Path, scale: float) -> dict[str, list[str]]:
     """Writes their inputs into the folder."""
     generator = random.Random(1)
     words = [generator.randbytes(generator.randint(1, 5)).hex() for _ in range(5000)]
-    (folder / "text").write_text(" ".join(generator.choices(words, k=int(700_000 * scale))))
+    (folder / "text").write_text(" ".join(generator.choices(words, k=int(250_000 * scale))))
     return {
         "sqlite3": ["sqlite3", ":memory:", QUERY.format(rows=int(500_000 * scale))],
         "zstd": ["zstd", "-q", "-f", "-17", str(folder / "text")],

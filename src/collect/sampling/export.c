@@ -5,9 +5,13 @@
 #include "model/measure.h"
 #include "model/stacks.h"
 
-/* Reading the C library's compressed debug file takes about 0.1 s, which a run should spend only if
- * it has spent that long in the library's own code. */
-#define COSTLY_LINES_SAMPLES 25
+/* Reading the C library's compressed debug file takes about 0.1 s. That is worth it only if the
+ * file has samples, and then if it has most of them, or the run is long enough to hide the cost. */
+static bool lines_are_worth_reading(const SampleTree *tree, const CostlyFile *costly) {
+    const uint64_t least_samples = 25, long_run_ns = 20000000000;
+    return costly->samples >= least_samples && (costly->samples >= tree->samples[STACKS_CPU] / 2 ||
+                                                tree->total_ns[STACKS_CPU] >= long_run_ns);
+}
 
 static void frame_find_line(SampleTree *tree, TreeFrame *frame) {
     SourceLine place = code_line(frame->function->file, frame->address);
@@ -19,7 +23,7 @@ static void frame_find_line(SampleTree *tree, TreeFrame *frame) {
 
 void tree_find_lines(SampleTree *tree, uint64_t until_ns) {
     VEC_EACH (costly, &tree->costly) {
-        if (until_ns && costly->samples >= COSTLY_LINES_SAMPLES) {
+        if (until_ns && lines_are_worth_reading(tree, costly)) {
             code_line(costly->file, 0); /* from here on its lines are cheap */
             costly->samples = 0;
             tree->lines_cursor = 0;
