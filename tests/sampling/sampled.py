@@ -1,7 +1,6 @@
 """What the tests of sampling share."""
 
 import os
-import unittest
 from pathlib import Path
 
 from harness import PROGRAMS, SCOPETAB, by_name, warning_counts
@@ -12,9 +11,7 @@ SHARES = PROGRAMS / "sampled_shares"
 HAZARDS = PROGRAMS / "sampled_hazards"
 MS = 1_000_000
 
-# CMake sets the variable in a build without libdw.
-CAN_SAMPLE = not os.environ.pop("SCOPETAB_NO_SAMPLE", "")
-needs_sampling = unittest.skipUnless(CAN_SAMPLE, "this build has no libdw")
+os.environ.pop("SCOPETAB_NO_SAMPLE", None)  # so that a build without libdw gives its warning
 
 
 def line_of(source, text):

@@ -2,8 +2,8 @@
 
 import sys
 
-from harness import SCOPETAB, main
-from sampled import HAZARDS, SHARES, SampledCase, needs_sampling
+from harness import SCOPETAB, main, needs_sampling
+from sampled import HAZARDS, SHARES, SampledCase
 
 SPINNING = """
 def spin():

@@ -4,8 +4,8 @@ sampled, or it would prove nothing."""
 import os
 import resource
 
-from harness import main
-from sampled import HAZARDS, SOURCES, SampledCase, needs_sampling
+from harness import main, needs_sampling
+from sampled import HAZARDS, SOURCES, SampledCase
 
 
 @needs_sampling

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import PROGRAMS, main
-from sampled import SOURCES, SampledCase, line_of, needs_sampling
+from harness import PROGRAMS, main, needs_sampling
+from sampled import SOURCES, SampledCase, line_of
 
 
 def pythons():

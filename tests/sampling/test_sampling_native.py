@@ -6,8 +6,8 @@ import resource
 import signal
 import time
 
-from harness import PROGRAMS, SCOPETAB, by_name, main
-from sampled import CAN_SAMPLE, MS, SHARES, SampledCase, line_of, needs_sampling
+from harness import CAN_SAMPLE, PROGRAMS, SCOPETAB, by_name, main, needs_sampling
+from sampled import MS, SHARES, SampledCase, line_of
 
 KNOWN = {"half": 200, "third": 120, "fifth": 80}
 

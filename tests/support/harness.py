@@ -15,6 +15,9 @@ SCOPETAB = BUILD / "scopetab"
 PROGRAMS = BUILD / "programs"
 SHARED = SOURCE.parent / "shared"
 
+# CMake sets the variable in a build without libdw.
+CAN_SAMPLE = not os.environ.get("SCOPETAB_NO_SAMPLE")
+needs_sampling = unittest.skipUnless(CAN_SAMPLE, "this build has no libdw, so it cannot sample")
 needs_shared = unittest.skipUnless(SHARED.is_dir(), "the folder ../shared is absent")
 
 

@@ -90,7 +90,11 @@ static void calls_add(Sampling *sampling, const WatchedProcess *process, const T
             named_add(sampling, process, python);
             python_left--;
         }
-        native_add(sampling, native, stack->python_count != 0);
+        /* Our wrapper of Python's import would look like the cost of all that is imported. */
+        bool wraps_python = python_left && native->function &&
+                            begins_with(code_file_name(native->function->file), "libscopetab");
+        if (!wraps_python)
+            native_add(sampling, native, stack->python_count != 0);
     }
     while (python_left)
         named_add(sampling, process, stack->frames[--python_left]);
