@@ -8,7 +8,7 @@ import shutil
 import sys
 import unittest
 
-from harness import SANITIZE, Case, main, warning_counts
+from harness import BUILD, SANITIZE, Case, main, warning_counts
 from with_torch import calls, paths
 
 PYTHON = os.environ.get("SCOPETAB_TEST_PYTHON") or sys.executable
@@ -30,6 +30,17 @@ def work():
 import helper, decimal, threading
 work()
 thread = threading.Thread(target=work); thread.start(); thread.join()
+"""
+
+# Functions of a PyDLL are called with the GIL held, and the long interval keeps it in between.
+C_THREAD = """\
+import ctypes, sys
+library, holding_gil, thread = ctypes.CDLL(sys.argv[1]), ctypes.PyDLL(None), ctypes.c_ulong()
+sys.setswitchinterval(1000)
+for function in library.sctab_start, library.sctab_stop:
+    holding_gil.pthread_create(ctypes.byref(thread), None, function, None)
+    holding_gil.pthread_join(thread, None)
+print("done")
 """
 
 STATE = """\
@@ -103,6 +114,10 @@ class PythonCalls(Case):
         report = self.record(FREE_THREADED, "program.py")
         self.assertEqual(warning_counts(report).get("python_free_threaded"), 1)
         self.assertEqual([row for row in report["rows"] if "program.py(" in row["name"]], [])
+
+    def test_a_c_thread_starts_and_stops_a_session_while_python_waits_for_it(self):
+        command = [PYTHON, "-c", C_THREAD, BUILD / "libscopetab.so"]
+        self.assertEqual(self.scopetab("run", "-q", "--", *command).stdout, "done\n")
 
     def test_flags_that_contradict_each_other_are_refused(self):
         for flags in (["--no-torch", "--shapes"], ["--no-preload", "--python-calls"]):

@@ -11,6 +11,10 @@
 #define TORCH_FLAGS (SCTAB_TORCH | SCTAB_SHAPES | SCTAB_MODULES | SCTAB_TENSORS)
 
 static uint32_t wanted;
+/* What the environment asked for, as `run` does by default. It stays on between sessions, so that a
+ * program that never asked for PyTorch starts and stops its sessions without the GIL: the thread
+ * that holds it may be waiting for the caller. */
+static uint32_t lasting;
 
 static void warn_of_release(const char *code, const char *consequence) {
     char message[256];
@@ -56,17 +60,23 @@ static void torch_follow_wish(void) {
     python_watch_imports(torch_attach);
 }
 
-static void wish_set(uint32_t flags) {
-    if (EXCHANGE(wanted, flags) || flags)
+/* A program that asks again may have loaded Python since the last time. */
+static void wish_set(uint32_t flags, bool program_asks) {
+    if (EXCHANGE(wanted, flags) != flags || program_asks)
         python_run(torch_follow_wish);
 }
 
 static void session_began(const SourceStart *start) {
-    wish_set(start->options->flags & TORCH_FLAGS);
+    static bool began_before;
+    uint32_t flags = start->options->flags & TORCH_FLAGS;
+    const sctab_options *own = start->programs_options;
+    if (!EXCHANGE(began_before, true) && !own)
+        STORE(lasting, flags);
+    wish_set(flags | LOAD(lasting), own && own->flags & TORCH_FLAGS);
 }
 
 static void session_ends(void) {
-    wish_set(0);
+    wish_set(LOAD(lasting), false);
 }
 
 static void process_forked(bool recording) {
