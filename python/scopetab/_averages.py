@@ -81,7 +81,6 @@ class EventAverages(list[EventAverage]):
             raise UnsupportedError(
                 'top_level_events_only: use prof.figures.table(view="tree", depth=1)'
             )
-        longest_stack = max((len(" < ".join(average.stack)) for average in self), default=0)
         text = self._figures.table(
             **self._options,
             sort=sort_by,
@@ -89,7 +88,7 @@ class EventAverages(list[EventAverage]):
             time_unit=time_unit,
             max_name_column_width=max_name_column_width or sys.maxsize,
             max_shapes_column_width=max_shapes_column_width or sys.maxsize,
-            max_src_column_width=max_src_column_width or longest_stack,
+            max_src_column_width=max_src_column_width or sys.maxsize,
         )
         if header is not None:
             rule = "=" * len(text.partition("\n")[0].rstrip())

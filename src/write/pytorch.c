@@ -9,7 +9,10 @@
 #include "write/escape.h"
 #include "write/prose.h"
 
-enum { NAME_WIDTH_MAX = 55, SHAPES_WIDTH_MAX = 80, DOTS = 3, NUMBER_WIDTH = 12, SLACK = 4 };
+enum { NAME_WIDTH_MAX = 55, SHAPES_WIDTH_MAX = 80, STACK_WIDTH_MAX = 75 };
+enum { DOTS = 3, NUMBER_WIDTH = 12, SLACK = 4 };
+
+static const char between_frames[] = " < ";
 
 typedef struct Field {
     const Column *column;
@@ -73,6 +76,33 @@ static void add_field(Sheet *sheet, const char *key, size_t width) {
             !vec_push(&sheet->fields, (Field){&sheet->table->columns.items[at], at, width});
 }
 
+static bool is_stack(const Column *column) {
+    return strcmp(column->key, "python_stack") == 0;
+}
+
+/* Gives the first frame of a stack, ready to print, and leaves the others in `*stack`. */
+static const char *frame_take(Sheet *sheet, const char **stack) {
+    const char *end = strstr(*stack, between_frames);
+    size_t length = end ? (size_t)(end - *stack) : strlen(*stack);
+    const char *frame = arena_text(&sheet->arena, *stack, length);
+    frame = frame ? text_visible(&sheet->arena, frame) : NULL;
+    *stack += length + (end ? strlen(between_frames) : 0);
+    sheet->failed |= !frame;
+    return frame ? frame : "";
+}
+
+static const char *stack_of(const Row *row, size_t position) {
+    return row->cells[position].text ? row->cells[position].text : "";
+}
+
+static size_t longest_frame(Sheet *sheet, size_t position) {
+    size_t longest = 0;
+    for (size_t at = 0; at < sheet->table->rows.count; at++)
+        for (const char *stack = stack_of(sheet->table->rows.items[at], position); *stack;)
+            longest = max_u64(longest, utf8_count(frame_take(sheet, &stack)));
+    return longest;
+}
+
 /* The shown columns in their order, but for memory: PyTorch has its own, before the calls. */
 static void choose_fields(Sheet *sheet) {
     const Table *table = sheet->table;
@@ -93,8 +123,13 @@ static void choose_fields(Sheet *sheet) {
             if (!table->pytorch.longest_shapes)
                 continue;
             width = min_u64(table->pytorch.longest_shapes + SLACK, sheet->shapes_width);
+        } else if (is_stack(column)) {
+            size_t longest = longest_frame(sheet, table_find_column(table, column->key));
+            if (!longest)
+                continue;
+            width = min_u64(longest + SLACK, sheet->stack_width);
         } else if (column->type == COLUMN_TEXT) {
-            width = sheet->stack_width;
+            width = SHAPES_WIDTH_MAX;
         }
         add_field(sheet, column->key, width);
     }
@@ -122,6 +157,27 @@ static void put_text(FILE *out, Sheet *sheet, const Field *field, const char *te
         put_field(out, field->width, text, whole || !field->position ? SIZE_MAX : field->width, "");
 }
 
+/* Left-aligned. A frame that is too long keeps its end, which has the function's name. */
+static void put_frame(FILE *out, size_t width, const char *frame) {
+    size_t characters = utf8_count(frame);
+    const char *dots = characters > width && width > DOTS ? "..." : "";
+    for (; characters + strlen(dots) > width; characters--)
+        do
+            frame++;
+        while ((*frame & 0xC0) == 0x80);
+    fprintf(out, "%s%s%*s  ", dots, frame, (int)(width - characters - strlen(dots)), "");
+}
+
+/* Each further frame has a line of its own, and an empty line ends the stack. */
+static void put_other_frames(FILE *out, Sheet *sheet, const char *stack) {
+    for (bool ended = false; !ended;) {
+        ended = !*stack;
+        VEC_EACH (field, &sheet->fields)
+            put_frame(out, field->width, is_stack(field->column) ? frame_take(sheet, &stack) : "");
+        fputc('\n', out);
+    }
+}
+
 static void put_rule(FILE *out, const Sheet *sheet) {
     VEC_EACH (field, &sheet->fields) {
         for (size_t cell = 0; cell < field->width; cell++)
@@ -133,15 +189,23 @@ static void put_rule(FILE *out, const Sheet *sheet) {
 
 static void put_rows(FILE *out, Sheet *sheet) {
     for (size_t at = 0; at < sheet->table->rows.count && !ferror(out); at++) {
+        const Row *row = sheet->table->rows.items[at];
+        const char *stack = NULL;
         VEC_EACH (field, &sheet->fields) {
-            Cell cell = sheet->table->rows.items[at]->cells[field->position];
-            if (field->column->type == COLUMN_TEXT)
+            Cell cell = row->cells[field->position];
+            if (is_stack(field->column)) {
+                stack = stack_of(row, field->position);
+                put_frame(out, field->width, frame_take(sheet, &stack));
+            } else if (field->column->type == COLUMN_TEXT) {
                 put_text(out, sheet, field, cell.text, false);
-            else
+            } else {
                 put_field(out, field->width, pytorch_number(field->column, cell, sheet->unit).text,
                           SIZE_MAX, "");
+            }
         }
         fputc('\n', out);
+        if (stack)
+            put_other_frames(out, sheet, stack);
     }
 }
 
@@ -155,11 +219,15 @@ bool write_pytorch_table(const Report *report, FILE *out, Error *error) {
     sheet.shapes_width =
         options->pytorch_shapes_width ? options->pytorch_shapes_width : SHAPES_WIDTH_MAX;
     sheet.stack_width =
-        options->pytorch_stack_width ? options->pytorch_stack_width : SHAPES_WIDTH_MAX;
+        options->pytorch_stack_width ? options->pytorch_stack_width : STACK_WIDTH_MAX;
     choose_fields(&sheet);
     put_rule(out, &sheet);
-    VEC_EACH (field, &sheet.fields)
-        put_text(out, &sheet, field, field->column->heading, true);
+    VEC_EACH (field, &sheet.fields) {
+        if (is_stack(field->column))
+            fprintf(out, "%-*s  ", (int)field->width, "Source Location");
+        else
+            put_text(out, &sheet, field, field->column->heading, true);
+    }
     fputc('\n', out);
     put_rule(out, &sheet);
     put_rows(out, &sheet);

@@ -162,6 +162,19 @@ TEST(rows_split_by_shape_or_by_the_nearest_python_frames) {
     expect("--filter mm --group-by shape,python:5", "python_stack", "a < train; b < train");
 }
 
+TEST(pytorch_layout_gives_each_python_frame_a_line_and_keeps_its_end) {
+    const char *far =
+        "a/very/long/path/to/the/packages/of/some/environment/torch/nn/conv.py(546): forward";
+    NodeId top = add_call(one_thread(100), NODE_PYTHON, "train.py(9): train", 100);
+    add_call(add_call(top, NODE_PYTHON, far, 40), NODE_OPERATOR, "mm", 30);
+    const char *text = report_text("--compat pytorch --filter ^mm --group-by python:2");
+    assert_contains(text, "# of Calls  Source Location  ");
+    assert_contains(text, "1  ...");
+    assert_contains(text, "/torch/nn/conv.py(546): forward  \n   ");
+    assert_contains(text, "        train.py(9): train    ");
+    assert_null(strstr(text, "a/very"));
+}
+
 TEST(sort_takes_fields_and_pytorch_names) {
     small_program();
     expect("--sort self_cpu_time_total", "name", "solve; read; main; load");
@@ -232,6 +245,7 @@ int main(void) {
         cmocka_unit_test(statistics_are_of_single_calls_on_every_path),
         cmocka_unit_test(memory_totals_include_children_and_peaks_take_the_highest),
         cmocka_unit_test(rows_split_by_shape_or_by_the_nearest_python_frames),
+        cmocka_unit_test(pytorch_layout_gives_each_python_frame_a_line_and_keeps_its_end),
         cmocka_unit_test(sort_takes_fields_and_pytorch_names),
         cmocka_unit_test(a_limit_shows_the_start_of_the_whole_table),
         cmocka_unit_test(a_very_deep_tree_needs_no_stack),
