@@ -6,6 +6,16 @@
 
 /* Only a damaged chain of frames is longer. */
 #define MOST_FRAMES 1024
+/* Importing PyTorch allocates from some 100,000 stacks, nearly all for a few bytes. Only the
+ * largest keep their callers. The others keep their innermost frames, and so their own rows. */
+enum { WHOLE_STACKS = 4096, SMALL_STACK_FRAMES = 5 };
+
+typedef struct HeldStack {
+    const SpoolHolder *holder;
+    Holding holding;
+    uint32_t thread, position;
+    double share; /* its largest, of any figure's total */
+} HeldStack;
 
 typedef struct MemoEntry {
     uint64_t first, second;
@@ -20,7 +30,9 @@ typedef struct Memo {
 
 typedef struct Gatherer {
     Collector *collector;
-    Profile *stacks;   /* NULL if none are wanted */
+    VEC(HeldStack) held;
+    Holding sum; /* of `held` */
+    Profile *stacks;
     VEC(NodeKey) keys; /* for each call, a run of its functions, ended by a root's key */
     Memo calls;        /* by file and offset: a position in `keys` */
     Memo nodes;        /* by outermost node and spool frame: a node of `stacks` */
@@ -92,6 +104,17 @@ static NodeId stack_add(Gatherer *gatherer, NodeId outermost, const SpoolStackFr
     return node;
 }
 
+static NodeId small_stack_add(Gatherer *gatherer, NodeId node, const SpoolStackFrame *pointer) {
+    const SpoolStackFrame *frames[SMALL_STACK_FRAMES];
+    size_t count = 0;
+    while (count < SMALL_STACK_FRAMES &&
+           (frames[count] = collector_at(gatherer->collector, pointer, sizeof *pointer)))
+        pointer = frames[count++]->caller;
+    while (node != NODE_NONE && count--)
+        node = frame_add(gatherer, node, frames[count]);
+    return node;
+}
+
 static NameId name_copy(Gatherer *gatherer, NameId name) {
     return names_intern_text(&gatherer->stacks->names,
                              profile_text(gatherer->collector->profile, name));
@@ -153,14 +176,40 @@ static bool holder_collect(Gatherer *gatherer, const SpoolHolder *holder) {
     const SnapshotSeries *series = collector->source->series;
     if (!holder->frame || (series && series->watching))
         return true;
-    if (!gatherer->stacks && !stacks_open(gatherer))
+    holding_add(&gatherer->sum, holding);
+    return vec_push(&gatherer->held,
+                    (HeldStack){holder, holding, collector->profile->nodes.items[scope].thread,
+                                (uint32_t)gatherer->held.count, 0});
+}
+
+static int share_compare(const void *left, const void *right) {
+    const HeldStack *a = left, *b = right;
+    return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->position, b->position);
+}
+
+static bool stacks_build(Gatherer *gatherer) {
+    VEC_EACH (held, &gatherer->held) {
+        for (int figure = 0; figure < HELD_FIGURES; figure++) {
+            double share = (double)held->holding.figures[figure] /
+                           (double)max_i64(gatherer->sum.figures[figure], 1);
+            held->share = share > held->share ? share : held->share;
+        }
+    }
+    vec_sort(&gatherer->held, share_compare);
+    if (!stacks_open(gatherer))
         return false;
-    NodeId node = root_find(gatherer, collector->profile->nodes.items[scope].thread);
-    if (!holder->whole)
-        node = stacks_add_frame(gatherer->stacks, node,
-                                &(StackFrame){.name = "[unknown callers]", .kind = NODE_SCOPE});
-    node = stack_add(gatherer, node, holder->frame);
-    return node != NODE_NONE && profile_add_holding(gatherer->stacks, node, holder->space, holding);
+    VEC_EACH (held, &gatherer->held) {
+        bool small = held - gatherer->held.items >= WHOLE_STACKS;
+        StackFrame top = {small ? "[small stacks]" : "[unknown callers]", .kind = NODE_SCOPE};
+        NodeId node = root_find(gatherer, held->thread);
+        if (small || !held->holder->whole)
+            node = stacks_add_frame(gatherer->stacks, node, &top);
+        node = (small ? small_stack_add : stack_add)(gatherer, node, held->holder->frame);
+        if (node == NODE_NONE ||
+            !profile_add_holding(gatherer->stacks, node, MEMORY_HOST, held->holding))
+            return false;
+    }
+    return true;
 }
 
 bool holders_collect(Collector *collector) {
@@ -179,6 +228,8 @@ bool holders_collect(Collector *collector) {
         const SpoolHolder *holder = collector_at(collector, pointer, sizeof *holder);
         ok = !holder || holder_collect(&gatherer, holder);
     }
+    ok = ok && (!gatherer.held.count || stacks_build(&gatherer));
+    vec_free(&gatherer.held);
     vec_free(&gatherer.keys);
     memo_free(&gatherer.calls);
     memo_free(&gatherer.nodes);

@@ -63,6 +63,18 @@ APART void recurse(int depth) { // NOLINT(misc-no-recursion)
     kept = NULL;
 }
 
+/* Each of the 2^depth paths is a stack of its own. */
+APART void branch(int depth) { // NOLINT(misc-no-recursion)
+    if (!depth) {
+        leak();
+    } else {
+        branch(depth - 1);
+        kept = &depth;
+        branch(depth - 1);
+    }
+    kept = NULL;
+}
+
 APART void plain(size_t size_bytes) {
     churn();
     leak_often();
@@ -159,6 +171,9 @@ int main(int count, char **words) {
         coroutine();
         misdescribed(leak);
         recurse(1000);
+    } else if (strcmp(scene, "many") == 0) {
+        branch(13);
+        kept = spike();
     } else if (strcmp(scene, "exec") == 0) {
         kept = begin_small();
         execl(words[0], words[0], "plain", (char *)NULL);

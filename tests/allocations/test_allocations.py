@@ -7,12 +7,13 @@ import shutil
 import unittest
 
 import harness
-from harness import PROGRAMS, SANITIZE, SOURCE, by_name
+from harness import BUILD, PROGRAMS, SANITIZE, SOURCE, by_name
 from recording import RecordingCase
 
 HERE = SOURCE / "tests" / "allocations"
 MB = 1 << 20
 HAS_LINES = os.environ.get("SCOPETAB_TEST_LIBDW", "1") == "1"
+TORCH_PYTHON = os.environ.get("SCOPETAB_TEST_PYTHON")
 FIGURES = ("at_peak_bytes", "at_end_bytes", "allocated_bytes", "allocations")
 
 
@@ -121,6 +122,13 @@ class Programs(Allocations):
         deep = next(path for path in self.leaks() if "recurse" in path)
         self.assertTrue(deep.startswith("[unknown callers];recurse;recurse;"), deep)
 
+    def test_of_very_many_stacks_the_largest_stay_whole_and_no_byte_is_lost(self):
+        self.assertEqual(self.run_held("holders", "many")["leak"], (8192000,) * 3 + (8192,))
+        leaks = self.leaks()
+        self.assertTrue(any(path.endswith(";main;spike") for path in leaks))
+        small = sum(size for path, size in leaks.items() if path.startswith("[small stacks];"))
+        self.assertEqual(small, (8192 - 4095) * 1000)
+
     def test_operator_new_and_containers_are_looked_through(self):
         held = self.run_held("holders_containers")
         short = {name.split("::")[-1].split("(")[0]: name for name in held}
@@ -157,6 +165,19 @@ class Programs(Allocations):
             self.assertIn("spike", text.stdout, name)
         self.scopetab("report", "--view", "allocations", "out.sctab", "-o", "heap.pprof")
         self.assertEqual(self.held("heap.pprof")["leak"][1:3], (31000, 31000))
+
+
+@unittest.skipUnless(TORCH_PYTHON and not SANITIZE, "SCOPETAB_TEST_PYTHON names no PyTorch")
+class Tensors(Allocations):
+    def test_a_block_and_a_trace_name_the_same_operators(self):
+        env = {"PYTHONPATH": str(BUILD / "python"), "OMP_NUM_THREADS": "1"}
+        self.execute(TORCH_PYTHON, "-B", HERE / "tensors.py", env=env)
+        for path in ("block.sctab", "trace.json"):
+            self.assertEqual(
+                self.held(path),
+                {"aten::ones": (4 * MB, 0, 20 * MB, 5), "aten::mul": (200000, 200000, 200000, 5)},
+                path,
+            )
 
 
 def span(name, start, duration, tid=1):

@@ -248,7 +248,7 @@ static void notes_add(Listing *listing) {
     bool has_unattributed = false, is_interval = false;
     VEC_EACH (row, &listing->holders.rows.list) {
         has_unattributed |= row->node == NODE_NONE;
-        if (row->node != NODE_NONE &&
+        if (row->node != NODE_NONE && row->identity &&
             row->own.figures[HELD_AT_END] > (leak ? leak->own.figures[HELD_AT_END] : 0))
             leak = row;
     }
@@ -258,8 +258,9 @@ static void notes_add(Listing *listing) {
         table_add_note(table, "Rows left out by --filter, --min-share, --depth or --weight: %zu.",
                        listing->left_out);
     if (leak && is_by_name(listing) && listing->order != HELD_AT_END)
-        table_add_note(table, "'%.200s' holds the most at the end; --sort at_end ranks leaks.",
-                       row_name(listing, leak));
+        table_add_note(table, "'%.200s' holds the most at the end%s; --sort at_end ranks leaks.",
+                       row_name(listing, leak),
+                       profile->is_stacks ? "" : " of any scope or operator");
     if (has_unattributed)
         table_add_note(table, "[unattributed] is memory %s.",
                        is_interval ? "from before these intervals; the other rows are changes"

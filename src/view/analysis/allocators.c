@@ -17,7 +17,7 @@ static const char *const functions[] = {
     "x[mc]alloc", "xrealloc", "xstrdup", "xstrndup", "xmemdup", "g_malloc*", "g_realloc*",
     "g_strdup*", "_PyMem_*", "PyMem_*", "_PyObject_[MC]alloc", "_PyObject_Realloc",
     "PyObject_[MC]alloc", "PyObject_Realloc", "CRYPTO_[mz]alloc", "CRYPTO_realloc",
-    "c10::alloc_cpu"};
+    "c10::alloc_cpu", "c10::*Allocator::*"};
 
 /* Rust names a trait's method "<TYPE as TRAIT>::METHOD". */
 static const char *const whole_names[] = {"operator new*",    "<alloc::*",     "<std::*",
