@@ -67,7 +67,7 @@ def compare(name: str, program: list[str], scopetab: str, folder: str) -> None:
         plain, ours, theirs = (min(pair[at] for pair in times[tool]) for tool in commands)
         print(
             f"  {clock:5} plain {plain:.2f} s, scopetab +{ours - plain:.2f} s, "
-            f"heaptrack +{theirs - plain:.2f} s: {(ours - plain) / (theirs - plain):.2f} of its cost"
+            f"heaptrack +{theirs - plain:.2f} s: {(ours - plain) / (theirs - plain):.2f} of that"
         )
     report = [scopetab, "report", "--view", "allocations", "ours.sctab"]
     totals = json.loads(output_of([*report, "--format", "json"], folder))["totals"]

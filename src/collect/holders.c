@@ -6,9 +6,10 @@
 
 /* Only a damaged chain of frames is longer. */
 #define MOST_FRAMES 1024
-/* Importing PyTorch allocates from some 100,000 stacks, nearly all for a few bytes. Only the
- * largest keep their callers. The others keep their innermost frames, and so their own rows. */
-enum { WHOLE_STACKS = 4096, SMALL_STACK_FRAMES = 5 };
+/* Importing PyTorch allocates from over 100,000 stacks, nearly all for a few bytes. Only the
+ * largest keep their callers, until the tree has this many nodes. The others keep their innermost
+ * frames, and so their own rows. */
+enum { WHOLE_STACK_NODES = 50000, SMALL_STACK_FRAMES = 5 };
 
 typedef struct HeldStack {
     const SpoolHolder *holder;
@@ -199,7 +200,7 @@ static bool stacks_build(Gatherer *gatherer) {
     if (!stacks_open(gatherer))
         return false;
     VEC_EACH (held, &gatherer->held) {
-        bool small = held - gatherer->held.items >= WHOLE_STACKS;
+        bool small = gatherer->stacks->nodes.count >= WHOLE_STACK_NODES;
         StackFrame top = {small ? "[small stacks]" : "[unknown callers]", .kind = NODE_SCOPE};
         NodeId node = root_find(gatherer, held->thread);
         if (small || !held->holder->whole)

@@ -58,16 +58,23 @@ static void index_put(SpoolTree *tree, const uint64_t *key) {
  * share their outer frames. */
 static const SpoolStackFrame *frames_store(SpoolTree *tree, const CallStack *stack,
                                            uint32_t count) {
+    uint64_t keys[CALL_STACK_FRAMES + 1]; /* each of a frame with all its callers */
+    keys[count] = 0;
+    for (uint32_t at = count; at-- > 0;)
+        keys[at] = hash_numbers(keys[at + 1], stack->frames[at]);
+    /* Most of a new stack is known, so the search begins at its innermost end. */
     const SpoolStackFrame *caller = NULL;
-    for (uint32_t at = count; at-- > 0;) {
-        uint64_t key = hash_numbers((uintptr_t)caller, stack->frames[at]);
-        SpoolStackFrame *frame = index_find(tree, key);
+    uint32_t unknown = 0;
+    while (unknown < count && !(caller = index_find(tree, keys[unknown])))
+        unknown++;
+    for (uint32_t at = unknown; at-- > 0;) {
+        SpoolStackFrame *frame = NULL;
         CodePlace place;
-        if (!frame && stack->describe(stack->frames[at], &place)) {
+        if (stack->describe(stack->frames[at], &place)) {
             frame = index_make_room(tree) ? counted_alloc(tree, sizeof *frame) : NULL;
             if (!frame)
                 return NULL;
-            *frame = (SpoolStackFrame){key, caller, tree_name(tree, place.file, true),
+            *frame = (SpoolStackFrame){keys[at], caller, tree_name(tree, place.file, true),
                                        (uint32_t)place.offset, (uint32_t)place.function_offset};
             index_put(tree, &frame->key);
         }

@@ -8,6 +8,7 @@
 #include "base/os/input.h"
 #include "import/import.h"
 #include "request/diff_page.h"
+#include "view/analysis/allocations.h"
 #include "view/window.h"
 
 static bool set_fail_above(void *field, const char *value, Error *error) {
@@ -102,6 +103,11 @@ static bool profile_take(void *context, const Profile *profile, Error *error) {
     size_t run = reader->run == SIZE_MAX ? run_of(reader, profile) : reader->run;
     bool ok =
         report_focus(&report, error) || error_set(error, "%s: %s", reader->path, error->message);
+    if (ok && allocations_are_shown(report.profile, report.options))
+        ok = error_set(
+            error,
+            "%s: diff compares times, not who holds memory; report --view allocations shows that",
+            reader->path);
     if (ok && (run == SIZE_MAX || !comparisons_add(reader->request, reader->side,
                                                    reader->first_run + run, report.profile)))
         ok = error_memory(error);

@@ -172,7 +172,7 @@ int main(int count, char **words) {
         misdescribed(leak);
         recurse(1000);
     } else if (strcmp(scene, "many") == 0) {
-        branch(13);
+        branch(15);
         kept = spike();
     } else if (strcmp(scene, "exec") == 0) {
         kept = begin_small();

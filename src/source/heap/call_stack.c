@@ -52,15 +52,16 @@ static NOINLINE uint64_t rule_learn(uintptr_t address) {
     return made.word;
 }
 
-ALWAYS_INLINE FrameRule rule_find(uintptr_t address) {
+/* Rules travel as words: gcc would take a FrameRule apart, and put it together again. */
+ALWAYS_INLINE uint64_t rule_find(uintptr_t address) {
     const CachedRule *slot = cache_slot(address);
     uint64_t word = LOAD(slot->rule);
     for (int way = 1; UNLIKELY((LOAD(slot[way - 1].check) ^ word) != address); way++) {
         if (way == CACHE_WAYS)
-            return (RuleWord){.word = rule_learn(address)}.rule;
+            return rule_learn(address);
         word = LOAD(slot[way].rule);
     }
-    return (RuleWord){.word = word}.rule;
+    return word;
 }
 
 void call_stack_forget_closed(void) {
@@ -121,7 +122,8 @@ stack_word(uintptr_t address) {
 }
 
 /* False if the rule is none, or leads outside the stack. */
-ALWAYS_INLINE bool frame_leave(StackRegisters *at, FrameRule rule) {
+ALWAYS_INLINE bool frame_leave(StackRegisters *at, uint64_t word) {
+    const FrameRule rule = (RuleWord){.word = word}.rule;
     uintptr_t top = (rule.top == TOP_FROM_SP ? at->sp : at->fp) + (uintptr_t)rule.top_words * 8;
     if (UNLIKELY(rule.top > TOP_FROM_FP)) {
         if (rule.top != TOP_SAVED || top < at->sp || top > at->fp || at->fp > ADDRESS_MASK ||
@@ -142,42 +144,56 @@ ALWAYS_INLINE bool frame_leave(StackRegisters *at, FrameRule rule) {
     return at->pc != 0;
 }
 
+/* The start of the function that holds a frame's call, or 0. It has a cache like the rules'. */
+static uintptr_t function_find(uint64_t frame, const Library *library) {
+    static struct { uint64_t check, start; } known[1 << 12];
+    size_t at = hash_pair(frame, 0) % COUNT_OF(known);
+    uintptr_t start = LOAD(known[at].start), call = (frame & ADDRESS_MASK) - 1;
+    if ((LOAD(known[at].check) ^ start) == frame)
+        return start;
+    int programs_errno = errno;
+    FrameEntry entry;
+    /* The frame's rule may be that of a library which has gone unnoticed. */
+    bool found = library_get(library_find(call)) == library &&
+                 frame_entry_find(library->frame_index, call, &entry);
+    start = found ? entry.function : 0;
+    STORE(known[at].start, start);
+    STORE(known[at].check, frame ^ start);
+    errno = programs_errno;
+    return start;
+}
+
 static bool frame_describe(uint64_t frame, CodePlace *place) {
     const Library *library = library_get((uint32_t)(frame >> ADDRESS_BITS));
-    if (library->is_hook)
-        return false;
-    int programs_errno = errno;
-    uintptr_t call = (frame & ADDRESS_MASK) - 1;
-    uintptr_t file_start = library->mapping.start - library->mapping.offset;
-    FrameEntry entry;
-    /* The rule may be that of a library which has gone unnoticed. */
-    const Library *now = library->header ? library_get(library_find(call)) : library;
-    bool known = now == library && frame_entry_find(library->frame_index, call, &entry);
-    *place = (CodePlace){library->name, library->header ? call - file_start : 0,
-                         known ? entry.function - file_start : 0};
-    errno = programs_errno;
-    return true;
+    *place = (CodePlace){.file = library->name};
+    if (library->header && !library->is_hook) {
+        uintptr_t file_start = library->mapping.start - library->mapping.offset;
+        uintptr_t function = function_find(frame, library);
+        place->offset = (frame & ADDRESS_MASK) - 1 - file_start;
+        place->function_offset = function ? function - file_start : 0;
+    }
+    return !library->is_hook;
 }
 
 void call_stack_take(CallStack *stack, const StackRegisters *registers) {
     StackRegisters at = *registers;
     uint32_t count = 0;
     uint64_t hash = 0;
-    FrameRule rule = {.top = TOP_UNKNOWN};
+    uint64_t word = (RuleWord){.rule.top = TOP_UNKNOWN}.word;
     if (at.pc) {
         if (UNLIKELY(at.sp < thread_state.readable_stack.low ||
                      at.sp >= thread_state.readable_stack.high))
             readable_move(at.sp);
-        rule = rule_find(at.pc);
+        word = rule_find(at.pc);
     }
-    while (count < CALL_STACK_FRAMES && frame_leave(&at, rule)) {
-        rule = rule_find(at.pc);
-        uint64_t frame = at.pc | (uint64_t)rule.library << ADDRESS_BITS;
+    while (count < CALL_STACK_FRAMES && frame_leave(&at, word)) {
+        word = rule_find(at.pc);
+        uint64_t frame = at.pc | (uint64_t)(RuleWord){.word = word}.rule.library << ADDRESS_BITS;
         stack->frames[count++] = frame;
         hash = hash_pair(hash, frame);
     }
     stack->hash = hash;
     stack->count = count;
-    stack->whole = rule.top == TOP_NONE || (count && !at.pc);
+    stack->whole = (RuleWord){.word = word}.rule.top == TOP_NONE || (count && !at.pc);
     stack->describe = frame_describe;
 }
