@@ -7,6 +7,7 @@
 
 #include "base/os/library.h"
 #include "record/hooks.h"
+#include "record/recorder.h"
 
 #define OLDEST_MINOR 10
 
@@ -27,7 +28,10 @@ static bool symbols_find(void) {
 bool python_api_load(void) {
     if (py.minor)
         return true;
+    /* In a program that is no Python the loader allocates a message, which must not be counted. */
+    bool outermost = thread_own_work_begin();
     const char *(*version)(void) = (const char *(*)(void))os_library_symbol(NULL, "Py_GetVersion");
+    thread_own_work_end(outermost);
     if (!version)
         return false;
     const char *text = version();
