@@ -67,7 +67,7 @@ class Programs(Allocations):
         leak = self.rows["leak"]
         self.assertEqual((leak["library"], leak["caller"]), ("holders", "leak_often"))
         if HAS_LINES:
-            self.assertEqual(leak["file"], str(HERE / "holders.c"))
+            self.assertTrue((HERE / "holders.c").samefile(leak["file"]))
             self.assertEqual(leak["line"], line_of("holders.c", "the leak"))
         for text in ("At peak", "'leak' holds the most at the end", "CPU memory peak"):
             self.assertIn(text, self.result.stderr)
