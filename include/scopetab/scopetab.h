@@ -90,6 +90,9 @@ SCTAB_INLINE_ void sctab_scope_leave_(const sctab_token *token) {
 /* For SCTAB_FUNCTION() in what may be a lambda, since a compiler gives two of those one name. */
 SCTAB_API_ sctab_token sctab_operator_begin_(sctab_site *site, const char *name, int line);
 
+/* For the Python package: finds the OpenMP regions of libraries loaded since the session began. */
+SCTAB_API_ void sctab_libraries_look_(void);
+
 #ifdef __cplusplus
 #define SCTAB_FUNCTION_SCOPE_(number)                                                              \
     SCTAB_TOKEN_(number, sizeof __func__ == sizeof "operator()"                                    \
@@ -133,6 +136,18 @@ typedef struct sctab_async {
 SCTAB_API_ sctab_async sctab_async_begin(const char *name)
     SCTAB_OFF_(sctab_async none = {{0, 0}}; (void)name; return none)
 SCTAB_API_ void sctab_async_end(sctab_async span) SCTAB_OFF_((void)span)
+
+/* A cause is a thread's innermost scope, as a value to hand to another thread along with a task.
+ * It needs no freeing, and may be used many times, also after that scope has ended. */
+typedef struct sctab_cause {
+    uint64_t opaque;
+} sctab_cause;
+
+SCTAB_API_ sctab_cause sctab_cause_here(void) SCTAB_OFF_(sctab_cause none = {0}; return none)
+/* Begins a scope that works for `cause`, and that sctab_scope_end ends. A report with
+ * --across-threads shows it inside the cause. With a zeroed cause it is an ordinary scope. */
+SCTAB_API_ sctab_token sctab_scope_begin_for(sctab_cause cause, const char *name)
+    SCTAB_OFF_((void)cause; (void)name; return 0)
 
 /* An instant: a row with calls and no time. */
 SCTAB_API_ void sctab_mark(const char *name) SCTAB_OFF_((void)name)

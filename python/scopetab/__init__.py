@@ -19,6 +19,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 from scopetab._block import profile
+from scopetab._causes import carry
 from scopetab._diff import Comparison, diff
 from scopetab._errors import Error, FileError, OptionError, ProfileWarning, UnsupportedError
 from scopetab._profile import Explanation, Profile, load
@@ -34,6 +35,7 @@ __all__ = [
     "Scope",
     "UnsupportedError",
     "__version__",
+    "carry",
     "diff",
     "load",
     "mark",

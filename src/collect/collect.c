@@ -250,6 +250,7 @@ static bool node_make(Collector *collector, NodeReading *reading) {
                    .device = work ? (uint16_t)work->device : 0};
     key.name = node_name(collector, reading, &key);
     second_dispatch_key(collector, reading, &key);
+    cause_key(collector, reading, &key);
     reading->id = profile_node(collector->profile, key);
     return reading->id != NODE_NONE && extras_collect(collector, reading);
 }

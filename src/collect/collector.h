@@ -95,6 +95,9 @@ bool warnings_collect(Collector *collector);
 bool details_split(const char **text, size_t *length, Profile *profile, NodeKey *key);
 /* A second dispatch is part of its parent's call, so it has the inputs of that call. */
 void second_dispatch_key(const Collector *collector, const NodeReading *reading, NodeKey *key);
+/* Turns the number of a scope's cause into the link of model/cause.h. The key's arguments become
+ * NAME_NONE when memory runs out. */
+void cause_key(const Collector *collector, const NodeReading *reading, NodeKey *key);
 /* True if the process's steps come from Optimizer.step. */
 bool steps_are_implied(Collector *collector);
 /* True for an implied step mark of a process that has steps of its own. */

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "collect/collector.h"
+#include "model/cause.h"
 #include "model/tensor_peaks.h"
+#include "record/causes/causes.h"
 
 bool details_split(const char **text, size_t *length, Profile *profile, NodeKey *key) {
     NameId *const places[DETAILS] = {[DETAIL_SHAPES] = &key->shapes,
@@ -34,6 +36,22 @@ void second_dispatch_key(const Collector *collector, const NodeReading *reading,
         key->shapes = parent->shapes;
         key->arguments = parent->arguments;
     }
+}
+
+void cause_key(const Collector *collector, const NodeReading *reading, NodeKey *key) {
+    Profile *profile = collector->profile;
+    const char *link = key->arguments == NAME_NONE ? "" : profile_text(profile, key->arguments);
+    if (*link != CAUSE_DETAIL_MARK)
+        return;
+    /* A cause is older than the scopes that it has, so its node has been made. */
+    uint64_t number = strtoull(link + 1, NULL, 10), path;
+    const NodeReading *cause = number < reading->node->number ? &collector->readings[number] : NULL;
+    if (!cause || !cause->node || cause->id == NODE_NONE)
+        key->arguments = NAME_EMPTY;
+    else if (node_path(profile, cause->id, &path))
+        key->arguments = arguments_with_cause(profile, NAME_EMPTY, path);
+    else
+        key->arguments = NAME_NONE;
 }
 
 static bool is_implied_step(Collector *collector, const NodeReading *reading) {

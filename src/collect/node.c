@@ -1,5 +1,6 @@
 /* Reading one node's figures, and converting them from ticks. */
 #include "collect/collector.h"
+#include "model/cause.h"
 #include "model/measure.h"
 
 static int64_t duration_ns(const Collector *collector, const NodeReading *reading,
@@ -125,6 +126,10 @@ bool extras_collect(Collector *collector, const NodeReading *reading) {
     int64_t on_cpu_ns = (int64_t)min_u64(LOAD(reading->node->on_cpu_ns), COLLECT_MAX_NS);
     if (on_cpu_ns &&
         !profile_add_measure(collector->profile, reading->id, &measure_on_cpu, on_cpu_ns))
+        return false;
+    int64_t own_share_ns = collector_ns(collector, LOAD(reading->node->own_share));
+    if (own_share_ns &&
+        !profile_add_measure(collector->profile, reading->id, &measure_own_share, own_share_ns))
         return false;
     return !work || counters_collect(collector, work, reading->id);
 }

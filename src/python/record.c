@@ -48,6 +48,29 @@ static PyObject *span_end(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static PyObject *cause_here(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    return PyLong_FromUnsignedLongLong(sctab_cause_here().opaque);
+}
+
+static PyObject *begin_for(PyObject *module, PyObject *arguments) {
+    (void)module;
+    unsigned long long cause;
+    const char *name;
+    if (!PyArg_ParseTuple(arguments, "Ks", &cause, &name))
+        return NULL;
+    return PyLong_FromUnsignedLongLong(sctab_scope_begin_for((sctab_cause){cause}, name));
+}
+
+static PyObject *end(PyObject *module, PyObject *arguments) {
+    (void)module;
+    unsigned long long token;
+    if (!PyArg_ParseTuple(arguments, "K", &token))
+        return NULL;
+    sctab_scope_end(token);
+    Py_RETURN_NONE;
+}
+
 static PyObject *has_cuda_driver(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     return PyBool_FromLong(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL);
@@ -115,6 +138,9 @@ static PyMethodDef functions[] = {
      "mark(name, /)\n--\n\nRecords an instant: a row with calls and no time."},
     {"span_begin", span_begin, METH_O, NULL},
     {"span_end", span_end, METH_VARARGS, NULL},
+    {"cause_here", cause_here, METH_NOARGS, NULL},
+    {"begin_for", begin_for, METH_VARARGS, NULL},
+    {"end", end, METH_VARARGS, NULL},
     {"has_cuda_driver", has_cuda_driver, METH_NOARGS, NULL},
     {"block_begin", block_begin, METH_VARARGS, NULL},
     {"block_end", block_end, METH_O, NULL},

@@ -76,6 +76,7 @@ static PyObject *scope_make(PyObject *name) {
     scope->text = text;
     if (PyDict_Size(known_scopes) >= KNOWN_SCOPES_MAX || !PyUnicode_CheckExact(name))
         return (PyObject *)scope;
+    sctab_libraries_look_(); /* a new name is rare, and comes after the imports that it measures */
     bool ok = PyDict_SetItem(known_scopes, name, (PyObject *)scope) == 0;
     for (int i = 0; ok && i < HOT_METHODS; i++) {
         scope->bound[i] = PyObject_GetAttrString((PyObject *)scope, hot_method_names[i]);

@@ -194,8 +194,9 @@ typedef struct SpoolNode {
      * hooks. */
     uint64_t excluded_calls, allocation_ticks;
     uint64_t
-        on_cpu_ns;   /* sampled while it was innermost; the sampler's signal handler adds to it */
-    uint32_t number; /* in the spool */
+        on_cpu_ns; /* sampled while it was innermost; the sampler's signal handler adds to it */
+    uint64_t own_share; /* ticks in the bodies of OpenMP regions that began directly inside it */
+    uint32_t number;    /* in the spool */
     uint32_t depth, child_count;
     uint8_t style;
     bool overflow;

@@ -185,8 +185,8 @@ const Option report_options[] = {
     {"to", "TIME", "Count only until this long after the start, or before the end",
      .set = window_set_to},
     {"columns", "LIST",
-     "Add columns: cuda, memory, flops, on-cpu, min, max, mean, stddev, a\n"
-     "percentile such as p99.9, or stats for min,max,mean,stddev,p50,p99",
+     "Add columns: cuda, memory, flops, on-cpu, imbalance, min, max, mean,\n"
+     "stddev, a percentile such as p99.9, or stats for\nmin,max,mean,stddev,p50,p99",
      .set = set_columns, .common = true},
     {"peak", "TFLOPS[,GB/S]",
      "The device's peaks for the roofline, or a device such as H100 or T4\n"
@@ -209,6 +209,10 @@ const Option report_options[] = {
      .set = set_percent_of},
     {"recursion", "outermost|sum", "Which of a name's nested calls add to its totals",
      .set = set_recursion},
+    {"across-threads", NULL,
+     "Put other threads' work under the scope that caused it: autograd under\n"
+     "backward, OpenMP workers under their region, and a pool's tasks",
+     FIELD(across_threads, option_flag)},
     {"device-time", "sum|span",
      "CUDA columns sum the work, or run from its first start to its last end",
      .set = set_device_time},

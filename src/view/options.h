@@ -55,6 +55,7 @@ typedef struct ReportOptions {
     bool pytorch; /* --compat pytorch; see options_rules */
     bool percent_of_wall;
     bool recursion_sum;
+    bool across_threads;
     bool weigh_device; /* --weight device */
     bool device_span;  /* --device-time span */
     const char *steps; /* a checked list of numbers and ranges, or NULL */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "view/across_threads.h"
 #include "view/analysis/allocations.h"
 #include "view/arrange.h"
 #include "view/coverage.h"
@@ -66,7 +67,8 @@ bool view_build(const Profile *profile, const ReportOptions *options, Table *tab
     bool of_heap = allocations_are_shown(profile, options);
     if (of_heap && !allocations_check(options, view, error))
         return false;
-    bool ok = (of_heap ? view_allocations : view->build)(profile, options, table, error) &&
+    bool ok = (of_heap ? view_allocations(profile, options, table, error)
+                       : view_build_across(view, profile, options, table, error)) &&
               ((view->flags & VIEW_ARRANGES) || table_arrange(table, options, error));
     if (ok)
         coverage_describe(table, profile);

@@ -14,9 +14,10 @@ enum {
     VIEW_NEEDS_EVENTS = 1, /* it is called only for a profile with a timeline */
     VIEW_ARRANGES = 2,     /* it filters, sorts and limits; else table_arrange follows it */
     VIEW_NEEDS_NAME = 4,
-    VIEW_SHOWS_SAMPLES = 64,  /* it also works on a profile of stacks */
-    VIEW_NEEDS_SAMPLES = 128, /* it works on nothing else */
-    VIEW_SHOWS_HEAP = 256,    /* view_allocations builds it in bytes held, for --samples heap */
+    VIEW_FOLLOWS_CAUSES = 1024, /* --across-threads rearranges the trees that it is given */
+    VIEW_SHOWS_SAMPLES = 64,    /* it also works on a profile of stacks */
+    VIEW_NEEDS_SAMPLES = 128,   /* it works on nothing else */
+    VIEW_SHOWS_HEAP = 256,      /* view_allocations builds it in bytes held, for --samples heap */
 };
 
 typedef struct View {

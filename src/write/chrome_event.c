@@ -7,6 +7,7 @@
 #include "analyse/calls.h"
 #include "base/decimal.h"
 #include "base/hash.h"
+#include "model/cause.h"
 #include "model/stacks.h"
 
 /* Viewers hold ids in 32 bits. Linux's stay under 2^22; PyTorch's can be any 32-bit number. */
@@ -233,6 +234,8 @@ static void details_put(Chrome *chrome, NodeKey key) {
     }
     char *copy = key.arguments ? strdup(profile_text(profile, key.arguments)) : NULL,
          *values = copy;
+    if (copy)
+        *strchrnul(copy, CAUSE_MARK) = 0;
     char *types = strsep(&values, "\n");
     if (types && *types)
         put_list(chrome, "Input type", types, ",");

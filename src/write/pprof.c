@@ -4,6 +4,7 @@
  * "stored" blocks, which any inflater reads. */
 #include <unistd.h>
 
+#include "analyse/across_threads.h"
 #include "base/checksum.h"
 #include "base/pprof.h"
 #include "base/protobuf.h"
@@ -223,8 +224,7 @@ static void profile_write(Pprof *pprof, const ReportOptions *options) {
     fwrite(trailer, 1, sizeof trailer, pprof->out);
 }
 
-bool write_pprof(const Report *report, FILE *out, Error *error) {
-    const Profile *profile = report->profile;
+static bool trees_write(const Report *report, const Profile *profile, FILE *out, Error *error) {
     Pprof pprof = {.profile = profile,
                    .out = out,
                    .of_heap = allocations_are_shown(profile, report->options),
@@ -251,4 +251,14 @@ bool write_pprof(const Report *report, FILE *out, Error *error) {
     names_free(&pprof.libraries);
     arena_free(&pprof.arena);
     return (ok && !pprof.top.failed) || error_memory(error);
+}
+
+bool write_pprof(const Report *report, FILE *out, Error *error) {
+    if (!report->options->across_threads)
+        return trees_write(report, report->profile, out, error);
+    Rehung rehung;
+    bool ok = (rehung_build(&rehung, report->profile) || error_memory(error)) &&
+              trees_write(report, &rehung.profile, out, error);
+    rehung_free(&rehung);
+    return ok;
 }

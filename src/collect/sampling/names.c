@@ -55,8 +55,14 @@ void name_learn(Sampling *sampling, WatchedProcess *process, const RingName *nam
     uint8_t *lines = head.lines_bytes ? arena_alloc(&process->line_tables, head.lines_bytes) : NULL;
     if (lines)
         memcpy(lines, name->bytes + head.name_bytes + head.file_bytes, head.lines_bytes);
+    /* A scope's text may begin with details, which are no part of its name. */
+    const char *mark = !head.python_minor && head.name_bytes && name->bytes[0] == DETAIL_MARK
+                           ? memrchr(name->bytes, DETAIL_MARK, head.name_bytes)
+                           : NULL;
+    size_t skipped = mark ? (size_t)(mark + 1 - name->bytes) : 0;
     KnownName known = {.key = head.key,
-                       .name = names_intern(names, name->bytes, head.name_bytes),
+                       .name =
+                           names_intern(names, name->bytes + skipped, head.name_bytes - skipped),
                        .file = names_intern(names, name->bytes + head.name_bytes, head.file_bytes),
                        .first_line = head.first_line,
                        .lines_bytes = lines ? head.lines_bytes : 0,

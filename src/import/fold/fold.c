@@ -176,8 +176,8 @@ static bool stages_run(Folding *folding) {
     Trace *trace = folding->trace;
     Profile *profile = folding->profile;
     Interval wall = no_interval;
-    if (!trace_settle(trace) || !threads_add(folding) || !work_prepare(folding) ||
-        !memory_prepare(folding))
+    if (!trace_settle(trace) || !autograd_link(trace) || !threads_add(folding) ||
+        !work_prepare(folding) || !memory_prepare(folding))
         return false;
     for (uint32_t i = 0; i < trace->tracks.count; i++)
         if (!track_fold(folding, i, &wall))

@@ -50,6 +50,9 @@ typedef struct Folding {
 /* fold.c. The root of a track, which becomes a thread if it is none yet; NODE_NONE on failure. */
 NodeId fold_root(Folding *folding, uint32_t position);
 
+/* autograd.c: gives the top-level spans of autograd's threads their cause, before nesting. */
+bool autograd_link(Trace *trace);
+
 /* nest.c: one thread's spans and allocations. */
 bool nest_track(Folding *folding, uint32_t position);
 

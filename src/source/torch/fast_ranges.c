@@ -88,25 +88,28 @@ static bool name_is_first_member(PyObject *type) {
     return is_first;
 }
 
-static bool method_wrap(PyMethodDef *methods, const char *name, PyMethod *wrapper,
-                        PyMethod **original) {
-    enum { METH_NOARGS = 4 };
-    while (methods->name && strcmp(methods->name, name) != 0)
-        methods++;
-    *original = methods->function;
-    return methods->name && (methods->flags == METH_NOARGS || methods->flags == METH_VARARGS) &&
-           os_slot_write((AnyFunction **)&methods->function, (AnyFunction *)wrapper);
+bool torch_method_wrap(PyObject *type, const char *name, bool keywords, PyMethod *wrapper,
+                       PyMethod **original) {
+    enum { METH_KEYWORDS = 2, METH_NOARGS = 4, SLOT_METHODS = 64 /* Py_tp_methods */ };
+    PyMethodDef *method = type ? py.PyType_GetSlot(type, SLOT_METHODS) : NULL;
+    py.PyErr_Clear();
+    while (method && method->name && strcmp(method->name, name) != 0)
+        method++;
+    if (!method || !method->name)
+        return false;
+    *original = method->function;
+    bool fits = keywords ? method->flags == (METH_VARARGS | METH_KEYWORDS)
+                         : method->flags == METH_NOARGS || method->flags == METH_VARARGS;
+    return fits && os_slot_write((AnyFunction **)&method->function, (AnyFunction *)wrapper);
 }
 
 /* The wrappers stay for good, since a range may be open when a session stops. */
 static void range_methods_wrap(void) {
-    enum { SLOT_METHODS = 64 }; /* Py_tp_methods */
     PyObject *type = python_global("torch._C._profiler", "_RecordFunctionFast");
-    PyMethodDef *methods =
-        type && name_is_first_member(type) ? py.PyType_GetSlot(type, SLOT_METHODS) : NULL;
+    bool wrapped = type && name_is_first_member(type) &&
+                   torch_method_wrap(type, "__exit__", false, range_exit, &range.exit) &&
+                   torch_method_wrap(type, "__enter__", false, range_enter, &range.enter);
     py.PyErr_Clear();
-    bool wrapped = methods && method_wrap(methods, "__exit__", range_exit, &range.exit) &&
-                   method_wrap(methods, "__enter__", range_enter, &range.enter);
     if (type && !wrapped)
         record_warn("torch_compiled_ranges", 1,
                     "process whose PyTorch has an unknown _RecordFunctionFast, so torch.compile's "

@@ -3,6 +3,7 @@
 
 #include "record/device_hooks.h"
 #include "source/torch/backward.h"
+#include "source/torch/backward_calls.h"
 #include "source/torch/inputs.h"
 
 static bool with_shapes, with_origins;
@@ -98,7 +99,13 @@ ALWAYS_INLINE TorchContext *operator_begin_of(const RecordFunction *function,
         return NULL;
     call->role = same ? CALL_SAME_AS_PARENT : CALL_PLAIN;
     thread->newest_hash = name.hash;
-    call->token = record_function_begin(function, name, STYLE_OPERATOR, origin);
+    uint64_t cause = UNLIKELY(LOAD(backward_calls_open)) ? backward_cause(name.text) : 0;
+    if (UNLIKELY(cause))
+        call->token =
+            caused_begin(cause, name, STYLE_OPERATOR,
+                         origin ? (ScopeName){origin->hash, origin->path} : (ScopeName){0});
+    else
+        call->token = record_function_begin(function, name, STYLE_OPERATOR, origin);
     return &call->context;
 }
 
@@ -230,7 +237,9 @@ void operators_configure(OperatorOptions options) {
     for (int kind = 0; added && kind < CALLBACKS; kind++)
         torch.remove_callback(handles[kind]);
     STORE(with_shapes, options.shapes);
-    if (options.on)
+    if (options.on) {
         callbacks_add(handles, options.shapes);
+        backward_calls_watch();
+    }
     added = options.on;
 }

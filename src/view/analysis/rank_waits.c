@@ -65,11 +65,13 @@ static int waiting_compare(const void *left, const void *right) {
 }
 
 /* Adds to the node's name and to those above it, but once to each name. */
-static bool path_add(NameWaitings *list, const LoopSurvey *survey, NodeId id, uint32_t rank,
-                     int64_t waiting_ns) {
+static bool path_add(NameWaitings *list, const LoopSurvey *survey, const NodeId *causes, NodeId id,
+                     uint32_t rank, int64_t waiting_ns) {
     const Node *nodes = survey->profile->nodes.items;
     size_t first = list->count;
-    for (; nodes[id].key.parent != NODE_NONE; id = nodes[id].key.parent) {
+    /* The count ends a circle of causes, which a damaged file may hold. */
+    for (size_t left = survey->profile->nodes.count; left && nodes[id].key.parent != NODE_NONE;
+         left--, id = causes && causes[id] != NODE_NONE ? causes[id] : nodes[id].key.parent) {
         bool known = false;
         for (size_t at = first; at < list->count; at++)
             known |= list->items[at].name == nodes[id].key.name;
@@ -113,7 +115,7 @@ static int64_t span_waiting_ns(const Collectives *by_end, Interval span) {
  * span that is when the collective ends: a step, `backward`, or a call that waits for the device.
  * An operator that merely runs meanwhile is not held up. */
 static bool spans_add(NameWaitings *list, const RankSet *set, const LoopSurvey *survey,
-                      uint32_t process) {
+                      const NodeId *causes, uint32_t process) {
     const ProcessSurvey *own = &survey->processes[process];
     Collectives by_end = {0};
     bool ok = true;
@@ -137,7 +139,7 @@ static bool spans_add(NameWaitings *list, const RankSet *set, const LoopSurvey *
         int64_t waiting_ns = holds ? span_waiting_ns(&by_end, span_time(span)) : 0;
         uint32_t rank = by_end.items[0].rank;
         if (waiting_ns)
-            ok = syncs ? path_add(list, survey, span->node, rank, waiting_ns)
+            ok = syncs ? path_add(list, survey, causes, span->node, rank, waiting_ns)
                        : vec_push(list, (NameWaiting){rank, node->key.name, waiting_ns, false});
     }
     vec_free(&by_end);
@@ -145,18 +147,18 @@ static bool spans_add(NameWaitings *list, const RankSet *set, const LoopSurvey *
 }
 
 bool name_waitings_build(NameWaitings *list, const RankSet *set, const LoopSurvey *survey,
-                         bool device) {
+                         const NodeId *causes, bool device) {
     const Profile *profile = survey->profile;
     bool ok = true;
     VEC_EACH (collective, &set->collectives)
         if (collective->matched &&
             kind_is_device_work(profile->nodes.items[collective->node].key.kind) == device)
-            ok = ok &&
-                 path_add(list, survey, collective->node, collective->rank, collective->waiting_ns);
+            ok = ok && path_add(list, survey, causes, collective->node, collective->rank,
+                                collective->waiting_ns);
     for (uint32_t at = 0;
          ok && !device && set->matched && profile->timeline.kept && at < profile->processes.count;
          at++)
-        ok = spans_add(list, set, survey, at);
+        ok = spans_add(list, set, survey, causes, at);
     vec_sort(list, waiting_compare);
     size_t kept = 0;
     VEC_EACH (part, list) {

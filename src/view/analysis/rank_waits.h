@@ -21,9 +21,10 @@ typedef struct NameWaiting {
 typedef VEC(NameWaiting) NameWaitings;
 
 /* Fills an empty list, ordered by rank and name, which the caller frees. With `device` it is the
- * waiting in each name's CUDA total, and otherwise in its CPU total. False when memory runs out. */
+ * waiting in each name's CUDA total, and otherwise in its CPU total. `causes` is from
+ * profile_causes under --across-threads, or else NULL. False when memory runs out. */
 bool name_waitings_build(NameWaitings *list, const RankSet *set, const LoopSurvey *survey,
-                         bool device);
+                         const NodeId *causes, bool device);
 
 /* NULL if there is none. */
 const NameWaiting *name_waitings_find(const NameWaitings *list, uint32_t rank, NameId name);

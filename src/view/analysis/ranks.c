@@ -1,7 +1,9 @@
 /* The ranks view: how each name's total time is spread over the ranks. */
 #include <string.h>
 
+#include "analyse/across_threads.h"
 #include "analyse/group_summary.h"
+#include "model/cause.h"
 #include "view/analysis/rank_waits.h"
 #include "view/arrange.h"
 #include "view/tally/columns.h"
@@ -88,13 +90,16 @@ static bool take_rank(void *context, uint32_t group, const NameFigures *figures,
     return true;
 }
 
-static bool waiting_find(Ranks *ranks, const char *communication) {
+static bool waiting_find(Ranks *ranks, const ReportOptions *options) {
+    NodeId *causes = NULL;
     LoopSurvey survey;
     StepTimes steps = {0};
-    bool ok = survey_build(&survey, ranks->profile, communication) &&
+    bool ok = survey_build(&survey, ranks->profile, options->communication) &&
+              (!options->across_threads || profile_causes(ranks->profile, &causes)) &&
               steps_build(&steps, ranks->profile) &&
               ranks_of_profile(&ranks->set, &survey, &steps) &&
-              name_waitings_build(&ranks->waitings, &ranks->set, &survey, ranks->device);
+              name_waitings_build(&ranks->waitings, &ranks->set, &survey, causes, ranks->device);
+    free(causes);
     vec_free(&steps);
     survey_free(&survey);
     return ok;
@@ -109,8 +114,7 @@ static void steps_row_settle(Ranks *ranks) {
         ranks->spreads[name].slowest = slowest->number;
 }
 
-static bool gather(Ranks *ranks) {
-    const Profile *profile = ranks->profile;
+static bool gather(Ranks *ranks, const Profile *profile) {
     VEC_EACH (process, &profile->processes)
         ranks->unranked_processes += process->rank == RANK_NONE;
     ranks->by_pid = ranks->unranked_processes == profile->processes.count;
@@ -226,11 +230,13 @@ bool view_ranks(const Profile *profile, const ReportOptions *options, Table *tab
     if (table->misused)
         return error_set(error, "the ranks view sums device work, and takes no --device-time span");
     Ranks ranks = {.profile = profile, .device = options->weigh_device};
+    Rehung rehung = {0};
     Tally totals;
     tally_open(&totals, profile, options, false);
-    bool ok = !totals.failed &&
-              (profile->is_stacks || waiting_find(&ranks, options->communication)) &&
-              gather(&ranks);
+    bool ok = !totals.failed && (profile->is_stacks || waiting_find(&ranks, options)) &&
+              (!options->across_threads || rehung_build(&rehung, profile)) &&
+              gather(&ranks, options->across_threads ? &rehung.profile : profile);
+    rehung_free(&rehung);
     if (ok) {
         steps_row_settle(&ranks);
         size_t count = choose_spreads(&ranks, &totals, table);

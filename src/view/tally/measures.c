@@ -3,7 +3,15 @@
 
 #include <string.h>
 
+#include "analyse/across_threads.h"
 #include "view/arrange.h"
+
+static Cell read_imbalance(const Tally *tally, const TallyEntry *entry, size_t at) {
+    (void)at;
+    Cell busiest = tally_measure(tally, entry, "busiest_thread_ns");
+    Cell mean = tally_measure(tally, entry, "mean_thread_ns");
+    return mean.present ? cell_percent(busiest.integer - mean.integer, mean.integer) : (Cell){0};
+}
 
 /* In the order of the columns. */
 static const MeasureColumn known[] = {
@@ -19,6 +27,19 @@ static const MeasureColumn known[] = {
              "waiting for a CPU.",
      .absent_note = "There is no time on a CPU to show. It needs the samples of `scopetab run`, "
                     "which cannot be cut to steps or times."},
+    {{"busiest_thread_ns", "Busiest thread", COLUMN_TIME, COLUMN_MINOR},
+     "imbalance",
+     .compute = team_busiest_find,
+     .sparse = true},
+    {{"mean_thread_ns", "Mean thread", COLUMN_TIME, COLUMN_MINOR},
+     "imbalance",
+     .compute = team_mean_find,
+     .sparse = true},
+    {{"imbalance_percent", "Imbalance", COLUMN_PERCENT, 0},
+     "imbalance",
+     .derive = read_imbalance,
+     .note = "Imbalance is (busiest - mean) / mean, over the threads that worked for a row.",
+     .absent_note = "There is no imbalance to show: no scope had several threads work for it."},
 };
 
 _Static_assert(COUNT_OF(known) <= MEASURE_COLUMNS_MAX, "each column needs a bit and a slot");
