@@ -52,6 +52,15 @@ static bool collectives_keep(void *options, Profile *profile) {
     return timeline_keep_collectives(profile, ((const ReportOptions *)options)->communication);
 }
 
+/* Nobody asked for the ranks view's events, and its footer says what it does without them. */
+static void mixed_timelines_forget(Profile *profile) {
+    size_t kept = 0;
+    VEC_EACH (warning, &profile->warnings)
+        if (strcmp(profile_text(profile, warning->code), "timeline_mixed") != 0)
+            profile->warnings.items[kept++] = *warning;
+    profile->warnings.count = kept;
+}
+
 int command_report(int argc, char **argv) {
     Request request = {0};
     ReportOptions options = {0};
@@ -92,6 +101,8 @@ int command_report(int argc, char **argv) {
                            : NULL;
     if (!profile)
         return cli_fail("%s", error.message);
+    if (import.reduce)
+        mixed_timelines_forget(profile);
     status = (saving ? save : show_profile)(profile, &options, request.destination);
     profile_free(profile);
     return status;

@@ -28,6 +28,9 @@ class Export(TraceCase):
             reports = [self.report(source, *options, *window), self.report("out.json", *options)]
             for row in reports[0]["rows"] + reports[1]["rows"]:
                 row.pop("pid", None)
+            # An export has no record of what was allocated before the trace began.
+            for space in ("cpu", "device"):
+                reports[0]["totals"].pop(f"{space}_total_allocated_peak_bytes", None)
             self.assertEqual(reports[0]["rows"], reports[1]["rows"], (source, options))
             self.assertEqual(reports[0]["totals"], reports[1]["totals"], (source, options))
             self.assertEqual(*map(warning_counts, reports), (source, options))

@@ -83,6 +83,15 @@ class FirstRelease(Case):
             new = set(re.findall(words, self.scopetab(command, "--help-all").stdout))
             self.assertEqual(old - new, set(), command)
 
+    def test_ranks_of_a_trace_and_of_a_file_with_no_timeline_pass_strict(self):
+        kernel = {"ph": "X", "cat": "kernel", "name": "ncclKernel", "pid": 0, "tid": 7, "dur": 5}
+        for rank in (0, 1):
+            trace = {"distributedInfo": {"rank": rank}, "traceEvents": [{**kernel, "ts": 1}]}
+            (self.folder / f"{rank}.json").write_text(json.dumps(trace))
+        self.execute(OLD, "merge", "-o", "1.sctab", "1.json")
+        for command in (OLD, SCOPETAB):
+            self.execute(command, "report", "--view", "ranks", "--strict", "0.json", "1.sctab")
+
     def test_csv_columns_keep_their_places(self):
         for options in REPORTS:
             old, new = (
