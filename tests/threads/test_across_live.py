@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from across import AcrossCase
-from harness import BUILD, PROGRAMS, SANITIZE, SOURCE, by_name, main
+from harness import BUILD, CAN_SAMPLE, PROGRAMS, SANITIZE, SOURCE, by_name, main
 
 WORKER = "[OpenMP worker]"
 TORCH_PYTHON = os.environ.get("SCOPETAB_TEST_PYTHON", "")
@@ -90,7 +90,7 @@ class Openmp(LiveCase):
     def check_program(self, compiler, *more):
         self.record(self.build(compiler, *more), env=dict(self.PASSIVE))
         self.assert_region_is_whole()
-        if not os.environ.get("SCOPETAB_NO_SAMPLE"):
+        if CAN_SAMPLE:
             plain = by_name(self.report("out.sctab", "--samples", "cpu"))
             across = by_name(self.report("out.sctab", "--samples", "cpu", "--across-threads"))
             self.assertLess(plain["uneven"]["cpu_total_ns"], 120_000_000)

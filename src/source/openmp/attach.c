@@ -88,6 +88,13 @@ static AnyFunction *slot_target(void *library, AnyFunction *held, const char *sy
     return own && (!global || global == own) && !code_holds(code, own) ? own : NULL;
 }
 
+/* A plug-in that holds the static library must not be unloaded while slots point into it. */
+static void own_file_keep(void) {
+    Dl_info own;
+    if (dladdr(&files, &own) && own.dli_fname)
+        (void)dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
 /* A wrapper calls one function, so only the first runtime that is met can be followed. */
 static void library_attach(void *library) {
     for (const RegionEntry *entry = region_entries; entry->symbol; entry++) {
@@ -114,6 +121,7 @@ void sctab_libraries_look_(void) {
         void *library = dlopen(*search.path ? search.path : NULL, RTLD_LAZY | RTLD_NOLOAD);
         if (!library)
             continue;
+        own_file_keep();
         library_attach(library);
         dlclose(library);
     }
