@@ -139,6 +139,22 @@ class Charts(PageCase):
         self.tab("Flame graph")
         self.assertEqual(self.frames()["All wait time"], 1)
 
+    def test_allocations_have_a_table_and_a_flame_graph_of_bytes(self):
+        if harness.SANITIZE:
+            self.skipTest("an interpreter cannot load a sanitized library")
+        program = [sys.executable, "-c", "held = bytearray(64 << 20)"]
+        self.scopetab("run", "--memory", "-o", "a.sctab", "--", *program)
+        if "table:allocations" not in self.scopetab("report", "a.sctab", "--format=html").stdout:
+            self.skipTest("this build does not find who allocated")
+        for options in ([], ["--view", "allocations"], ["--samples", "heap"]):
+            with self.subTest(options):
+                self.open("report", "a.sctab", *options)
+                self.tab("Summary")
+                self.assertRegex(self.browser.each(".rank.bytes")[0], r"6\d\.\d\d MiB")
+                self.tab("Flame graph")
+                self.browser.click(".toolbar button", "Memory at the peak")
+                self.assertEqual(self.frames()["All memory at the peak"], 1)
+
     def test_a_comparison_colours_what_changed(self):
         sides = {
             "before": {"same": 200, HOSTILE: 100, "faster": 400, "gone": 300},

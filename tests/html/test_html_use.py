@@ -179,7 +179,7 @@ class Page(PageCase):
             self.assertEqual(self.browser.evaluate("document.querySelector('img')"), None)
         self.assertEqual(self.browser.evaluate("document.title"), f"{names[0]} – scopetab")
         self.tab("Timeline")
-        self.browser.press("ArrowDown")
+        self.browser.press("ArrowDown", *["ArrowLeft"] * 5)
         self.assertEqual(self.selected(), names[0])
         self.tab("Table")
         self.assertEqual(self.names(), [*names, "a\\n\\n\\x1b\\u202eb", "launch"])

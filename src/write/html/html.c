@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/stacks.h"
+#include "view/analysis/allocations.h"
 #include "view/samples.h"
 #include "view/window.h"
 
@@ -65,6 +66,8 @@ static ReportOptions tab_options(const Report *report, const Tab *tab, bool aske
     Error unused;
     options.view = tab->view;
     options.sort = options.name = NULL;
+    if (allocations_are_shown(report->profile, report->options))
+        options.samples = SAMPLES_HEAP;
     if (strcmp(tab->view, "modules") == 0)
         options.columns |= COLUMNS_FLOPS;
     if (view_find(tab->view, &unused)->flags & VIEW_NEEDS_EVENTS) { /* its rows are not scopes */
@@ -120,7 +123,7 @@ static bool put_tabs(HtmlPage *page, const Report *report, Error *error) {
     const Profile *profile = report->profile;
     const char *asked = report->options->view;
     const Tab tabs[] = {
-        {"ops", true, 0},
+        {"ops", strcmp(asked, "allocations") != 0, 0},
         {"tree", true, 0},
         {"lines", has_source_lines(profile), SPLIT_ROWS_MAX},
         {"kernels", has_device_work(profile), 0},
@@ -131,11 +134,12 @@ static bool put_tabs(HtmlPage *page, const Report *report, Error *error) {
         {"steps", profile->timeline.steps.count > 0, 0},
         {"gpu", profile->timeline.work.count > 0, 0},
     };
-    bool asked_is_written = false;
+    bool asked_is_written = false, of_heap = allocations_are_shown(profile, report->options);
     for (const Tab *tab = tabs; tab < tabs + COUNT_OF(tabs) && !ferror(page->out); tab++) {
         bool is_asked = strcmp(tab->view, asked) == 0;
         asked_is_written |= is_asked;
-        if ((tab->wanted || is_asked) && !put_tab(page, report, tab, is_asked, error))
+        bool suits = !of_heap || (view_find(tab->view, error)->flags & VIEW_SHOWS_HEAP);
+        if (((tab->wanted && suits) || is_asked) && !put_tab(page, report, tab, is_asked, error))
             return false;
     }
     return asked_is_written || put_tab(page, report, &(Tab){asked, true, 0}, true, error);
@@ -153,14 +157,17 @@ static void put_stacks(HtmlPage *page, const Report *report, const Profile *whol
         {"waits", "ops", STACKS_WAIT, SAMPLES_WAIT},
         {"waits-tree", "tree", STACKS_WAIT, SAMPLES_WAIT},
         {"allocations", "allocations", STACKS_HEAP, SAMPLES_UNASKED},
+        {"allocations-tree", "tree", STACKS_HEAP, SAMPLES_HEAP},
     };
     const ReportOptions *given = report->options;
     for (size_t at = 0; at < COUNT_OF(tables); at++) {
-        Error unused;
-        const Profile *stacks = whole->stacks[tables[at].kind];
-        if (!profile_has_rows(stacks) || !view_find(tables[at].view, &unused) ||
-            strcmp(tables[at].name, given->view) == 0 ||
-            (report->profile->is_stacks && report->profile->stacks_kind == tables[at].kind))
+        StacksKind kind = tables[at].kind;
+        bool exists = profile_has_rows(whole->stacks[kind]) ||
+                      (kind == STACKS_HEAP && profile_has_holdings(whole, true));
+        bool is_shown = kind == STACKS_HEAP
+                            ? allocations_are_shown(report->profile, given)
+                            : report->profile->is_stacks && report->profile->stacks_kind == kind;
+        if (!exists || is_shown)
             continue;
         ReportOptions options = {.view = tables[at].view,
                                  .format = given->format,

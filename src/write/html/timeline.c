@@ -3,7 +3,7 @@
  * A track is a thread, a thread's async spans, a stream or a process's steps. Its events lie in
  * lanes, within which none overlap. A lane is a text of numbers. For each event it has the time
  * since the end of the one before, the duration, the position of its label (or a step's number),
- * and in a stream 1 + the time since its launch, or 0. That takes about 6 bytes an event. */
+ * and in a stream 1 + the time since its launch, or 0. That takes about 8 bytes an event. */
 #include <inttypes.h>
 
 #include "analyse/calls.h"

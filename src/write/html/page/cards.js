@@ -20,13 +20,13 @@ function rankRow({ label, share, tone, figures, onclick }) {
     element("span.number.muted", {}, figures[1]));
 }
 
-// The top of a flame graph. Levels that every call path shares, such as main, say little, so all
-// but the last of them are passed over.
+// The top of a flame graph. Levels that nearly all the time passes through, such as main, say
+// little, so all but the last two are passed over.
 function previewCard(frames, aside = "click to zoom") {
   const widthPx = Math.min(innerWidth, 1360) - 74;
   const trunk = [ALL];
   for (let rows; (rows = frames.children(trunk.at(-1))).length > 0; trunk.push(rows[0]))
-    if (frames.weight(rows[0]) < frames.whole) break;
+    if (frames.weight(rows[0]) < 0.9 * frames.whole) break;
   const skipped = Math.max(0, trunk.length - 3);
   const levels = frames.layout(trunk[skipped], widthPx, skipped + PREVIEW_LEVELS + 1);
   const nodes = levels.slice(skipped + 1).flatMap((level, line) =>

@@ -29,6 +29,7 @@ const lowerTexts = once(() => texts.map((_, id) => wholeText(id).toLowerCase()))
 
 // Which kind of time, and so which colour, a column or a total belongs to.
 function toneOf(key, table) {
+  if (key.startsWith("at_peak")) return "bytes";
   const tone = /(device|cpu)_(?!mem|peak|alloc|tensor|total_alloc)/.exec(key)?.[1];
   return tone === "cpu" && table.ofWaits ? "wait" : tone;
 }

@@ -16,7 +16,7 @@ class DiffFrames extends Frames {
     const own = side === "after" ? after : before;
     this.weights = own.subarray(1);
     this.whole = own[0];
-    this.sessionNs = BigInt(this.whole);
+    this.hundredPercent = BigInt(this.whole);
     this.changes = table.column(`self_${place}_change_ns`);
     this.largest = this.changes.numbers().reduce((most, ns) => Math.max(most, Math.abs(ns)), 1);
   }

@@ -8,6 +8,7 @@ const ALL = -1; // the frame above the top level
 // The first hue, and the number of hues, of each kind of time.
 const HUES = {
   cpu: [8, 36], device: [168, 48], wait: [215, 30], communication: [255, 25], copy: [44, 10],
+  memory: [95, 50],
 };
 
 // A name keeps its shade wherever it stands.
@@ -31,8 +32,8 @@ class Frames {
   weigh(place) {
     const { table, weights } = this;
     this.tone = toneOf(`self_${place}_ns`, table);
-    this.sessionNs = BigInt(table.totals.find(({ key }) => key === `self_${place}_ns`).exact);
-    if (this.sessionNs <= 0n) return this;
+    this.hundredPercent = BigInt(table.totals.find(({ key }) => key === `self_${place}_ns`).exact);
+    if (this.hundredPercent <= 0n) return this;
     const { parent } = table.forest;
     const self = table.column(`self_${place}_ns`).numbers();
     const totals = report.pruned && table.column(`${place}_total_ns`).numbers();
@@ -50,8 +51,20 @@ class Frames {
     return this;
   }
 
+  // For a tree of allocations: the bytes held at the peak or, where those are unknown, allocated.
+  weighBytes() {
+    const { table } = this;
+    const atPeak = table.column("at_peak_bytes")?.numbers().some(Boolean);
+    this.name = atPeak ? "memory at the peak" : "memory allocated";
+    this.tone = "memory";
+    this.weights = table.column(atPeak ? "at_peak_bytes" : "allocated_bytes").numbers();
+    this.whole = table.forest.children(-1).reduce((sum, row) => sum + this.weights[row], 0);
+    this.hundredPercent = BigInt(this.whole);
+    return this;
+  }
+
   percent(weight) {
-    return formatPercent(BigInt(weight), this.sessionNs);
+    return formatPercent(BigInt(weight), this.hundredPercent);
   }
 
   weight(row) {

@@ -5,14 +5,18 @@ const SAMPLED_GRAPHS = { functions: "sampled CPU time", waits: "wait time" };
 
 function reportGraphs() {
   const tree = tableOf("tree");
+  const ofTime = tree.column("self_cpu_ns");
+  const heap = ofTime ? tableOf("allocations-tree") : tree;
   const own = [
-    new Frames(tree, tree.ofWaits ? "wait time" : "CPU time").weigh("cpu"),
-    !report.ofSamples && new Frames(tree, "device time").weigh("device"),
+    ofTime && new Frames(tree, tree.ofWaits ? "wait time" : "CPU time").weigh("cpu"),
+    ofTime && !report.ofSamples && new Frames(tree, "device time").weigh("device"),
   ];
   if (report.deviceFirst) own.reverse();
   const sampled = Object.entries(SAMPLED_GRAPHS).map(([view, name]) =>
     tableOf(`${view}-tree`) && new Frames(tableOf(`${view}-tree`), name).weigh("cpu"));
-  return [...own, ...sampled].filter((graph) => graph && graph.whole > 0);
+  const bytes = heap && new Frames(heap).weighBytes();
+  return (ofTime ? [...own, ...sampled, bytes] : [bytes, ...sampled])
+    .filter((graph) => graph && graph.whole > 0);
 }
 
 // What Enter does on a row of that table.

@@ -21,7 +21,7 @@ function ranking(table, key) {
     top.push(row);
     top.sort((a, b) => values[b] - values[a]).splice(RANKED_ROWS);
   }
-  const share = table.column(key.replace("_ns", "_percent"));
+  const share = table.column(key.replace(/_ns|_bytes/, "_percent"));
   return count ? { table, column, share, top, count } : null;
 }
 
@@ -52,6 +52,11 @@ function costliestNames(rankings) {
   return sentences.length ? sentences : nothing;
 }
 
+function largestHolder({ table, column, top: [row] }) {
+  return element("p", {}, element("b.name", {}, table.label(row)), " held ",
+    element("b", {}, column.text(row)), " at the peak.");
+}
+
 // Totals of counters can be many, so they stay under the table. So do most figures of memory.
 function totalsList(table) {
   const shown = table.totals.filter(({ hidden, key, exact }) =>
@@ -70,7 +75,7 @@ function notesCard(notes) {
 }
 
 function reportSummary(graphs) {
-  const ops = tableOf("ops");
+  const ops = tableOf("ops") ?? tableOf("allocations");
   const { findings = [], notes = [], typical } = reportBlock("explanation") ?? {};
   const self = ranking(ops, "self_cpu_ns");
   const owners = ranking(ops, "self_device_ns");
@@ -78,9 +83,11 @@ function reportSummary(graphs) {
   // While a device is the limit, the host's costliest call is only the one that waits for it.
   const deviceLeads = work && (report.deviceFirst || isMostlyCompute(typical));
   const graph = (deviceLeads && graphs.find(({ tone }) => tone === "device")) || graphs[0];
+  const held = ranking(tableOf("allocations") ?? ops, "at_peak_bytes");
   const headline = findings.length
     ? element("b", {}, findings[0].message)
-    : costliestNames(deviceLeads ? [work] : [self, work]);
+    : (!self && !work && held && largestHolder(held)) ||
+      costliestNames(deviceLeads ? [work] : [self, work]);
   const time = ops.ofWaits ? "wait time" : "CPU time";
   const hostCard = rankingCard(`Most self ${time}`, self);
   const ownersCard = rankingCard("Most device time, by the scope that launched it", owners);
@@ -98,7 +105,8 @@ function reportSummary(graphs) {
     cards(
       rankingCard("Sampled functions with most self CPU time",
         ranking(tableOf("functions"), "self_cpu_ns")),
-      rankingCard("Functions that were blocked longest", ranking(tableOf("waits"), "self_cpu_ns"))),
+      rankingCard("Functions that were blocked longest", ranking(tableOf("waits"), "self_cpu_ns")),
+      rankingCard("Most memory held at the peak", held)),
     stripCard(tableOf("gpu")),
     memoryCard(reportBlock("memory")),
     cards(deviceLeads ? hostCard : workCard),
