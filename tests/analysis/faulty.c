@@ -79,6 +79,9 @@ int main(int argc, char **argv) {
         threads_run(work, 150, 150);
     else if (strcmp(mode, "uneven") == 0)
         threads_run(work, 500, 50);
+    else if (strcmp(mode, "brief_threads") == 0)
+        for (int round = 0; round < STEPS; round++)
+            threads_run(work, 10, 10);
     else if (strcmp(mode, "locked") == 0)
         threads_run(work_under_lock, 50, 50);
     else

@@ -1,6 +1,8 @@
 """Findings on real runs of a native program, each with one fault planted or none."""
 
 import json
+import os
+import subprocess
 import unittest
 
 from harness import PROGRAMS, SANITIZE, Case, main
@@ -40,6 +42,20 @@ class Live(Case):
     @needs_samples
     def test_a_thread_that_has_ended_is_not_busy(self):
         self.assertEqual(self.findings("then_asleep"), ["waiting"])
+
+    @needs_samples
+    def test_brief_threads_that_queue_for_a_cpu_are_not_waiting(self):
+        cpus = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(cpus)})
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        for _ in range(8):
+            rival = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+            self.addCleanup(rival.wait)
+            self.addCleanup(rival.kill)
+        found = self.findings("brief_threads")
+        if "join" not in self.scopetab("report", "run.sctab", "--samples=wait").stdout:
+            self.skipTest("this C library's symbols do not name pthread_join")
+        self.assertEqual(found, ["cpu_bound"])
 
     @needs_samples
     def test_uneven_threads_and_even_ones(self):

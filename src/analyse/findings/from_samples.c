@@ -33,6 +33,8 @@ typedef struct SampleFacts {
     int64_t *self_ns;     /* by name of `cpu` */
     bool *spins;          /* likewise */
     uint32_t busiest;
+    int64_t joining_ns;     /* the longest that a first thread waited for threads to end */
+    int64_t others_wait_ns; /* of all threads but the first ones */
 } SampleFacts;
 
 static bool cpu_take(void *context, uint32_t thread, const NameFigures *figures, size_t count) {
@@ -85,6 +87,12 @@ static bool wait_take(void *context, uint32_t thread, const NameFigures *figures
     SampleFacts *samples = match->samples;
     const Profile *waits = samples->waits;
     bool is_first = waits->threads.items[thread].tid == thread_pid(waits, thread);
+    for (const NameFigures *own = figures; own < figures + count; own++) {
+        if (!is_first)
+            samples->others_wait_ns = add_i64(samples->others_wait_ns, own->self_ns);
+        else if (pattern_occurs("pthread_*join", profile_text(waits, own->name)))
+            samples->joining_ns = max_i64(samples->joining_ns, own->total_ns);
+    }
     VEC_EACH (at, &match->matter) {
         ThreadTimes *times = &samples->threads[*at];
         if (thread_pid(samples->cpu, *at) != thread_pid(waits, thread))
@@ -130,6 +138,10 @@ static bool runnable_find(SampleFacts *samples) {
     }
     for (size_t at = 0; at < cpu->processes.count; at++)
         sum_ns = add_i64(sum_ns, by_process_ns[at]);
+    /* Threads that come and go are each too brief to matter. While one was being joined and none
+     * was blocked, it was ready. */
+    if (sampled->has_waits && samples->joining_ns > samples->others_wait_ns)
+        sum_ns = max_i64(sum_ns, distance_i64(samples->others_wait_ns, samples->joining_ns));
     sampled->runnable_ns = min_i64(max_i64(sum_ns, sampled->cpu_ns), sampled->wall_ns);
     free(by_process_ns);
     return true;
@@ -234,13 +246,12 @@ bool gather_from_samples(Facts *facts, const Profile *profile) {
                   .has_waits = waits && !profile_has_warning(waits, "waits_not_sampled") &&
                                !profile_has_warning(cpu, "waits_not_sampled")};
     size_t names = names_count(&cpu->names);
-    SampleFacts samples = {cpu,
-                           waits,
-                           &facts->sampled,
-                           calloc(cpu->threads.count + 1, sizeof(ThreadTimes)),
-                           calloc(names, sizeof(int64_t)),
-                           calloc(names, sizeof(bool)),
-                           0};
+    SampleFacts samples = {.cpu = cpu,
+                           .waits = waits,
+                           .sampled = &facts->sampled,
+                           .threads = calloc(cpu->threads.count + 1, sizeof(ThreadTimes)),
+                           .self_ns = calloc(names, sizeof(int64_t)),
+                           .spins = calloc(names, sizeof(bool))};
     bool ok = samples.threads && samples.self_ns && samples.spins;
     /* Most frames only call others, and need no search. */
     VEC_EACH (node, &cpu->nodes)
