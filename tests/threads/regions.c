@@ -67,11 +67,15 @@ static int many_variables(void) {
     int sum = 0;
     EACH_72(DECLARE)
 #pragma omp parallel num_threads(2)
-#pragma omp master
-            {EACH_72(RAISE)}
+    if (omp_get_thread_num() == 1) {
+        EACH_72(RAISE)
+    }
 #pragma omp parallel num_threads(2)
-#pragma omp master
-        {EACH_24(RAISE, a)} EACH_72(ADD) return sum != 72 + 24;
+    if (omp_get_thread_num() == 1) {
+        EACH_24(RAISE, a)
+    }
+    EACH_72(ADD)
+    return sum != 72 + 24;
 }
 
 int regions_run(void) {
