@@ -4,7 +4,7 @@ import json
 import shutil
 import time
 
-from harness import by_name, main, warning_counts
+from harness import by_name, main, needs_sampling, warning_counts
 from jobs import JobCase
 from terminal import wait_until
 
@@ -56,6 +56,7 @@ class Every(JobCase):
         rows = by_name(self.report("out", "--from", "1ns"))
         self.assertEqual((rows["burst"]["calls"], rows["request"]["calls"]), (100000, requests))
 
+    @needs_sampling
     def test_samples_merge_to_the_whole_too(self):
         self.require_samples()
         job = self.job("--every", "50ms", "-o", "out/", "--format", "json", "--samples", "cpu")

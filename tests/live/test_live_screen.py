@@ -4,7 +4,7 @@ import re
 import shutil
 import unittest
 
-from harness import SCOPETAB, main
+from harness import SCOPETAB, main, needs_sampling
 from jobs import JobCase
 from terminal import wait_until
 
@@ -69,6 +69,7 @@ class Screen(JobCase):
         self.press("x", "Space")
         self.see("^PAUSED")
 
+    @needs_sampling
     def test_m_turns_to_the_samples(self):
         self.require_samples()
         job = self.job()

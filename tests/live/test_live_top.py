@@ -3,7 +3,7 @@
 import json
 import time
 
-from harness import SCOPETAB, by_name, main
+from harness import SCOPETAB, by_name, main, needs_sampling
 from jobs import JobCase
 from terminal import wait_until
 
@@ -64,6 +64,7 @@ class Top(JobCase):
         self.assertIn("the job has ended", top.communicate()[1])
         self.assertEqual(top.returncode, 0)
 
+    @needs_sampling
     def test_samples_follow_the_scopes(self):
         self.require_samples()
         job = self.job()

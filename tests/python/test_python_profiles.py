@@ -43,8 +43,9 @@ class Profiles(ScriptCase):
         self.assertEqual(scopetab.load(TRACE).table(limit=3), expected)
 
     def test_findings_are_the_commands(self):
-        expected = json.loads(self.scopetab("explain", TRACE, "--format", "json").stdout)
-        explanation = scopetab.load(TRACE).explain()
+        path = SOURCE / "tests/formats/files/jax.xplane.pb"
+        expected = json.loads(self.scopetab("explain", path, "--format", "json").stdout)
+        explanation = scopetab.load(path).explain()
         self.assertTrue(expected["findings"])
         self.assertEqual(
             [(finding["code"], finding["at_stake_ns"]) for finding in explanation.findings],
