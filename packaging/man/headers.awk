@@ -37,7 +37,7 @@ function show_macro(text,    head, name) {
 }
 
 function show_declaration(text) {
-    if (text ~ /^(SCTAB_INLINE_|extern )/)
+    if (text ~ /^(SCTAB_INLINE_|extern |SCTAB_API_ [^(]*_\()/)
         return
     if (sub(/^SCTAB_API_ /, "", text)) {
         sub(/[ \n]+SCTAB_OFF_\(.*/, ";", text)
@@ -52,7 +52,7 @@ function is_whole(text,    copy) {
     gsub(/\/\*[^\n]*\*\//, "", copy)
     if (gsub(/[({]/, "&", copy) != gsub(/[)}]/, "&", copy))
         return 0
-    return copy ~ /^SCTAB_API_/ ? copy ~ /SCTAB_OFF_/ : copy ~ /[;}] *$/
+    return copy ~ /^SCTAB_API_/ ? copy ~ /SCTAB_OFF_|; *$/ : copy ~ /[;}] *$/
 }
 
 FNR == 1 {

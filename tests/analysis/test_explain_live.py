@@ -5,9 +5,9 @@ import os
 import subprocess
 import unittest
 
-from harness import PROGRAMS, SANITIZE, Case, main
+from harness import CAN_SAMPLE, PROGRAMS, SANITIZE, Case, main
 
-needs_samples = unittest.skipIf(SANITIZE, "a sanitizer's own threads and signals blur samples")
+needs_samples = unittest.skipIf(SANITIZE or not CAN_SAMPLE, "no samples, or a sanitizer blurs them")
 
 
 class Live(Case):
