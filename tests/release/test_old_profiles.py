@@ -18,13 +18,31 @@ REPORTS = [
     "--view ops --skip-steps 1",
     *(f"--view {view}" for view in "tree kernels threads processes ranks steps gpu".split()),
 ]
+# For the data that only some profiles have.
+MORE_REPORTS = {
+    "sampled": [
+        "--samples cpu",
+        "--samples wait --view tree",
+        "--view lines",
+        "--view allocations",
+        "--view tree --samples heap",
+        "--columns on-cpu",
+        "--across-threads --view tree",
+    ],
+    "modules": ["--view modules", "--columns flops", "--view allocations"],
+    "waits": ["--view critical"],
+}
 
 
 def freeze(profile):
     with profile.with_suffix(".jsonl").open("x") as out:
-        for options in REPORTS:
+        for options in REPORTS + MORE_REPORTS.get(profile.stem.partition("-")[2], []):
             command = [SCOPETAB, "report", profile, "--format", "json", *options.split()]
-            report = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+            result = subprocess.run(command, capture_output=True, check=False)
+            if result.returncode:
+                print(f"left out: {options}: {result.stderr.decode().strip()}")
+                continue
+            report = json.loads(result.stdout)
             frozen = {"options": options, "totals": report["totals"], "rows": report["rows"]}
             print(json.dumps({**frozen, "warnings": warning_counts(report)}), file=out)
 
@@ -64,6 +82,19 @@ class OldProfiles(Case):
         rows = by_name(self.report(FOLDER / "1.0-recorded.sctab"))
         calls = {"frame": 5, "draw": 100, "request": 5, "tick": 5, "worker": 2, "größe": 1}
         self.assertEqual({name: rows[name]["calls"] for name in calls}, calls)
+
+    def test_new_kinds_of_data_have_what_their_programs_did(self):
+        # Four frames, each of which leaks 1000 bytes and holds 1 MiB for a moment.
+        held = by_name(
+            self.report(FOLDER / "1.1-sampled.sctab", "--view=allocations", "--samples=heap")
+        )
+        self.assertEqual(held["leak"]["at_end_bytes"], 4000)
+        self.assertEqual(held["hold"]["at_peak_bytes"], 1 << 20)
+        sampled = self.report(FOLDER / "1.1-sampled.sctab", "--samples", "cpu")
+        self.assertEqual(sampled["rows"][0]["name"], "spin")
+        # Three steps of a batch of 2 through Linear(144, 2).
+        rows = by_name(self.report(FOLDER / "1.1-modules.sctab", "--columns", "flops"))
+        self.assertEqual(rows["aten::addmm"]["operator_flops"], 3 * 2 * 2 * 144 * 2)
 
 
 if __name__ == "__main__":

@@ -108,8 +108,8 @@ TEST(time_on_a_cpu_includes_children_once) {
     assert_true(profile_add_measure(whole, outer, &measure_on_cpu, 40));
     assert_true(profile_add_measure(whole, inner, &measure_on_cpu, 100));
     expect("--columns on-cpu", "name self_on_cpu_ns on_cpu_ns", "f 140 140; sleep 0 0");
-    expect("--view tree", "self_on_cpu_ns on_cpu_ns", "40 140; 100 100; 0 0");
-    expect("--view threads --depth 1", "on_cpu_ns", "140");
+    expect("--view tree --columns on-cpu", "self_on_cpu_ns on_cpu_ns", "40 140; 100 100; 0 0");
+    expect("--view threads --depth 1 --columns on-cpu", "on_cpu_ns", "140");
     assert_null(strstr(report_text(""), "On CPU"));
     assert_contains(report_text("--sort on_cpu"), "On CPU");
 }

@@ -101,6 +101,7 @@ class Native(SampledCase):
         self.assertRegex(result.stderr, r"(?s)# of Calls.*Samples")
         plain = by_name(self.report("out.sctab"))
         self.assertEqual(set(plain), {"step", "working", "waiting"})
+        self.assertNotIn("on_cpu_ns", plain["working"])
         rows = by_name(self.report("out.sctab", "--columns", "on-cpu"))
         self.assertAlmostEqual(rows["working"]["on_cpu_ns"] / MS, self.total_ms("working"), delta=9)
         self.assertLess(rows["waiting"].get("on_cpu_ns") or 0, rows["waiting"]["cpu_total_ns"] / 4)

@@ -3,10 +3,10 @@
 
 static bool stretch_begin(ThreadStretches *thread, int64_t start_ns) {
     CallId call = thread->open.count ? thread->open.items[thread->open.count - 1] : CALL_NONE;
-    Stretch *last = thread->list.count ? &thread->list.items[thread->list.count - 1] : NULL;
-    if (!last || last->start_ns < start_ns)
+    size_t count = thread->list.count;
+    if (!count || thread->list.items[count - 1].start_ns < start_ns)
         return vec_push(&thread->list, (Stretch){start_ns, call});
-    last->call = call;
+    thread->list.items[count - 1].call = call;
     return true;
 }
 

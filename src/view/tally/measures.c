@@ -176,13 +176,11 @@ static bool is_shown(const Tally *tally, size_t at) {
 }
 
 void measure_columns_add(const Tally *tally, Table *table, EntryColumns *columns) {
-    for (size_t at = 0; at < COUNT_OF(known); at++) {
-        EntryColumn column = entry_column(at);
-        if (!is_shown(tally, at))
-            column.column.flags |= COLUMN_DATA_ONLY;
-        if (is_shown(tally, at) || tally->measures[at].shown)
-            columns_add(table, columns, column);
-    }
+    /* Data formats too get only what was asked for. Whether a short run has a sample is chance, and
+     * must not decide which fields a script finds. */
+    for (size_t at = 0; at < COUNT_OF(known); at++)
+        if (is_shown(tally, at))
+            columns_add(table, columns, entry_column(at));
 }
 
 void measure_notes_add(const Tally *tally, Table *table) {
