@@ -37,7 +37,7 @@ class Ranks(InjectedCase):
         command, env = self.mpirun(*RUN, "out/", "--", CALLS, "plain")
         result = self.execute(*command, env=env)
         self.assertEqual(self.names("out/*"), [f"rank-{rank}.sctab" for rank in range(4)])
-        self.assertEqual(result.stderr.count("Self CPU %"), 1)
+        self.assertEqual(result.stderr.count("# of Calls"), 1)
         self.load("out")
         self.assertEqual(self.calls, {name: 4 * calls for name, calls in PLAIN.items()})
         self.assertEqual(

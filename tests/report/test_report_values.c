@@ -76,9 +76,9 @@ TEST(a_bad_option_is_named_with_what_was_expected) {
         {"--limit -1", "--limit '-1': expected a whole number, 0 or more"},
         {"--limit", "--limit needs a value: N"},
         {"--recursion all", "--recursion 'all': expected outermost|sum"},
-        {"--columns p101",
-         "--columns 'p101': expected cuda|memory|min|max|mean|stddev|flops|on-cpu|stats, or a "
-         "percentile from p0 to p100"},
+        {"--columns p101", "--columns 'p101': expected "
+                           "cuda|memory|min|max|mean|stddev|flops|on-cpu|imbalance|stats, or a "
+                           "percentile from p0 to p100"},
         {"--group-by python:0",
          "--group-by 'python:0': expected shape, type, or python:N with N from 1 to 100"},
         {"tree", "unknown option 'tree'"},

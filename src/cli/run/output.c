@@ -7,10 +7,11 @@
 #include "cli/run/run.h"
 #include "cli/save.h"
 #include "cli/show.h"
+#include "model/measure.h"
 #include "view/samples.h"
 #include "write/explain.h"
 
-enum { ROWS_OF_SAMPLES_AFTER_SCOPES = 15, ROWS_OF_ALLOCATIONS = 15 };
+enum { ROWS_OF_SAMPLES_AFTER_SCOPES = 15, ROWS_OF_ALLOCATIONS = 15, SAMPLES_FOR_A_TABLE = 10 };
 
 static bool profile_has_unowned_work(const Profile *profile) {
     VEC_EACH (node, &profile->nodes)
@@ -61,13 +62,21 @@ static void kernels_show(const Run *run, const Profile *profile) {
     preface_show(profile, &options);
 }
 
+/* Shares of a handful of samples are noise, which is not worth a table beside the scopes' own. */
+static bool has_enough_samples(const Profile *stacks) {
+    int64_t samples;
+    return profile_measure_total(stacks, &measure_samples, &samples) &&
+           samples >= SAMPLES_FOR_A_TABLE;
+}
+
 /* A view may add warnings of its own to the profile's, so this reports whether there were any. */
 static bool main_table_show(const Run *run, const Profile *profile, bool *warned) {
     Report report;
     Error error;
     ReportOptions options = run->report;
     options.samples_follow = strcmp(options.format, "table") == 0 && profile_has_rows(profile) &&
-                             samples_on_offer(profile, &options);
+                             samples_on_offer(profile, &options) &&
+                             has_enough_samples(profile->stacks[STACKS_CPU]);
     bool built = report_build(&report, profile, &options, &error);
     if (!built)
         cli_say("%s", error.message);
