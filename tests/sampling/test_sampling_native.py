@@ -132,6 +132,10 @@ class Native(SampledCase):
         self.assertIn(self.totals["samples"], range(4, 9))
         self.assertAlmostEqual(self.total_ms("fifth"), 300, delta=20)
 
+    def test_a_program_that_only_sleeps_gets_the_table_of_waits(self):
+        shown = self.scopetab("run", "--", "sleep", "0.8").stderr
+        self.assertRegex(shown, r"Self wait.*\n.*\n\w*nanosleep ")
+
 
 class Requests(SampledCase):
     def test_no_sample_takes_none(self):

@@ -121,6 +121,16 @@ static void allocations_show(const Run *run, const Profile *profile) {
     preface_show(profile, &options);
 }
 
+/* For a program that hardly ran, where it waited is the answer. */
+static void waits_show(const Run *run, const Profile *profile) {
+    ReportOptions options = run->report;
+    options.samples = SAMPLES_WAIT;
+    options.limit = options.limit_given ? options.limit : ROWS_OF_SAMPLES_AFTER_SCOPES;
+    Error error;
+    if (report_resolve(&options, &error))
+        preface_show(profile, &options);
+}
+
 static bool tables_show(const Run *run, const Profile *profile, bool *warned) {
     if (run->default_table && run->report.samples == SAMPLES_UNASKED &&
         profile->stacks[STACKS_HEAP] && !profile_has_rows(profile))
@@ -143,6 +153,9 @@ Delivery output_deliver(const Run *run, const Profile *profile) {
             profile->stacks[run->report.samples == SAMPLES_WAIT ? STACKS_WAIT : STACKS_CPU]);
     bool silent = run->quiet || (run->output && run->rank.number > 0);
     bool shown = true, warned = profile->warnings.count > 0;
+    if (!silent && run->default_table && run->report.samples == SAMPLES_UNASKED &&
+        !profile_has_rows(profile) && sampled_only_waiting(profile))
+        waits_show(run, profile);
     if (rows && (!silent || !saved))
         shown = tables_show(run, profile, &warned);
     else

@@ -112,15 +112,28 @@ void sampled_add_to(const RunSampling *sampled, Profile *profile, bool final) {
         profile_warn(profile, UNAVAILABLE_CODE, 1, UNAVAILABLE_TEXT, sampled->refusal.message);
 }
 
-SampledOutcome sampled_outcome(const RunSampling *sampled, const Profile *profile,
-                               const char *program) {
-    const Profile *cpu = profile->stacks[STACKS_CPU], *waits = profile->stacks[STACKS_WAIT];
-    int64_t samples = 0, waited_ns = 0;
-    if (cpu && profile_measure_total(cpu, &measure_samples, &samples) && samples >= ENOUGH_SAMPLES)
-        return SAMPLED_ENOUGH;
+static int64_t cpu_samples(const Profile *profile) {
+    int64_t samples = 0;
+    if (profile->stacks[STACKS_CPU])
+        profile_measure_total(profile->stacks[STACKS_CPU], &measure_samples, &samples);
+    return samples;
+}
+
+bool sampled_only_waiting(const Profile *profile) {
+    const Profile *waits = profile->stacks[STACKS_WAIT];
+    int64_t waited_ns = 0;
     for (size_t i = 0; waits && i < waits->nodes.count; i++)
         waited_ns += waits->nodes.items[i].self_ns;
-    bool waited = waited_ns > NOTICEABLE_WAIT_NS;
+    return waited_ns > NOTICEABLE_WAIT_NS && cpu_samples(profile) < ENOUGH_SAMPLES;
+}
+
+SampledOutcome sampled_outcome(const RunSampling *sampled, const Profile *profile,
+                               const char *program) {
+    const Profile *cpu = profile->stacks[STACKS_CPU];
+    int64_t samples = cpu_samples(profile);
+    if (samples >= ENOUGH_SAMPLES)
+        return SAMPLED_ENOUGH;
+    bool waited = sampled_only_waiting(profile);
     if (cpu && profile_has_warning(cpu, "process_not_sampled"))
         return SAMPLED_ENOUGH; /* the warning says all */
     if (!waited && !sampled->pid)

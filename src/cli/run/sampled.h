@@ -37,6 +37,9 @@ void sampled_add_to(const RunSampling *sampled, Profile *profile, bool final);
 
 typedef enum SampledOutcome { SAMPLED_NOTHING, SAMPLED_BRIEFLY, SAMPLED_ENOUGH } SampledOutcome;
 
+/* Whether the program was blocked for a noticeable time, and hardly ran. */
+bool sampled_only_waiting(const Profile *profile);
+
 /* For a profile with no scopes: whether its samples are an answer. If the answer is that the
  * program mostly waited, this says so. */
 SampledOutcome sampled_outcome(const RunSampling *sampled, const Profile *profile,
