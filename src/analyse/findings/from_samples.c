@@ -120,7 +120,9 @@ static bool waits_match(SampleFacts *samples) {
 
 /* A thread that matters may have been ready to run whenever its process lived and it was not seen
  * blocked. Samples do not say when a thread ended, so it is taken not to have been ready while the
- * first thread slept or read. Each process counts with its most runnable thread. */
+ * first thread slept or read. And a later thread that was blocked far longer than it ran
+ * counts with its CPU time alone: the rest of its process's life may be after its end. Each process
+ * counts with its most runnable thread. */
 static bool runnable_find(SampleFacts *samples) {
     const Profile *cpu = samples->cpu;
     Sampled *sampled = samples->sampled;
@@ -133,6 +135,9 @@ static bool runnable_find(SampleFacts *samples) {
         int64_t ready_ns =
             distance_i64(max_i64(samples->threads[at].wait_ns, samples->threads[at].outside_ns),
                          life_ns ? life_ns : sampled->wall_ns);
+        const ThreadTimes *times = &samples->threads[at];
+        if (cpu->threads.items[at].tid != thread_pid(cpu, at) && times->wait_ns / 4 > times->cpu_ns)
+            ready_ns = times->cpu_ns;
         if (thread_matters(samples, at) && sampled->has_waits)
             by_process_ns[process] = max_i64(by_process_ns[process], ready_ns);
     }
