@@ -17,7 +17,7 @@ def training() -> Callable[[], None]:
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
     batch, labels = torch.randn(32, 64), torch.randint(10, (32,))
 
-    def steps(count: int = 2000) -> None:
+    def steps(count: int = 1000) -> None:
         for _ in range(count):
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(model(batch), labels).backward()

@@ -77,7 +77,7 @@ def compare_all(build: Path, python: Path) -> None:
     spy: Command = [py_spy, "record", "-r", "250", "-f", "raw", "-o", "out"]
     native = build / "programs/peer_native"
     compare(
-        "PyTorch training, 2,000 small steps",
+        "PyTorch training, 1,000 small steps",
         [python, HERE / "programs.py", "training"],
         {"scopetab run": ours(), "torch.profiler": Tool(argument="torch.profiler")},
     )

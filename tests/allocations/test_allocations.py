@@ -127,7 +127,10 @@ class Programs(Allocations):
         leaks = self.leaks()
         self.assertTrue(any(path.endswith(";main;spike") for path in leaks))
         small = sum(size for path, size in leaks.items() if path.startswith("[small stacks];"))
-        self.assertTrue(0 < small < 32768000, small)
+        if HAS_LINES:
+            self.assertTrue(0 < small < 32768000, small)
+        else:  # the stacks differ in their lines alone, so they are one
+            self.assertEqual((small, max(leaks.values())), (0, 32768000))
 
     def test_operator_new_and_containers_are_looked_through(self):
         held = self.run_held("holders_containers")

@@ -34,7 +34,8 @@ class JobCase(RecordingCase):
         return Job(self.start(*prefix, SERVICE, stdin=subprocess.PIPE, env=env))
 
     def require_samples(self):
-        if SANITIZE or "sampling_unavailable" in self.scopetab("run", SERVICE, input="").stderr:
+        is_off = SANITIZE or os.environ.get("SCOPETAB_NO_SAMPLE") == "1"
+        if is_off or "sampling_unavailable" in self.scopetab("run", SERVICE, input="").stderr:
             self.skipTest("this build, or this machine, takes no samples")
 
     def snapshot(self, pid, **options):
