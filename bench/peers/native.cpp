@@ -20,7 +20,7 @@ __attribute__((noinline)) static size_t index_build(unsigned round) {
 int main() {
     double start = seconds_now();
     size_t keys = 0;
-    for (unsigned round = 0; round < 150; round++)
+    for (unsigned round = 0; round < 25; round++)
         keys += index_build(round);
     double end = seconds_now();
     std::printf("work: %f %f\n", end - start, end);

@@ -17,7 +17,7 @@ def training() -> Callable[[], None]:
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
     batch, labels = torch.randn(32, 64), torch.randint(10, (32,))
 
-    def steps(count: int = 1000) -> None:
+    def steps(count: int = 500) -> None:
         for _ in range(count):
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(model(batch), labels).backward()
@@ -32,7 +32,7 @@ def script() -> Callable[[], None]:
         return descend(depth - 1) if depth else sorted(json.loads(json.dumps(list(range(100)))))
 
     def turns() -> None:
-        for _ in range(60_000):
+        for _ in range(20_000):
             descend(30)
 
     return turns

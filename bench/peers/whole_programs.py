@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from timing import CannotRun, Command, run
 
-ROUNDS = 3
+ROUNDS = 5
 HERE = Path(__file__).resolve().parent
 
 
@@ -50,13 +50,13 @@ def compare(title: str, program: Command, tools: dict[str, Tool]) -> None:
                 rounds[label].append(measure(tool, program))
             except CannotRun as reason:
                 absent[label] = reason
-    if "plain" in absent:
+    if not rounds["plain"]:
         print(f"\n{title}: not run: {absent['plain']}")
         return
     print(f"\n{title:<40}   x plain  to the answer      peak")
     plain = min(figures.work_seconds for figures in rounds["plain"])
     for label, all_figures in rounds.items():
-        if label in absent:
+        if not all_figures:
             print(f"{label:<40} not run: {absent[label]}")
             continue
         best = Figures(*map(min, zip(*all_figures, strict=True)))
@@ -64,6 +64,8 @@ def compare(title: str, program: Command, tools: dict[str, Tool]) -> None:
             f"{label:<40} {best.work_seconds / plain:8.2f}x {best.answer_seconds:12.2f} s "
             f"{best.megabytes:6.0f} MB"
         )
+        if label in absent:
+            print(f"  {ROUNDS - len(all_figures)} of {ROUNDS} rounds failed: {absent[label]}")
     if any(label.startswith("scopetab") for label in absent):
         sys.exit("scopetab itself failed")
 
@@ -77,7 +79,7 @@ def compare_all(build: Path, python: Path) -> None:
     spy: Command = [py_spy, "record", "-r", "250", "-f", "raw", "-o", "out"]
     native = build / "programs/peer_native"
     compare(
-        "PyTorch training, 1,000 small steps",
+        "PyTorch training, 500 small steps",
         [python, HERE / "programs.py", "training"],
         {"scopetab run": ours(), "torch.profiler": Tool(argument="torch.profiler")},
     )
