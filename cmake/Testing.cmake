@@ -6,6 +6,7 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 # Up to gcc 13, LeakSanitizer can misread the thread-local block of a library that is opened at run
 # time, and crash. Leaks are still found without that interceptor.
 set(leak_options LSAN_OPTIONS=intercept_tls_get_addr=0)
+set(race_options "suppressions='${PROJECT_SOURCE_DIR}/tests/support/tsan.supp'")
 
 add_custom_target(unit_tests)
 
@@ -29,7 +30,8 @@ function(scopetab_cli_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set(environment SCOPETAB_TEST_BUILD=${PROJECT_BINARY_DIR}
                   SCOPETAB_TEST_SANITIZE=${SCOPETAB_SANITIZE}
-                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support ${leak_options})
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support ${leak_options}
+                  TSAN_OPTIONS=${race_options})
   if(NOT SCOPETAB_HAVE_LIBDW) # or every run would warn that it cannot sample
     list(APPEND environment SCOPETAB_NO_SAMPLE=1)
   endif()

@@ -12,4 +12,5 @@ endif()
 # libnvperf_host clears 100 MB as it loads, which ThreadSanitizer would follow byte by byte. It would
 # also sleep for a second at each exit that leaves the double's thread.
 set_property(TEST catalogue counters_cli counter_collection
-             APPEND PROPERTY ENVIRONMENT TSAN_OPTIONS=intercept_intrin=0:atexit_sleep_ms=0)
+             APPEND PROPERTY ENVIRONMENT
+             TSAN_OPTIONS=${race_options}:intercept_intrin=0:atexit_sleep_ms=0)
