@@ -58,6 +58,11 @@ class Endings(RecordingCase):
         self.assertIn("nothing to recover", self.scopetab("recover", status=1).stderr)
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
+        # A kill in the middle of a save leaves a hidden file, which must go with the rest.
+        (folder,) = self.spools.iterdir()
+        (folder / "checkpoint").mkdir(exist_ok=True)
+        for place in (folder, folder / "checkpoint"):
+            (place / ".scopetab-1-0.tmp").write_text("half")
         for _ in range(500):
             if (result := self.scopetab("recover", status=None)).returncode == 0:
                 break

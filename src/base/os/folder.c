@@ -81,10 +81,16 @@ void folder_unlock(int lock) {
     close(lock);
 }
 
+/* With the hidden files, such as that of a save which was killed half way. */
+static void entries_list(const char *path, Listing *listing) {
+    folder_list(path, "*", listing);
+    folder_list_more(path, ".[!.]*", listing);
+}
+
 /* It enters no folder inside, which another user might have swapped for a link. */
 static void subfolder_remove(const char *path) {
     Listing listing;
-    folder_list(path, "*", &listing);
+    entries_list(path, &listing);
     VEC_EACH (file, &listing.paths)
         unlink(*file);
     listing_free(&listing);
@@ -95,7 +101,7 @@ void folder_remove(const char *path) {
     /* A process that is still running may add a file meanwhile. */
     for (int attempt = 0; attempt < 10; attempt++) {
         Listing listing;
-        folder_list(path, "*", &listing);
+        entries_list(path, &listing);
         VEC_EACH (file, &listing.paths)
             if (unlink(*file) != 0 && errno == EISDIR)
                 subfolder_remove(*file);
